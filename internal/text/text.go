@@ -1,0 +1,92 @@
+// Package text makes untrusted values fit to print: no key material, no control characters,
+// no unbounded length.
+package text
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxValueBytes = 200
+	maxListItems  = 5
+)
+
+// Redact replaces a value that may hold key material. Different values stay different.
+func Redact(value string) string {
+	if !holdsKey(value) {
+		return value
+	}
+	sum := sha256.Sum256([]byte(value))
+	return fmt.Sprintf("<redacted %x>", sum[:4])
+}
+
+// Show returns a value as a message should print it: bare if that is unambiguous, else quoted.
+func Show(value string) string {
+	if holdsKey(value) {
+		return Redact(value)
+	}
+	value = Clip(value, maxValueBytes)
+	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return strconv.QuoteToASCII(value)
+	}
+	return value
+}
+
+// List shows the first few values as "a, b and c".
+func List(values []string) string {
+	shown := make([]string, 0, maxListItems+1)
+	for _, value := range values[:min(len(values), maxListItems)] {
+		shown = append(shown, Show(value))
+	}
+	if more := len(values) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("%d more", more))
+	}
+	if len(shown) < 2 {
+		return strings.Join(shown, "")
+	}
+	return strings.Join(shown[:len(shown)-1], ", ") + " and " + shown[len(shown)-1]
+}
+
+// Line is the last filter for a whole sentence, such as a library's error, that may quote input.
+func Line(sentence string) string {
+	var line strings.Builder
+	line.Grow(len(sentence))
+	for {
+		start, end := encodedRun(sentence)
+		line.WriteString(strings.Map(printable, sentence[:start]))
+		if start == end {
+			return line.String()
+		}
+		line.WriteString("<redacted>")
+		sentence = sentence[end:]
+	}
+}
+
+// Clip shortens s to at most limit bytes, on a character boundary.
+func Clip(s string, limit int) string {
+	const ellipsis = "..."
+	if len(s) <= limit {
+		return s
+	}
+	end := limit - len(ellipsis)
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + ellipsis
+}
+
+func printable(r rune) rune {
+	switch {
+	case unicode.IsPrint(r):
+		return r
+	case unicode.IsSpace(r):
+		return ' '
+	default:
+		return '?'
+	}
+}

@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/serving"
+)
+
+var (
+	kubeadmRules = kubeadm.Rules()
+	servingRules = serving.Rules()
+	nodeRules    = node.Rules()
+)
+
+// Group is the rules that judge one kind of thing.
+type Group struct {
+	Title string
+	// Kind is that of the guarded objects, or "" for the checks of a node.
+	Kind  string
+	Rules []rule.Info
+}
+
+// Catalogue returns every rule.
+func Catalogue() []Group {
+	return []Group{
+		{"ConfigMap kubeadm-config", KindConfigMap, infos(kubeadmRules)},
+		{"Secrets k3s-serving and rke2-serving", KindSecret, infos(servingRules)},
+		{"Control-plane nodes (preflight)", "", infos(nodeRules)},
+	}
+}
+
+// Lookup finds a rule by its ID.
+func Lookup(id string) (rule.Info, bool) {
+	for _, group := range Catalogue() {
+		for _, info := range group.Rules {
+			if info.ID == id {
+				return info, true
+			}
+		}
+	}
+	return rule.Info{}, false
+}
+
+func infos[T any](rules []rule.Rule[T]) []rule.Info {
+	list := make([]rule.Info, len(rules))
+	for i, r := range rules {
+		list[i] = r.Info
+	}
+	return list
+}

@@ -1,0 +1,19 @@
+package kubeadm
+
+import (
+	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var configIgnoredField = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "config-ignored-field",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "kubeadm will ignore part of the text.",
+		Doc: `kubeadm passes over a key in the wrong case, an unknown key, all but the last of a repeated key, every
+document after the first, and etcd.local beside etcd.external. The edit is stored and has no effect.`,
+	},
+	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		return problems(rule.Warn, "", config.Ignored)
+	}),
+}

@@ -1,0 +1,32 @@
+package kubeadm
+
+import "github.com/certlatch/certlatch/pkg/rules/rule"
+
+var configRemoved = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "config-removed",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "The ConfigMap is deleted, by name or by collection, or made immutable.",
+		Doc: `Without it no node can join or upgrade. Once it is immutable, kubeadm upgrade fails at its last step,
+after the static pods were replaced, and the only way back is to delete it and create it again.
+
+To delete it on purpose, first set the annotation that the denial prints. It holds for that one object.`,
+	},
+	BindsKubeadm: true,
+	// kubespray takes an error with the API server's own words for this state as success, so these differ.
+	State: func(object *ConfigMap, _ rule.Env) []rule.Finding {
+		if !object.immutable {
+			return nil
+		}
+		return []rule.Finding{{
+			Level: rule.Deny, Field: "immutable", Value: "true",
+			Message: "kubeadm must rewrite this ConfigMap at the end of every upgrade, and could not. Leave immutable unset.",
+		}}
+	},
+	Delete: func(stored *ConfigMap, _ rule.Env) []rule.Finding {
+		return []rule.Finding{{
+			Level: rule.Deny, Field: "metadata.uid", Value: stored.uid,
+			Message: "Without this ConfigMap no node can join or upgrade. Edit it instead of deleting it.",
+		}}
+	},
+}

@@ -1,0 +1,33 @@
+package kubeadm
+
+import (
+	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var configUnreadable = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "config-unreadable",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "kubeadm of the configured version could not decode the ClusterConfiguration.",
+		Doc: `Every join, upgrade and certificate renewal starts by reading this text, and the API server does not
+validate it. Typical causes are a YAML slip, an unquoted number or boolean, arguments in the form of another
+API version, a scheme in controlPlaneEndpoint, and a version without its patch number.
+
+An API version newer than certlatch knows only warns, and the other rules read the fields that they know.
+A text over 128 KiB warns and is not read.`,
+	},
+	State: func(object *ConfigMap, _ rule.Env) []rule.Finding {
+		return append(
+			problems(rule.Deny, "kubeadm could not read this, so every join and upgrade would fail. ", object.config.Fatal),
+			problems(rule.Warn, "", object.config.Unchecked)...)
+	},
+}
+
+func problems(level rule.Level, opening string, list []kubeadmconfig.Problem) []rule.Finding {
+	findings := make([]rule.Finding, len(list))
+	for i, problem := range list {
+		findings[i] = rule.Finding{Level: level, Field: problem.Field, Value: problem.Value, Message: opening + problem.Detail}
+	}
+	return findings
+}

@@ -1,0 +1,45 @@
+package kubeadm
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdTrustChanged = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "etcd-trust-changed",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "The etcd CA path changes, or the client pair is removed.",
+		Doc: `Both are legal, and both cut the API servers off from etcd at the next upgrade unless the files and etcd
+agree. The API cannot show that. certlatch preflight can.`,
+	},
+	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		if (stored.External == nil) != (proposed.External == nil) {
+			return nil // etcd-topology-changed says it all
+		}
+		return append(trustChanges(stored.KubeadmClient(), proposed.KubeadmClient()),
+			trustChanges(stored.APIServerClient(), proposed.APIServerClient())...)
+	}),
+}
+
+func trustChanges(before, after kubeadmconfig.Identity) []rule.Finding {
+	var findings []rule.Finding
+	if path.Clean(before.CA.Value) != path.Clean(after.CA.Value) {
+		findings = append(findings, rule.Finding{
+			Level: rule.Warn, Field: after.CA.Field, Value: after.CA.Value,
+			Message: fmt.Sprintf("The etcd CA changes from %s to %s. Run certlatch preflight on each control-plane node before the next upgrade.",
+				text.Show(before.CA.Value), text.Show(after.CA.Value)),
+		})
+	}
+	if before.Cert.Value != "" && after.Cert.Value == "" && after.Key.Value == "" {
+		findings = append(findings, rule.Finding{
+			Level: rule.Warn, Field: after.Cert.Field, Value: before.Cert.Value,
+			Message: "The client certificate " + text.Show(before.Cert.Value) + " and its key are removed. Keep them if etcd requires client certificates.",
+		})
+	}
+	return findings
+}

@@ -1,0 +1,90 @@
+package kubeadm
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/pkiname"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// owner is the host after which a file is named. The zero value means that the name is shared.
+type owner struct {
+	// name is the Node's name if there is such a Node, else the host as the path spells it.
+	name   string
+	isNode bool
+	// prefix is set if the file follows kubespray's naming.
+	prefix string
+}
+
+// Standard file names are made of these words, so a Node that is too proves nothing.
+var genericWords = sets.New("etcd", "node", "master", "client", "server", "peer", "ca", "admin", "member",
+	"apiserver", "kube", "kubernetes", "k8s", "healthcheck", "ssl", "pki", "tls", "cert", "certs", "key", "minikube")
+
+// No file system holds a longer path, and the search below is quadratic in the worst case.
+const maxPathBytes = 4096
+
+func ownerOf(file string, facts rule.Facts) owner {
+	if file == "" || len(file) > maxPathBytes {
+		return owner{}
+	}
+	name := pkiname.Parse(file)
+	if name.Prefix != "" {
+		if node := cmp.Or(facts.NodeAt(name.Host), nodeWithShortNameOf(name.Host, facts)); node != "" {
+			return owner{node, true, name.Prefix}
+		}
+		// node-1.pem on a Node named node-1 is left to the search below.
+		if !isGeneric(name.Host) && facts.NodeAt(name.Stem) == "" {
+			return owner{strings.ToLower(name.Host), false, name.Prefix}
+		}
+	}
+
+	stem, directories := strings.ToLower(name.Stem), "/"+strings.ToLower(path.Clean(name.Dir))+"/"
+	var longest string
+	for host := range facts.Hosts() {
+		if cmp.Or(len(host)-len(longest), cmp.Compare(longest, host)) > 0 &&
+			(containsBetween(stem, host, isSeparator) || containsBetween(directories, host, isSlash)) && identifiesHost(host) {
+			longest = host
+		}
+	}
+	node := facts.NodeAt(longest)
+	return owner{name: cmp.Or(node, longest), isNode: node != ""}
+}
+
+// nodeWithShortNameOf finds Node master01 for the inventory name master01.example.com.
+func nodeWithShortNameOf(host string, facts rule.Facts) string {
+	short := hostname.Short(host)
+	if node := facts.NodeAt(short); strings.EqualFold(node, short) {
+		return node
+	}
+	return ""
+}
+
+func identifiesHost(host string) bool { return !isGeneric(host) && !hostname.IsLocal(host) }
+
+func isGeneric(name string) bool {
+	return genericWords.HasAll(strings.FieldsFunc(strings.ToLower(name), isSeparator)...)
+}
+
+func isSeparator(r rune) bool { return r == '-' || r == '_' || r == '.' }
+func isSlash(r rune) bool     { return r == '/' }
+
+// containsBetween reports whether word occurs in s with a boundary, or an end of s, on each side.
+func containsBetween(s, word string, boundary func(rune) bool) bool {
+	for from := 0; from < len(s); {
+		i := strings.Index(s[from:], word)
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || boundary(rune(s[start-1]))) && (end == len(s) || boundary(rune(s[end]))) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}

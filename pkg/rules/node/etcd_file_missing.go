@@ -1,0 +1,62 @@
+package node
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/pkiname"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdFileMissing = rule.Rule[*Snapshot]{
+	Info: rule.Info{
+		ID:      "etcd-file-missing",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "A file that the configuration names, or that kubeadm expects for local etcd, is missing on this node.",
+		Doc: `kubeadm upgrade opens these files on each node. Symbolic links count, so the links that newer kubespray makes
+for every control-plane name pass. The finding lists look-alikes in the same directory, such as ca.pem for ca.crt
+or this node's own pair.`,
+	},
+	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
+		var findings []rule.Finding
+		for _, setting := range s.Config.Files() {
+			file := s.Files[setting.Value]
+			if file.Absence == "" {
+				continue
+			}
+			fix := "Copy it from a node that has it."
+			if found := s.lookAlikes(setting.Value); len(found) > 0 {
+				fix = "This node has " + text.List(found) + ". Link the expected name to the right one."
+			}
+			if setting.Source != kubeadmconfig.Default {
+				fix += " Or store a path that every control-plane node has."
+			}
+			findings = append(findings, rule.Finding{
+				Level: rule.Deny, Field: setting.Field, Value: setting.Value,
+				Message: text.Show(setting.Value) + " " + file.Absence + ", so kubeadm upgrade would fail here. " + fix,
+			})
+		}
+		return findings
+	},
+}
+
+// lookAlikes returns the files of the same kind beside a missing one that share a word with it.
+func (s *Snapshot) lookAlikes(missing string) []string {
+	want := pkiname.Parse(missing)
+	var found []string
+	for _, base := range s.Files[missing].Neighbours {
+		other := pkiname.Parse(path.Join(want.Dir, base))
+		if other.Suffix != "" && other.IsKey() == want.IsKey() &&
+			slices.ContainsFunc(words(other.Stem), func(word string) bool { return slices.Contains(words(want.Stem), word) }) {
+			found = append(found, other.WithStem(other.Stem))
+		}
+	}
+	return found
+}
+
+func words(stem string) []string {
+	return strings.FieldsFunc(stem, func(r rune) bool { return r == '-' || r == '_' })
+}

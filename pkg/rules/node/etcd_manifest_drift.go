@@ -1,0 +1,84 @@
+package node
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdManifestDrift = rule.Rule[*Snapshot]{
+	Info: rule.Info{
+		ID:      "etcd-manifest-drift",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "The static pods' etcd settings differ from what the next upgrade will write.",
+		Doc: `An upgrade writes the manifests anew from the stored configuration, and drops what was edited by hand. The check
+compares the API server's etcd servers and files and, for local etcd, its files, client authentication, data
+directory and extraArgs. A flag without a value means true. This node's own pair is no drift. kubeadm patches are not read.`,
+	},
+	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
+		client := s.Config.APIServerClient()
+		findings := s.drift("kube-apiserver.yaml", s.APIServer, map[string]string{
+			"etcd-servers": s.Config.EtcdServers().Value,
+			"etcd-cafile":  client.CA.Value, "etcd-certfile": client.Cert.Value, "etcd-keyfile": client.Key.Value,
+		})
+		if s.Config.External == nil {
+			findings = append(findings, s.drift("etcd.yaml", s.Etcd, localEtcdFlags(s.Config))...)
+		}
+		return findings
+	},
+}
+
+func localEtcdFlags(config *kubeadmconfig.Config) map[string]string {
+	flags := map[string]string{"data-dir": config.LocalEtcdDataDir}
+	for prefix, identity := range map[string]kubeadmconfig.Identity{"": config.LocalServer(), "peer-": config.LocalPeer()} {
+		flags[prefix+"client-cert-auth"] = "true"
+		flags[prefix+"trusted-ca-file"] = identity.CA.Value
+		flags[prefix+"cert-file"] = identity.Cert.Value
+		flags[prefix+"key-file"] = identity.Key.Value
+	}
+	for _, arg := range config.LocalEtcd {
+		flags[arg.Name] = arg.Value
+	}
+	return flags
+}
+
+func (s *Snapshot) drift(manifest string, running, next map[string]string) []rule.Finding {
+	if running == nil {
+		return nil
+	}
+	var findings []rule.Finding
+	for _, flag := range slices.Sorted(maps.Keys(next)) {
+		if have, want := running[flag], next[flag]; !sameFlagValue(have, want) && !s.isOwn(have, want) {
+			findings = append(findings, rule.Finding{
+				Level: rule.Warn, Field: manifest + " --" + text.Show(flag), Value: have,
+				Message: fmt.Sprintf("It is %s now, but the next upgrade will make it %s. If it is right as it is, put it in the stored configuration.",
+					showOrUnset(have), showOrUnset(want)),
+			})
+		}
+	}
+	return findings
+}
+
+func sameFlagValue(a, b string) bool {
+	boolA, errA := strconv.ParseBool(a)
+	boolB, errB := strconv.ParseBool(b)
+	if errA == nil && errB == nil {
+		return boolA == boolB
+	}
+	sorted := func(list string) []string { return slices.Sorted(strings.SplitSeq(path.Clean(list), ",")) }
+	return slices.Equal(sorted(a), sorted(b))
+}
+
+func showOrUnset(value string) string {
+	if value == "" {
+		return "unset"
+	}
+	return text.Show(value)
+}

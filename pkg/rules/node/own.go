@@ -1,0 +1,37 @@
+package node
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/pkiname"
+)
+
+// isOwn reports whether a value on this node differs from the stored one only in being this node's:
+// its own file or address where the stored configuration has another node's.
+func (s *Snapshot) isOwn(local, stored string) bool {
+	if local == "" || stored == "" {
+		return false
+	}
+	if !strings.HasPrefix(local, "/") {
+		return s.isOwnAddress(local, stored)
+	}
+	ours, theirs := pkiname.Parse(local), pkiname.Parse(stored)
+	if ours.Dir != theirs.Dir || ours.Suffix != theirs.Suffix || ours.Prefix != theirs.Prefix {
+		return false
+	}
+	// An inventory's name for a host need not be its Node's, so having the file counts too.
+	return ours.Prefix != "" && s.has(local) || s.isSelf(ours.Host) || s.isSelf(ours.Stem)
+}
+
+func (s *Snapshot) isOwnAddress(local, stored string) bool {
+	ours, theirs := hostname.Of(local), hostname.Of(stored)
+	return s.isSelf(ours) && !hostname.IsLocal(theirs) && strings.Replace(local, ours, theirs, 1) == stored
+}
+
+func (s *Snapshot) isSelf(host string) bool {
+	return host != "" && slices.ContainsFunc(s.Self, func(own string) bool {
+		return hostname.Canonical(own) == hostname.Canonical(host) || strings.EqualFold(hostname.Short(own), host)
+	})
+}

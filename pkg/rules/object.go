@@ -1,0 +1,105 @@
+package rules
+
+import (
+	"bytes"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/json"
+
+	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/serving"
+)
+
+// Ref names an object in kube-system.
+type Ref struct {
+	Kind, Name string
+}
+
+// The kinds of the guarded objects.
+const (
+	KindConfigMap = "ConfigMap"
+	KindSecret    = "Secret"
+)
+
+// KubeadmConfig is the name of the guarded ConfigMap.
+const KubeadmConfig = "kubeadm-config"
+
+// Guarded returns the objects that certlatch guards.
+func Guarded() []Ref {
+	return []Ref{{KindConfigMap, KubeadmConfig}, {KindSecret, "k3s-serving"}, {KindSecret, "rke2-serving"}}
+}
+
+// Resource returns the API resource of the object's kind.
+func (r Ref) Resource() string { return strings.ToLower(r.Kind) + "s" }
+
+// Object is what the rules read of a guarded object. It holds no key material and never changes.
+type Object struct {
+	Ref
+	overrides []string
+	// manager owns the guarded field, and tracked is false if the object has no managedFields.
+	manager string
+	tracked bool
+
+	// One of these is set.
+	configMap *kubeadm.ConfigMap
+	secret    *serving.Secret
+}
+
+// FromConfigMap reads kubeadm-config.
+func FromConfigMap(configMap *corev1.ConfigMap) *Object {
+	object := newObject(KindConfigMap, &configMap.ObjectMeta, kubeadmconfig.Key)
+	object.configMap = kubeadm.Summarize(configMap)
+	return object
+}
+
+// FromSecret reads a serving Secret.
+func FromSecret(secret *corev1.Secret) *Object {
+	object := newObject(KindSecret, &secret.ObjectMeta, corev1.TLSCertKey)
+	object.secret = serving.Summarize(secret, object.manager)
+	return object
+}
+
+// Signing returns what a History records of the object, and false if that is nothing.
+func (o *Object) Signing() (rule.Signing, bool) {
+	if o == nil || o.secret == nil {
+		return rule.Signing{}, false
+	}
+	return o.secret.Signing()
+}
+
+func newObject(kind string, meta *metav1.ObjectMeta, dataKey string) *Object {
+	object := &Object{
+		Ref:     Ref{kind, meta.Name},
+		manager: managerOf(meta.ManagedFields, dataKey),
+		tracked: len(meta.ManagedFields) > 0,
+	}
+	for override := range strings.SplitSeq(text.Redact(meta.Annotations[overrideAnnotation]), ",") {
+		object.overrides = append(object.overrides, strings.TrimSpace(override))
+	}
+	return object
+}
+
+// managerOf returns the field manager that owns one key under data.
+func managerOf(entries []metav1.ManagedFieldsEntry, key string) string {
+	field := "f:" + key
+	for _, entry := range entries {
+		if entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) {
+			continue
+		}
+		var fields struct {
+			Data map[string]struct{} `json:"f:data"`
+		}
+		if json.UnmarshalCaseSensitivePreserveInts(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+			continue
+		}
+		if _, owns := fields.Data[field]; owns {
+			return entry.Manager
+		}
+	}
+	return ""
+}

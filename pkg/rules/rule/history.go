@@ -1,0 +1,127 @@
+package rule
+
+import (
+	"sync"
+	"time"
+)
+
+// Digest is the first half of a SHA-256 sum.
+type Digest [16]byte
+
+// Signing describes one certificate, without any key material.
+type Signing struct {
+	Certificate Digest
+	// Content covers the Secret's names and its public key: what a re-signing leaves as it was.
+	Content Digest
+	Issuer  Digest
+	// Writer is the field manager that owns tls.crt.
+	Writer string
+}
+
+// Stored is a Signing and the time at which it was seen stored.
+type Stored struct {
+	Signing
+	At time.Time
+}
+
+// History is bounded by count and not by age, so that a server that was down for a day cannot
+// bring a retired key back.
+const (
+	maxCertificates = 8192
+	maxRecent       = 256
+	maxWriters      = 256
+)
+
+// History remembers the certificates that one Secret has held. The zero value is empty and ready,
+// a nil one reads as empty, and all methods are safe for concurrent use.
+type History struct {
+	mu           sync.RWMutex
+	known        map[Digest]struct{}
+	certificates ring[Digest]
+	recent       ring[Stored]
+	refused      map[string]time.Time
+}
+
+// Record notes a certificate that is known to have been stored. Never pass a proposed one:
+// an admitted write can still lose a race.
+func (h *History) Record(signing Signing, now time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, known := h.known[signing.Certificate]; known {
+		return
+	}
+	if h.known == nil {
+		h.known = map[Digest]struct{}{}
+	}
+	if oldest, full := h.certificates.push(signing.Certificate, maxCertificates); full {
+		delete(h.known, oldest)
+	}
+	h.known[signing.Certificate] = struct{}{}
+	h.recent.push(Stored{signing, now}, maxRecent)
+}
+
+// RecordRefusal notes that a writer is still trying.
+func (h *History) RecordRefusal(writer string, now time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	// Forgetting a refusal can only let one more write through.
+	if h.refused == nil || len(h.refused) >= maxWriters {
+		h.refused = map[string]time.Time{}
+	}
+	h.refused[writer] = now
+}
+
+// Held reports whether the Secret has held this certificate.
+func (h *History) Held(certificate Digest) bool {
+	if h == nil {
+		return false
+	}
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	_, known := h.known[certificate]
+	return known
+}
+
+// Since returns the certificates with this content that were stored after a time, oldest first.
+func (h *History) Since(after time.Time, content Digest) []Stored {
+	if h == nil {
+		return nil
+	}
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	var found []Stored
+	for i := range h.recent.items {
+		if stored := h.recent.at(i); stored.Content == content && stored.At.After(after) {
+			found = append(found, *stored)
+		}
+	}
+	return found
+}
+
+// LastRefusal returns when a writer was last refused, or zero.
+func (h *History) LastRefusal(writer string) time.Time {
+	if h == nil {
+		return time.Time{}
+	}
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.refused[writer]
+}
+
+// ring keeps the newest items.
+type ring[T any] struct {
+	items  []T
+	oldest int
+}
+
+func (r *ring[T]) push(item T, limit int) (dropped T, full bool) {
+	if len(r.items) < limit {
+		r.items = append(r.items, item)
+		return dropped, false
+	}
+	dropped, r.items[r.oldest] = r.items[r.oldest], item
+	r.oldest = (r.oldest + 1) % limit
+	return dropped, true
+}
+
+func (r *ring[T]) at(age int) *T { return &r.items[(r.oldest+age)%len(r.items)] }

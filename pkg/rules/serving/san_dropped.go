@@ -1,0 +1,74 @@
+package serving
+
+import (
+	"fmt"
+
+	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var sanDropped = rule.Rule[*Secret]{
+	Info: rule.Info{
+		ID:      "serving-san-dropped",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "A name is removed, or the certificate loses a name that the annotations still list.",
+		Doc: `A server puts back each name that it needs, and clients fail in between. It needs the kubernetes names, localhost,
+127.0.0.1, ::1, the first Service address, each server's name and addresses, each --tls-san, and serving.requiredNames.
+
+Dropping any other name warns, so that dead names can be pruned, but is denied while the servers' versions differ or
+no server is known. On a static certificate the rule only warns. Removing an invalid name, or a wildcard that no
+server needs, cures a loop and always passes. A name that a wildcard covers is not lost.`,
+	},
+	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
+		lost := lostNames(stored, proposed)
+		if len(lost) == 0 {
+			return nil
+		}
+		needed, mixed := neededNames(env), mixedVersions(env.Facts)
+
+		var findings []rule.Finding
+		for _, loss := range lost {
+			need := needed.reason(loss.name)
+			if isWildcard(loss.name) && need == "" && loss.field == namesField {
+				continue
+			}
+			level, rest := rule.Deny, ""
+			switch {
+			case stored.static || proposed.static:
+				level, rest = rule.Warn, "and servers do not add names to a static certificate. Make sure that no client uses it."
+			case need != "":
+				rest = "but " + need + ", so clients would fail until a server puts it back. Keep it, or first take it out of the servers' configuration."
+			case mixed != "":
+				rest = "while the servers' versions differ (" + mixed + "), and one may put it back. Prune names once the upgrade is done."
+			case len(env.Facts.Servers()) == 0:
+				rest = "and no server is known, so nothing shows that it is unused. Keep it."
+			default:
+				level, rest = rule.Warn, "and no server needs it. Make sure that no client uses it."
+			}
+			findings = append(findings, rule.Finding{
+				Level: level, Field: loss.field, Value: hostname.Canonical(loss.name),
+				Message: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), rest),
+			})
+		}
+		return findings
+	},
+}
+
+type loss struct{ name, field string }
+
+func lostNames(stored, proposed *Secret) []loss {
+	var lost []loss
+	listed := newNameSet(proposed.names)
+	for _, name := range stored.names {
+		switch {
+		case stored.invalid(name):
+		case !listed.covers(name):
+			lost = append(lost, loss{name, namesField})
+		case stored.certificate != nil && proposed.certificate != nil &&
+			!proposed.certificate.names.covers(name) && stored.certificate.names.covers(name):
+			lost = append(lost, loss{name, certificateField})
+		}
+	}
+	return lost
+}

@@ -1,0 +1,39 @@
+package serving
+
+import (
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var sanInvalid = rule.Rule[*Secret]{
+	Info: rule.Info{
+		ID:      "serving-san-invalid",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "It lists a name that a server cannot record: a URL, a space, an empty value, or a wildcard that the certificate lacks.",
+		Doc: `A server looks each name up under an annotation key that it derives from the name. If it cannot, it signs again
+on every event, dozens of times a second. Add names with --tls-san, not by hand.
+
+A server that re-creates a deleted Secret from its cache is only warned, so that the Secret does not stay absent.`,
+	},
+	State: func(secret *Secret, env rule.Env) []rule.Finding {
+		level := rule.Deny
+		if _, isServer := writingServer(env); isServer && env.Creating {
+			level = rule.Warn
+		}
+		var findings []rule.Finding
+		for _, name := range secret.names {
+			if !secret.invalid(name) {
+				continue
+			}
+			fault := " is not a host name or address, so servers"
+			if recordable(name) {
+				fault = " is a wildcard that the certificate does not hold, so older servers"
+			}
+			findings = append(findings, rule.Finding{
+				Level: level, Field: namesField, Value: name,
+				Message: text.Show(name) + fault + " would re-sign without end. Remove the annotation, and add names with --tls-san.",
+			})
+		}
+		return findings
+	},
+}

@@ -1,0 +1,28 @@
+package serving
+
+import (
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var sanUnsigned = rule.Rule[*Secret]{
+	Info: rule.Info{
+		ID:      "serving-san-unsigned",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "An annotation lists a name that the certificate lacks.",
+		Doc: `Servers believe the annotation, so they do not sign for the name, and clients that use it fail until something
+else causes a signing.`,
+	},
+	State: func(secret *Secret, _ rule.Env) []rule.Finding {
+		var findings []rule.Finding
+		for _, name := range secret.names {
+			if secret.certificate != nil && !secret.certificate.names.covers(name) && !secret.invalid(name) {
+				findings = append(findings, rule.Finding{
+					Level: rule.Warn, Field: namesField, Value: name,
+					Message: text.Show(name) + " is listed but not in the certificate, so clients that use it fail. Remove the annotation, and add the name with --tls-san.",
+				})
+			}
+		}
+		return findings
+	},
+}

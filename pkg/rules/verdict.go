@@ -1,0 +1,66 @@
+package rules
+
+import "slices"
+
+// Action is what happens to a write.
+type Action string
+
+// The actions, from mildest to gravest.
+const (
+	Allow Action = "allow"
+	Warn  Action = "warn"
+	Deny  Action = "deny"
+)
+
+// Waiver is the reason why a denial became a warning.
+type Waiver string
+
+// The waivers, in the order in which they are tried.
+const (
+	AlreadyStored Waiver = "stored"
+	KubeadmWrote  Waiver = "kubeadm"
+	Overridden    Waiver = "override"
+	ExemptUser    Waiver = "exempt"
+	AuditMode     Waiver = "audit"
+)
+
+// Finding is a rule's finding after the policy was applied. Its text is safe to print.
+type Finding struct {
+	Rule    string `json:"rule"`
+	Action  Action `json:"action"`
+	Object  string `json:"object"`
+	Field   string `json:"field"`
+	Message string `json:"message"`
+	Waiver  Waiver `json:"-"`
+}
+
+// Detail returns the message with the rule's ID in front.
+func (f Finding) Detail() string { return "[" + f.Rule + "] " + f.Message }
+
+// String returns the finding as one self-contained line.
+func (f Finding) String() string {
+	line := f.Field + ": " + f.Detail()
+	if f.Waiver == AuditMode {
+		return "would deny: " + line
+	}
+	return line
+}
+
+// Verdict is all findings on one write.
+type Verdict []Finding
+
+// Denies reports whether the write is denied, or would be but for audit mode.
+func (v Verdict) Denies() bool {
+	return slices.ContainsFunc(v, func(f Finding) bool { return f.Action == Deny || f.Waiver == AuditMode })
+}
+
+// Action returns the gravest action among the findings.
+func (v Verdict) Action() Action {
+	action := Allow
+	for _, finding := range v {
+		if action = finding.Action; action == Deny {
+			break
+		}
+	}
+	return action
+}
