@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+const exitStatusHelp = "\n\nExit status: 0 if nothing is denied, 1 if something is, 2 if it could not run."
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func choiceFlag(cmd *cobra.Command, name, shorthand, initial, usage string, allowed ...string) *choice {
+	c := &choice{initial, allowed}
+	cmd.Flags().VarP(c, name, shorthand, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return c
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("must be %s", strings.Join(c.allowed, " or "))
+	}
+	c.value = value
+	return nil
+}
+
+// judging holds the flags that check, scan and preflight share.
+type judging struct {
+	policyFile     string
+	output, failOn *choice
+}
+
+func judgingFlags(cmd *cobra.Command) *judging {
+	j := &judging{
+		output: choiceFlag(cmd, "output", "o", "text", "output format", "text", "json"),
+		failOn: choiceFlag(cmd, "fail-on", "", "deny", "the mildest finding that gives exit status 1", "deny", "warn"),
+	}
+	cmd.Flags().StringVar(&j.policyFile, "policy", "", "policy `file`; its mode is ignored")
+	return j
+}
+
+func (j *judging) policy(cmd *cobra.Command) (rules.Policy, error) {
+	policy, err := loadPolicy(cmd, j.policyFile)
+	policy.Mode = rules.Enforce
+	return policy, err
+}
+
+// finish prints the result, and returns errFindings if it should fail the command.
+func (j *judging) finish(cmd *cobra.Command, result report.Result) error {
+	var err error
+	if j.output.value == "json" {
+		err = report.JSON(cmd.OutOrStdout(), result)
+	} else {
+		err = report.Text(cmd.OutOrStdout(), result)
+	}
+	if err == nil && (result.Verdict == rules.Deny || string(result.Verdict) == j.failOn.value) {
+		return errFindings
+	}
+	return err
+}
+
+func loadPolicy(cmd *cobra.Command, file string) (rules.Policy, error) {
+	if file == "" {
+		return rules.DefaultPolicy(), nil
+	}
+	var policy rules.Policy
+	data, err := manifest.ReadText(file, cmd.InOrStdin())
+	if err == nil {
+		policy, err = rules.ParsePolicy(data)
+	}
+	if err != nil {
+		return policy, fmt.Errorf("policy %s: %w", file, err)
+	}
+	return policy, nil
+}
+
+// readFile reads a file of objects, and fails if it has none of those that are wanted.
+func readFile(cmd *cobra.Command, file, wanted string, has func(*manifest.Contents) bool) (*manifest.Contents, error) {
+	contents := &manifest.Contents{}
+	data, err := manifest.ReadText(file, cmd.InOrStdin())
+	if err == nil {
+		err = contents.Add(data)
+	}
+	if err == nil && !has(contents) {
+		err = contents.Lacks(wanted)
+	}
+	if err == nil {
+		return contents, nil
+	}
+	if file == "-" {
+		file = "standard input"
+	}
+	return nil, fmt.Errorf("%s: %w", file, err)
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+func rulesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rules [ID]",
+		Short: "List the rules, or explain one",
+		Example: `  certlatch rules
+  certlatch rules etcd-cert-node-specific`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	var all []rule.Info
+	var completions []cobra.Completion
+	for _, group := range rules.Catalogue() {
+		for _, info := range group.Rules {
+			all, completions = append(all, info), append(completions, cobra.CompletionWithDesc(info.ID, info.Summary))
+		}
+	}
+	cmd.ValidArgsFunction = cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp)
+	output := choiceFlag(cmd, "output", "o", "text", "output format", "text", "json")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		value, description := any(all), report.Catalogue()
+		if len(args) == 1 {
+			info, known := rules.Lookup(args[0])
+			if !known {
+				return fmt.Errorf("there is no rule %q; certlatch rules lists them", args[0])
+			}
+			value, description = info, report.Explain(info)
+		}
+		if output.value == "json" {
+			return report.JSON(cmd.OutOrStdout(), value)
+		}
+		_, err := io.WriteString(cmd.OutOrStdout(), description)
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,115 @@
+package admission
+
+import (
+	"cmp"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/json"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+// request is the part of an AdmissionRequest that certlatch reads. The objects stay undecoded
+// until it is known that they are guarded.
+type request struct {
+	UID       types.UID               `json:"uid"`
+	Kind      metav1.GroupVersionKind `json:"kind"`
+	Name      string                  `json:"name"`
+	Namespace string                  `json:"namespace"`
+	Operation admissionv1.Operation   `json:"operation"`
+	DryRun    bool                    `json:"dryRun"`
+	UserInfo  struct {
+		Username string `json:"username"`
+	} `json:"userInfo"`
+	Options struct {
+		FieldManager string `json:"fieldManager"`
+	} `json:"options"`
+	Object    stdjson.RawMessage `json:"object"`
+	OldObject stdjson.RawMessage `json:"oldObject"`
+}
+
+func decodeReview(body []byte) (*request, error) {
+	var review struct {
+		APIVersion string   `json:"apiVersion"`
+		Request    *request `json:"request"`
+	}
+	switch err := unmarshal(body, &review); {
+	case err != nil:
+		return nil, fmt.Errorf("the body is not an AdmissionReview: %w", err)
+	case review.APIVersion != reviewType.APIVersion:
+		return nil, errors.New("the body's apiVersion must be " + reviewType.APIVersion)
+	case review.Request == nil || review.Request.UID == "":
+		return nil, errors.New("the AdmissionReview has no request.uid")
+	}
+	return review.Request, nil
+}
+
+// target returns the object that the request is about, if that could be a guarded one.
+func (r *request) target() (rules.Ref, bool) {
+	ref := rules.Ref{Kind: r.Kind.Kind, Name: r.Name}
+	// Each deletion out of a collection arrives without a name.
+	if r.Name == "" && r.Operation == admissionv1.Delete {
+		var stored struct {
+			Metadata struct {
+				Name string `json:"name"`
+			} `json:"metadata"`
+		}
+		if unmarshal(r.OldObject, &stored) == nil {
+			ref.Name = stored.Metadata.Name
+		}
+	}
+	return ref, r.Namespace == metav1.NamespaceSystem && r.Kind.Group == ""
+}
+
+// write decodes the objects that the operation has. It also returns the stored object's UID.
+func (r *request) write(ref rules.Ref) (write rules.Write, uid types.UID, err error) {
+	switch r.Operation {
+	case admissionv1.Create, admissionv1.Update, admissionv1.Delete:
+	default:
+		return write, "", errors.New("the operation is not CREATE, UPDATE or DELETE")
+	}
+	var storedErr, proposedErr error
+	if r.Operation != admissionv1.Create {
+		write.Stored, uid, storedErr = decodeObject(ref, "oldObject", r.OldObject)
+	}
+	if r.Operation != admissionv1.Delete {
+		write.Proposed, _, proposedErr = decodeObject(ref, "object", r.Object)
+	}
+	write.Writer = rules.WriterOf(write.Stored, write.Proposed, r.UserInfo.Username, r.Options.FieldManager)
+	return write, uid, cmp.Or(storedErr, proposedErr)
+}
+
+func decodeObject(ref rules.Ref, field string, raw []byte) (*rules.Object, types.UID, error) {
+	if len(raw) == 0 || string(raw) == "null" {
+		return nil, "", fmt.Errorf("the request has no %s", field)
+	}
+	var err error
+	if ref.Kind == rules.KindSecret {
+		var secret corev1.Secret
+		if err = unmarshal(raw, &secret); err == nil {
+			secret.Name = ref.Name
+			return rules.FromSecret(&secret), secret.UID, nil
+		}
+	} else {
+		var configMap corev1.ConfigMap
+		if err = unmarshal(raw, &configMap); err == nil {
+			configMap.Name = ref.Name
+			return rules.FromConfigMap(&configMap), configMap.UID, nil
+		}
+	}
+	return nil, "", fmt.Errorf("the request's %s is not a %s: %w", field, ref.Kind, err)
+}
+
+func unmarshal(data []byte, into any) error {
+	if err := json.UnmarshalCaseSensitivePreserveInts(data, into); err != nil {
+		return errors.New(text.Clip(text.Line(err.Error()), 160))
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package admission
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/internal/signals"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+var reviewType = metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
+
+func writeReview(w http.ResponseWriter, response *admissionv1.AdmissionResponse) error {
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
+}
+
+func unchecked(cause string) *admissionv1.AdmissionResponse {
+	return &admissionv1.AdmissionResponse{
+		Allowed:          true,
+		Warnings:         wrap("certlatch allowed this write unchecked, because "+cause, "certlatch: "),
+		AuditAnnotations: map[string]string{"decision": "unchecked"},
+	}
+}
+
+func respond(decision signals.Decision) *admissionv1.AdmissionResponse {
+	var denials, rest []rules.Finding
+	var ids []string
+	for _, finding := range decision.Verdict {
+		if ids = append(ids, finding.Rule); finding.Action == rules.Deny {
+			denials = append(denials, finding)
+		} else {
+			rest = append(rest, finding)
+		}
+	}
+
+	response := &admissionv1.AdmissionResponse{Allowed: len(denials) == 0, Warnings: warnings(rest)}
+	if len(ids) > 0 {
+		// The API server puts the webhook's name and a slash in front of these keys.
+		response.AuditAnnotations = map[string]string{"decision": decision.Outcome(), "rules": strings.Join(slices.Compact(ids), ",")}
+	}
+	if len(denials) > 0 {
+		response.Result = denial(decision, denials)
+	}
+	return response
+}
+
+// denial is 422 for bad content, which makes kubectl edit reopen, and 403 for a deletion.
+// It is never 409, which k3s retries.
+func denial(decision signals.Decision, findings []rules.Finding) *metav1.Status {
+	status := &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid,
+		Details: &metav1.StatusDetails{Kind: decision.Kind, Name: decision.Name},
+	}
+	if decision.Operation == string(admissionv1.Delete) {
+		status.Code, status.Reason = http.StatusForbidden, metav1.StatusReasonForbidden
+	}
+	// On 422 kubectl shows only the causes, and other clients only the message.
+	lines := make([]string, len(findings))
+	for i, finding := range findings {
+		lines[i] = finding.String()
+		status.Details.Causes = append(status.Details.Causes, metav1.StatusCause{
+			Type: metav1.CauseTypeFieldValueInvalid, Field: finding.Field, Message: finding.Detail(),
+		})
+	}
+	status.Message = strings.Join(lines, "; ")
+	return status
+}

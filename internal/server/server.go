@@ -1,0 +1,123 @@
+// Package server runs the webhook: it wires the watches, the handler and the signals to their listeners.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/errgroup"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/certlatch/certlatch/internal/admission"
+	"github.com/certlatch/certlatch/internal/cluster"
+	"github.com/certlatch/certlatch/internal/signals"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+// Options are the flags of `certlatch serve`.
+type Options struct {
+	Policy rules.Policy
+	Guard  []rules.Ref
+	// Client is nil where there is no cluster.
+	Client corev1client.CoreV1Interface
+
+	Host              string
+	Port              int
+	CertDir, ClientCA string
+	// An address of "0" turns that listener off.
+	MetricsAddress, ProbeAddress string
+	SyncTimeout, ShutdownDelay   time.Duration
+}
+
+// Run serves until stop ends, goes on for the shutdown delay, and then drains.
+func Run(stop context.Context, o Options) error {
+	identity, err := loadIdentity(o.CertDir, o.ClientCA)
+	if err != nil {
+		return err
+	}
+	serving, finish := context.WithCancel(context.WithoutCancel(stop))
+	defer finish()
+	group, ctx := errgroup.WithContext(serving)
+
+	var events record.EventRecorder
+	if o.Client != nil {
+		events = signals.NewEvents(ctx, o.Client)
+	}
+	recorder := signals.NewRecorder(o.Guard, events)
+	log.SetOutput(recorder)
+	watcher := cluster.NewWatcher(o.Client, o.Guard)
+
+	server := webhook.NewServer(webhook.Options{Host: o.Host, Port: o.Port, TLSOpts: []func(*tls.Config){identity.configure}})
+	server.WebhookMux().Handle("/validate", closingAfter(stop, admission.NewHandler(o.Policy, watcher, recorder)))
+
+	ready := &readiness{stop: stop, listening: server.StartedChecker(), identity: identity, synced: watcher.Synced}
+	if o.Client != nil {
+		ready.waitForFactsUntil = time.Now().Add(o.SyncTimeout)
+	}
+	metrics := http.NewServeMux()
+	metrics.Handle("GET /metrics", promhttp.HandlerFor(recorder.Registry(signals.Gauges{
+		FactsSynced: watcher.Synced,
+		TLSExpiry:   func() time.Time { return identity.leaf().NotAfter },
+		Stored:      storedFindings(o.Policy, watcher),
+	}), promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+
+	group.Go(func() error { watcher.Run(ctx); return nil })
+	group.Go(func() error { return identity.Start(ctx) })
+	group.Go(func() error { return servePlain(ctx, "metrics", o.MetricsAddress, metrics) })
+	group.Go(func() error { return servePlain(ctx, "health probes", o.ProbeAddress, ready.routes()) })
+	group.Go(func() error {
+		if err := server.Start(ctx); err != nil {
+			return fmt.Errorf("serving the webhook: %w", err)
+		}
+		return nil
+	})
+
+	select {
+	case <-ctx.Done():
+	case <-stop.Done():
+		slog.Info("stopping", "delay", o.ShutdownDelay.String())
+		time.AfterFunc(o.ShutdownDelay, finish)
+	}
+	return group.Wait()
+}
+
+// closingAfter makes the API server dial again once this pod is stopping. It would otherwise stay on
+// its open connection, and could send a request just as that is closed.
+func closingAfter(stop context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if stop.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// storedFindings judges what is stored, because a fault can arrive while the webhook is down.
+func storedFindings(policy rules.Policy, watcher *cluster.Watcher) func(rules.Ref) rules.Verdict {
+	return func(ref rules.Ref) rules.Verdict {
+		if object := watcher.Stored(ref); object != nil {
+			return rules.Inspect(policy, object, watcher.Cluster(ref).Facts, time.Now())
+		}
+		return nil
+	}
+}
+
+func servePlain(ctx context.Context, what, address string, handler http.Handler) error {
+	if address == "0" {
+		return nil
+	}
+	server := &http.Server{Addr: address, Handler: handler, ReadTimeout: 5 * time.Second, WriteTimeout: 10 * time.Second}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.ListenAndServe(); ctx.Err() == nil {
+		return fmt.Errorf("serving %s: %w", what, err)
+	}
+	return nil
+}
