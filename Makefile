@@ -1,0 +1,72 @@
+VERSION   ?= $(shell sed -n 's/^appVersion: //p' charts/certlatch/Chart.yaml)
+IMAGE     ?= certlatch:$(VERSION)
+BUILDER   ?= $(if $(shell command -v buildah),buildah,docker)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST      ?= dist
+FUZZTIME  ?= 10m
+
+# One set of flags everywhere, so that the Kubernetes libraries are compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS     := $(GOFLAGS) -trimpath
+
+TOOLS       := $(CURDIR)/.tools/bin
+LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
+TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool
+MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/k3s/*/go.mod))
+UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
+# The race detector needs a C compiler.
+RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test)
+
+.PHONY: build help tools demo test test-unit test-e2e lint fuzz bench docs image dist clean
+
+build: ## Build bin/certlatch
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/certlatch ./cmd/webhook
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+
+tools: ## Get the programs that the tests run, into .tools
+	@hack/tools.sh $(TEST_TOOLS)
+
+demo: ## Show certlatch at work in front of a real API server
+	@hack/tools.sh $(LAB_TOOLS)
+	@echo "Compiling. The first time, this takes a few minutes."
+	@go build -o .tools/build/demo ./test/demo
+	@.tools/build/demo
+
+test: test-unit test-e2e ## Run all tests
+
+test-unit: ## Run the tests that need only Go
+	$(RACE) $(UNIT)
+
+test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
+	go test -count=1 -v -timeout=25m -parallel=4 -run='$(RUN)' ./test/e2e
+
+lint: ## Run golangci-lint, go vet, helm lint and actionlint
+	@hack/tools.sh golangci-lint helm-4 actionlint
+	for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run) || exit 1; done
+	$(TOOLS)/helm-4 lint --strict charts/certlatch
+	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
+	$(TOOLS)/actionlint
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@grep -ro '^func Fuzz[A-Za-z]*' cmd internal pkg | while IFS=: read -r file target; do \
+		go test -run='^$$' -fuzz="^$${target#func }$$" -fuzztime=$(FUZZTIME) ./$$(dirname $$file) || exit 1; done
+
+bench: ## Measure certlatch beside an allow-all server and OPA
+	@hack/tools.sh $(LAB_TOOLS) opa
+	go run ./test/bench
+	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/manifest
+
+docs: ## Write the files that are generated from the rules
+	go run ./hack/generate
+
+image: ## Build the container image as IMAGE; IMAGE_FLAGS go to the builder
+	$(BUILDER) build --build-arg VERSION=$(VERSION) $(IMAGE_FLAGS) --tag $(IMAGE) .
+
+dist: ## Build binaries, the packaged chart and checksums into DIST
+	@hack/tools.sh helm-4
+	hack/dist.sh $(VERSION) $(DIST) $(PLATFORMS)
+
+clean: ## Remove what make has built or fetched
+	rm -rf bin dist .tools

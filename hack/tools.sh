@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Links the named programs into .tools/bin, without root. Each comes from the first source that has it:
+# KUBEBUILDER_ASSETS or PATH, conda-forge if micromamba is installed, then its own project.
+set -euo pipefail
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+mkdir -p "$tools/bin"
+
+declare -A kubernetes=([1.24]=1.24.3 [1.30]=1.30.3 [1.34]=1.34.3)
+
+# describe sets, for a name such as kubeadm-1.30: the program, the version that it must report,
+# its conda-forge package, and the function that gets it otherwise.
+describe() {
+  program=$1 version='' package='' fallback=()
+  case $1 in
+    kube-apiserver-* | kubeadm-*)
+      program=${1%-*} version=${1##*-}
+      package=kubernetes-server=${kubernetes[$version]}
+      fallback=(from_envtest "$version")
+      [ "$program" != kubeadm ] || fallback=(from_kubernetes_release "${kubernetes[$version]}") ;;
+    kubectl) version=1.34 package=kubernetes-client=1.34.3 fallback=(from_envtest 1.34) ;;
+    etcd) package=etcd fallback=(from_envtest 1.34) ;;
+    helm-3) program=helm version=3 package=kubernetes-helm=3 fallback=(from_go helm.sh/helm/v3/cmd/helm@v3.19.0) ;;
+    helm-4) program=helm version=4 package=kubernetes-helm=4 fallback=(from_go helm.sh/helm/v4/cmd/helm@v4.2.1) ;;
+    golangci-lint) version=2 package=golangci-lint=2.12 fallback=(from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2) ;;
+    actionlint) package=actionlint fallback=(from_go github.com/rhysd/actionlint/cmd/actionlint@v1.7.12) ;;
+    opa) version=1 package=opa=1.17 fallback=(from_go github.com/open-policy-agent/opa@v1.22.4) ;;
+    promtool) fallback=(promtool_from_debian_or_go) ;;
+    *) echo "tools.sh: unknown program $1" >&2; exit 2 ;;
+  esac
+}
+
+reports_version() {
+  local args=(version)
+  case $program in
+    kube-apiserver) args=(--version) ;;
+    kubectl) args=(version --client) ;;
+    kubeadm | helm) args=(version -o short); [ "$program" = kubeadm ] || args=(version --short) ;;
+  esac
+  [ -z "$version" ] || [[ $("$1" "${args[@]}" 2>&1) =~ (^|[ v])"$version". ]]
+}
+
+# Each of these sets $found.
+from_path() {
+  found=$(PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH command -v "$program") &&
+    [[ $found != "$tools"/* ]] && reports_version "$found"
+}
+
+from_conda() {
+  [ -n "$package" ] && command -v micromamba >/dev/null || return 1
+  local prefix=$tools/conda/${package/=/-}
+  found=$prefix/bin/$program
+  [ -x "$found" ] || micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2
+}
+
+# A module of its own, because go install refuses a module that has replace directives.
+from_go() {
+  local module=$tools/go/$name
+  found=$module/$program
+  mkdir -p "$module" && (
+    cd "$module" && { [ -f go.mod ] || go mod init tool; } && go get "$1" && go build -mod=mod -o "$program" "${1%@*}"
+  ) >&2
+}
+
+from_envtest() {
+  local assets
+  assets=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use "$1.x" --bin-dir "$tools/envtest" --print path) &&
+    found=$assets/$program
+}
+
+from_kubernetes_release() {
+  local url
+  url=https://dl.k8s.io/release/v$1/bin/linux/$(go env GOARCH)/$program
+  found=$tools/release/$name
+  curl -fsSL --create-dirs -o "$found" "$url" &&
+    echo "$(curl -fsSL "$url.sha256")  $found" | sha256sum --check --quiet && chmod +x "$found"
+}
+
+# The package is unpacked and not installed, which would start a Prometheus service.
+promtool_from_debian_or_go() {
+  local dir=$tools/debian
+  found=$dir/usr/bin/promtool
+  mkdir -p "$dir"
+  (cd "$dir" && apt-get download prometheus && dpkg-deb --extract prometheus_*.deb . && [ -x "$found" ]) >/dev/null 2>&1 ||
+    from_go github.com/prometheus/prometheus/cmd/promtool@v0.316.0
+}
+
+for name in "$@"; do
+  [ ! -x "$tools/bin/$name" ] || continue
+  describe "$name"
+  echo "Getting $name" >&2
+  if ! { from_path || from_conda || "${fallback[@]}"; } || [ ! -x "$found" ]; then
+    echo "tools.sh: could not get $name. Put $program ${version:+$version.x }on PATH, or install micromamba." >&2
+    exit 1
+  fi
+  ln -sf "$found" "$tools/bin/$name"
+done
