@@ -55,8 +55,9 @@ func Run(stop context.Context, o Options) error {
 	log.SetOutput(recorder)
 	watcher := cluster.NewWatcher(o.Client, o.Guard)
 
-	server := webhook.NewServer(webhook.Options{Host: o.Host, Port: o.Port, TLSOpts: []func(*tls.Config){identity.configure}})
-	server.WebhookMux().Handle("/validate", closingAfter(stop, admission.NewHandler(o.Policy, watcher, recorder)))
+	routes := http.NewServeMux()
+	routes.Handle("/validate", closingAfter(stop, admission.NewHandler(o.Policy, watcher, recorder)))
+	server := webhook.NewServer(webhook.Options{Host: o.Host, Port: o.Port, WebhookMux: routes, TLSOpts: []func(*tls.Config){identity.configure}})
 
 	ready := &readiness{stop: stop, listening: server.StartedChecker(), identity: identity, synced: watcher.Synced}
 	if o.Client != nil {

@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+const (
+	// No healthy exchange between these few servers stores this many certificates.
+	loopProof       = 40
+	maxAfterWebhook = 25
+)
+
+// replay has lagging servers sign one new name at once. They must really collide, so it may take a few tries.
+func replay(libraries ...lab.Library) func(*k3s) {
+	return func(k *k3s) {
+		for _, library := range libraries {
+			k.add(lab.Server{Library: library, Lag: time.Duration(150+80*len(k.servers)) * time.Millisecond})
+		}
+		for _, server := range k.servers {
+			server.WaitUntil(k, func() error { _, err := server.Ask("localhost"); return err })
+		}
+		time.Sleep(3 * time.Second)
+		for try := 0; k.ledger.Over(1500*time.Millisecond) < 3 || k.ledger.Over(time.Second) < 2; try++ {
+			if try == 10 {
+				k.Fatal("the replay loop did not start")
+			}
+			k.ask(fmt.Sprintf("collide%d.example.com", try), k.servers...)
+		}
+	}
+}
+
+func mismatch(older ...lab.Server) func(*k3s) {
+	return func(k *k3s) {
+		for _, server := range older {
+			k.join(server)
+		}
+		k.join(lab.Server{Library: lab.Wildcard, SANs: []string{wildcard}})
+	}
+}
+
+func TestLoops(t *testing.T) {
+	slow := lab.Server{Library: lab.Queued, Lag: 600 * time.Millisecond}
+	tests := []struct {
+		name, rule string
+		begin      func(*k3s)
+		replicas   int
+		// restart replaces the webhook, and its history, while the loop runs.
+		restart bool
+		// watch is how long the loop must stay ended. It is longer than the pause that earns a writer another turn.
+		watch time.Duration
+	}{
+		{name: "mismatch, v0.3.5 with v0.8.4", rule: "churn", begin: mismatch(lab.Server{Library: lab.Old}), watch: 70 * time.Second},
+		{name: "mismatch, v0.7.5 with v0.8.4", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued})},
+		{name: "mismatch, a slow older server, two replicas", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued}, slow), replicas: 2},
+		{name: "mismatch, webhook restarted", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued}, slow), restart: true},
+		{name: "mismatch, two CAs", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued}, lab.Server{Library: lab.Queued, CA: fixture.NewCA("other-ca")})},
+		{name: "lifetime of 60 days", rule: "churn", begin: func(k *k3s) {
+			k.join(lab.Server{Library: lab.Queued, LifetimeDays: 60})
+			k.join(lab.Server{Library: lab.Wildcard, LifetimeDays: 60})
+		}},
+		{name: "replay, 2 old servers", rule: "replay", begin: replay(lab.Old, lab.Old)},
+		{name: "replay, 3 new servers", rule: "replay", begin: replay(lab.Wildcard, lab.Wildcard, lab.Wildcard)},
+		{name: "replay, 4 mixed servers, two replicas", rule: "replay", begin: replay(lab.Old, lab.Queued, lab.Wildcard, lab.Wildcard), replicas: 2},
+		{name: "replay, 3 mixed servers, webhook restarted", rule: "replay", begin: replay(lab.Old, lab.Queued, lab.Wildcard), restart: true},
+	}
+	t.Parallel()
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			cluster := lab.StartCluster(t, lab.ClusterOptions{})
+			release := cluster.Install(t, fmt.Sprint("--set=replicas=", max(test.replicas, 1)))
+			if test.restart {
+				release.Kill()
+			} else {
+				cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
+			}
+
+			k := newK3s(t, cluster, "k3s-serving")
+			test.begin(k)
+			rate := k.requireLoop()
+
+			if test.restart {
+				release.Roll(t)
+			} else {
+				cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
+			}
+			switchedOn := k.ledger.Count()
+			k.ledger.AwaitQuiet(t, 3*time.Second)
+			ended := k.ledger.Count()
+			if late := k.ledger.Over(max(test.watch, 7*time.Second)); late != 0 {
+				t.Errorf("the loop did not stay ended: %d more certificates", late)
+			}
+			denied := release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule)
+			t.Logf("MEASURED | %s | %.0f | %d | %.0f", test.name, rate, ended-switchedOn, denied)
+			if ended-switchedOn > maxAfterWebhook || denied == 0 {
+				t.Fatalf("%d more certificates (at most %d), %v denials by %s", ended-switchedOn, maxAfterWebhook, denied, test.rule)
+			}
+
+			k.converge()
+			k.ask("new.example.com", k.servers[0])
+			k.converge()
+			k.rotate(k.servers[len(k.servers)-1])
+		})
+	}
+}
+
+// requireLoop shows that a loop is running, and returns its certificates a second.
+func (k *k3s) requireLoop() float64 {
+	k.Helper()
+	start, before := time.Now(), k.ledger.Count()
+	lab.Eventually(k, lab.Patience, func() error {
+		if stored := k.ledger.Count() - before; stored < loopProof || time.Since(start) < 3*time.Second {
+			return fmt.Errorf("no loop without the webhook: %d certificates", stored)
+		}
+		return nil
+	})
+	return float64(k.ledger.Count()-before) / time.Since(start).Seconds()
+}

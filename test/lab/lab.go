@@ -1,0 +1,135 @@
+// Package lab runs the real programs on loopback, for the end-to-end tests, the demo and the benchmark.
+// It needs Linux, where all of 127.0.0.0/8 is local.
+package lab
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// T is the part of testing.TB that the lab needs.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+	TempDir() string
+}
+
+// Check ends the run on an error.
+func Check(t T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// Eventually waits until the check returns nil, and otherwise ends the run with its last error.
+func Eventually(t T, limit time.Duration, check func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); ; time.Sleep(100 * time.Millisecond) {
+		err := check()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("still so after %s: %v", limit, err)
+		}
+	}
+}
+
+// Patience is how long anything that should be quick may take on a busy machine.
+const Patience = 90 * time.Second
+
+// InProject returns the path of a file in the checkout.
+func InProject(elements ...string) string {
+	dir, _ := os.Getwd()
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "hack", "tools.sh")); err == nil {
+			break
+		}
+	}
+	return filepath.Join(append([]string{dir}, elements...)...)
+}
+
+// Program returns a program that hack/tools.sh provides.
+func Program(t T, name string) string {
+	t.Helper()
+	path := InProject(".tools", "bin", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Fatalf("%s is missing: run make tools, or hack/tools.sh %[1]s", name)
+	}
+	return path
+}
+
+var built struct {
+	sync.Mutex
+	done map[string]bool
+}
+
+// Build compiles the main package in a directory of the checkout, once per run.
+func Build(t T, dir string) string {
+	t.Helper()
+	built.Lock()
+	defer built.Unlock()
+	binary := InProject(".tools", "build", strings.ReplaceAll(dir, "/", "-"))
+	if !built.done[dir] {
+		Command{Path: "go", Args: []string{"build", "-C", InProject(dir), "-o", binary}, Env: []string{"CGO_ENABLED=0"}, Limit: 20 * time.Minute}.Run(t).Must(t)
+		if built.done == nil {
+			built.done = map[string]bool{}
+		}
+		built.done[dir] = true
+	}
+	return binary
+}
+
+// Certlatch returns the binary under test. CERTLATCH_BINARY names another, such as one built with -race.
+func Certlatch(t T) string {
+	t.Helper()
+	if other := os.Getenv("CERTLATCH_BINARY"); other != "" {
+		return other
+	}
+	return Build(t, "cmd/webhook")
+}
+
+// WriteFile writes a file and its directories, in one step as a kubelet does, and returns its path.
+func WriteFile(t T, path string, data []byte) string {
+	t.Helper()
+	Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	Check(t, os.WriteFile(path+".new", data, 0o644))
+	Check(t, os.Rename(path+".new", path))
+	return path
+}
+
+// NewHost returns a loopback address of its own, so that parallel runs do not compete for ports.
+func NewHost() string {
+	return fmt.Sprintf("127.%d.%d.%d", 64+rand.N(128), rand.N(256), 1+rand.N(254))
+}
+
+// NewAddress returns a free host:port on a new host.
+func NewAddress(t T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", NewHost()+":0")
+	Check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Split returns the halves of an address from NewAddress.
+func Split(address string) (host, port string) {
+	host, port, _ = strings.Cut(address, ":")
+	return host, port
+}
+
+// ReadFile returns a file's content.
+func ReadFile(t T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	Check(t, err)
+	return data
+}
