@@ -96,7 +96,7 @@ func (c *court) sentence(ch charge, override string) (Action, Waiver, string) {
 		return Warn, ExemptUser, " Allowed, because " + text.Show(c.writer.User) + " is in exemptUsers."
 	}
 
-	closing := " To keep it, annotate "
+	closing := " To allow it anyway, annotate "
 	switch {
 	case ch.deletion:
 		closing = " To delete it anyway, first annotate "

@@ -29,7 +29,7 @@ func main() {
 func edits(t lab.T, cluster *lab.Cluster) *lab.Release {
 	edit := func(from, to string) lab.Result {
 		fmt.Printf("$ kubectl -n kube-system edit configmap kubeadm-config    # node-%s to node-%s\n", from, to)
-		return show(cluster.Edit(t, "sed -i s/node-"+from+"/node-"+to+"/"))
+		return show(cluster.Edit(t, "node-"+from, "node-"+to))
 	}
 	dropName := func() lab.Result {
 		return kubectl(t, cluster, "annotate", "secret", "k3s-serving", fixture.NameKey(fixture.TLSSAN)+"-")

@@ -165,9 +165,10 @@ func TestEditsByHandBesideRealServers(t *testing.T) {
 	release := cluster.Install(t)
 	k := newK3s(t, cluster, "k3s-serving")
 	k.joinAll(lab.Queued, lab.Queued)
-	k.ask("dead1.example.com", k.servers[0])
-	k.ask("dead2.example.com", k.servers[0])
-	k.converge()
+	for _, name := range []string{"dead1.example.com", "dead2.example.com"} {
+		k.ask(name, k.servers[0])
+		k.converge()
+	}
 	annotate := func(change string, args ...string) lab.Result {
 		return cluster.Kubectl(t, append([]string{"annotate", "secret", "k3s-serving", "listener.cattle.io/cn-" + change}, args...)...)
 	}

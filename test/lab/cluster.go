@@ -125,9 +125,12 @@ func (c *Cluster) KubectlWith(t T, stdin []byte, args ...string) Result {
 	return command.Run(t)
 }
 
-// Edit runs kubectl edit on kubeadm-config, with a shell command as the editor.
-func (c *Cluster) Edit(t T, editor string) Result {
+// Edit runs kubectl edit on kubeadm-config, with an editor that replaces one word. If kubectl reopens
+// the editor, that prints the reason at the top of the file and gives up.
+func (c *Cluster) Edit(t T, from, to string) Result {
 	t.Helper()
+	editor := "sh " + WriteFile(t, filepath.Join(c.dir, "editor.sh"), fmt.Appendf(nil,
+		`sed -n '/^# .* was not valid/,/^#$/p' "$1" | grep . || sed -i 's/%s/%s/' "$1"`, from, to))
 	command := c.Command(Program(t, "kubectl"), "--namespace=kube-system", "edit", "configmap", "kubeadm-config")
 	command.Env = append(command.Env, "KUBE_EDITOR="+editor, "SHELL=/bin/sh", "TMPDIR="+c.dir)
 	return command.Run(t)

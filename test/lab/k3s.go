@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -10,11 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -105,60 +100,4 @@ func (s *Server) Ask(name string) (*x509.Certificate, error) {
 	}
 	defer conn.Close()
 	return conn.ConnectionState().PeerCertificates[0], nil
-}
-
-// Ledger records when the certificate in a Secret changes.
-type Ledger struct {
-	mu      sync.Mutex
-	changes int
-	last    time.Time
-}
-
-// WatchSecret starts a Ledger of a Secret in kube-system.
-func (c *Cluster) WatchSecret(t T, name string) *Ledger {
-	t.Helper()
-	events, err := c.Core.Secrets(metav1.NamespaceSystem).Watch(context.Background(), metav1.ListOptions{FieldSelector: "metadata.name=" + name})
-	Check(t, err)
-	t.Cleanup(events.Stop)
-	ledger := &Ledger{last: time.Now()}
-	go func() {
-		var current string
-		for event := range events.ResultChan() {
-			if secret, ok := event.Object.(*corev1.Secret); ok && string(secret.Data["tls.crt"]) != current {
-				current = string(secret.Data["tls.crt"])
-				ledger.mu.Lock()
-				ledger.changes, ledger.last = ledger.changes+1, time.Now()
-				ledger.mu.Unlock()
-			}
-		}
-	}()
-	return ledger
-}
-
-// Count returns how often another certificate was stored.
-func (l *Ledger) Count() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.changes
-}
-
-// Over returns how many certificates are stored during the next while.
-func (l *Ledger) Over(while time.Duration) int {
-	before := l.Count()
-	time.Sleep(while)
-	return l.Count() - before
-}
-
-// AwaitQuiet waits for a stretch of time, starting no earlier than now, in which no certificate is stored.
-func (l *Ledger) AwaitQuiet(t T, stretch time.Duration) {
-	t.Helper()
-	time.Sleep(stretch)
-	Eventually(t, Patience, func() error {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if time.Since(l.last) < stretch {
-			return fmt.Errorf("certificates are still being stored, %d so far", l.changes)
-		}
-		return nil
-	})
 }

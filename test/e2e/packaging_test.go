@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+func runIn(t *testing.T, dir, program string, args ...string) lab.Result {
+	t.Helper()
+	return lab.Command{Path: program, Args: args, Dir: dir, Limit: 15 * time.Minute}.Run(t).Must(t)
+}
+
+func TestDistWorksOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
+	dist := t.TempDir()
+	runIn(t, lab.InProject(), "make", "dist", "VERSION=9.8.7", "DIST="+dist, "PLATFORMS=linux/"+runtime.GOARCH)
+	runIn(t, dist, "sha256sum", "--check", "SHA256SUMS").Expect(t, 0, "certlatch-9.8.7.tgz: OK")
+
+	binary := filepath.Join(dist, "certlatch-9.8.7-linux-"+runtime.GOARCH)
+	runIn(t, dist, binary, "version").Expect(t, 0, "certlatch 9.8.7")
+	if serve(t, binary, fixture.Leaf{}).review(t, badEdit).Allowed {
+		t.Error("the binary allowed the bad edit")
+	}
+
+	cluster := healthyCluster(t, lab.Newest)
+	release := cluster.NewRelease(t)
+	release.Chart = filepath.Join(dist, "certlatch-9.8.7.tgz")
+	release.Upgrade(t, "--set=policy.rules.version-skew=deny")
+	patchConfig(t, cluster, badConfig).Expect(t, 1, "etcd-cert-node-specific")
+	if image := release.Deployment(t).Spec.Template.Spec.Containers[0].Image; image != "certlatch:9.8.7" {
+		t.Errorf("the chart's image is %s", image)
+	}
+}
+
+func TestAFreshCloneBuilds(t *testing.T) {
+	t.Parallel()
+	clone := t.TempDir()
+	runIn(t, clone, installed(t, "git", "git"), "-c", "safe.directory=*", "clone", "--quiet", "file://"+lab.InProject(), ".")
+	runIn(t, clone, "make", "build")
+	runIn(t, clone, "./bin/certlatch", "check", "examples/kubeadm-config.yaml", "--cluster", "examples/cluster.yaml").Expect(t, 0, "no findings")
+}
+
+// Nothing is pulled: the builder is an empty image with busybox, into which this machine's Go is mounted.
+func TestImage(t *testing.T) {
+	t.Parallel()
+	needRoot(t, "buildah")
+	storage := t.TempDir()
+	t.Cleanup(func() { runIn(t, "/", "chmod", "-R", "u+w", storage) })
+	global := []string{"--storage-driver=vfs", "--root=" + storage + "/root", "--runroot=" + storage + "/run"}
+	buildah := func(args ...string) string {
+		return strings.TrimSpace(runIn(t, storage, installed(t, "buildah", "buildah"), append(global, args...)...).Stdout)
+	}
+
+	goEnv := strings.Fields(runIn(t, storage, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE").Stdout)
+	builder := buildah("from", "scratch")
+	buildah("copy", builder, installed(t, "busybox", "busybox-static"), "/bin/sh")
+	buildah("copy", builder, t.TempDir(), "/tmp/")
+	buildah("config", "--env=PATH=/go/bin", "--env=GOROOT=/go", "--env=GOMODCACHE=/modules", "--env=GOCACHE=/cache", "--env=GOPROXY=off", builder)
+	buildah("commit", "--quiet", builder, "local-go")
+
+	runIn(t, lab.InProject(), "make", "image", "VERSION=9.8.7", "BUILDER=buildah "+strings.Join(global, " "),
+		"IMAGE_FLAGS=--isolation=chroot --pull-never --build-arg GO_IMAGE=local-go -v "+goEnv[0]+":/go:ro -v "+goEnv[1]+":/modules -v "+goEnv[2]+":/cache")
+
+	container := buildah("from", "--pull-never", "certlatch:9.8.7")
+	if config := buildah("inspect", "--format={{.OCIv1.Config.User}} {{.OCIv1.Config.Entrypoint}}", container); config != "65532:65532 [/certlatch]" {
+		t.Errorf("user and entrypoint: %s", config)
+	}
+	root := buildah("mount", container)
+	if files := runIn(t, root, "find", ".", "-type", "f", "-executable").Stdout; files != "./certlatch\n" {
+		t.Errorf("the image has these programs:\n%s", files)
+	}
+
+	s, args := serveArgs(t, root+"/tls", "/tls", fixture.Leaf{})
+	inImage := func(args ...string) lab.Command {
+		return lab.Command{Path: "buildah", Args: append(append(global, "run", "--isolation=chroot", container, "/certlatch"), args...)}
+	}
+	inImage("version").Run(t).Expect(t, 0, "certlatch 9.8.7")
+	s.Process = lab.Command{Path: "/certlatch", Args: args, Dir: "/", Chroot: root, User: 65532, Env: []string{"KUBECONFIG=", "HOME=/", "KUBERNETES_SERVICE_HOST="}}.Start(t)
+	s.awaitReadiness(t, "ok")
+	if s.review(t, badEdit).Allowed {
+		t.Error("the image allowed the bad edit")
+	}
+}

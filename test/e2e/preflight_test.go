@@ -1,0 +1,242 @@
+package e2e
+
+import (
+	"crypto/x509"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+// preflight also checks that the run changed nothing under the root.
+func (n *node) preflight(t *testing.T, args ...string) lab.Result {
+	t.Helper()
+	list := lab.Command{Path: "find", Args: []string{n.root, "-printf", `%p %s %m %T@ %C@\n`}}
+	before := list.Run(t).Must(t).Stdout
+	result := certlatch(t, append([]string{"preflight", "--root", n.root}, args...)...)
+	if after := list.Run(t).Must(t).Stdout; after != before {
+		t.Errorf("preflight changed the root:\n%s\nto:\n%s", before, after)
+	}
+	return result.Without(t, "PRIVATE KEY")
+}
+
+// withEndpoints runs preflight as if the stored configuration had other etcd endpoints.
+func (n *node) withEndpoints(t *testing.T, endpoints []string, args ...string) lab.Result {
+	t.Helper()
+	config := strings.Replace(n.kubesprayConfig("master01"), n.etcdURL, strings.Join(endpoints, `","`), 1)
+	return n.preflight(t, append(args, "--config", tempFile(t, "stored.yaml", []byte(config)))...)
+}
+
+// hangingAddress accepts connections and never answers.
+func hangingAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", lab.NewHost()+":0")
+	lab.Check(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener.Addr().String()
+}
+
+func TestPreflightWithExternalEtcd(t *testing.T) {
+	t.Parallel()
+	founder := foundingNode(t)
+	healthy := founder.cluster.Config(t)
+	step := func(name string, run func(*testing.T, *node)) {
+		t.Run(name, func(t *testing.T) {
+			founder.store(t, healthy)
+			run(t, founder.clone(t))
+		})
+	}
+
+	step("healthy founder", func(t *testing.T, n *node) {
+		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
+	})
+
+	step("healthy node that is not the founder", func(t *testing.T, n *node) {
+		n.writePair(t, "master02", n.etcdCA.Issue(fixture.Leaf{}))
+		// Without a load balancer, kubespray makes each node's own address the endpoint.
+		n.write(t, nodeConfigFile, initFile(2, strings.Replace(n.kubesprayConfig("master02"), n.apiURL, "192.0.2.11:6443", 1)))
+		n.initPhases(t, "control-plane all")
+		n.store(t, strings.Replace(healthy, n.apiURL, "192.0.2.10:6443", 1))
+		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
+
+		n.replaceIn(t, nodeConfigFile, "10.233.64.0/18", "10.233.128.0/18")
+		n.preflight(t).Expect(t, 0, "networking.podSubnet", "would also change controlPlaneEndpoint, etcd.external.certFile and etcd.external.keyFile")
+	})
+
+	step("another node's file, then kubespray's links", func(t *testing.T, n *node) {
+		n.store(t, strings.ReplaceAll(healthy, "node-master01", "node-master03"))
+		n.preflight(t).Expect(t, 1, "[etcd-file-missing] "+etcdSSL+"node-master03.pem is missing", "This node has "+etcdSSL+"node-master01.pem.",
+			"This node has "+etcdSSL+"node-master01-key.pem.")
+		n.upgrade(t).Expect(t, 1, "failed to create etcd client")
+
+		n.link(t, "master03", "master01")
+		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
+		// With no kubelet to restart a changed pod, the manifest must already be the one that kubeadm will write.
+		n.write(t, nodeConfigFile, initFile(1, n.kubesprayConfig("master03")))
+		n.initPhases(t, "control-plane all")
+		n.upgrade(t).Must(t)
+
+		lab.Check(t, os.Remove(n.path(etcdSSL+"node-master01.pem")))
+		n.preflight(t).Expect(t, 1, "is a link to "+etcdSSL+"node-master01.pem, which is missing")
+	})
+
+	step("another CA of the same name", func(t *testing.T, n *node) {
+		regenerated := fixture.NewCA("etcd-ca")
+		n.writePair(t, "master01", regenerated.Issue(fixture.Leaf{}))
+		n.preflight(t, "--offline").Expect(t, 1, "[etcd-cert-unusable]", "another CA that is also called etcd-ca").Without(t, "etcd-handshake")
+		n.preflight(t).Expect(t, 1, "[etcd-handshake]", "refused the client certificate")
+
+		n.write(t, etcdSSL+"ca.pem", regenerated.CertPEM)
+		n.preflight(t, "--offline", "--fail-on=warn").Expect(t, 0, "no findings")
+		n.preflight(t).Expect(t, 1, "[etcd-handshake]", "shows a certificate that was signed by another CA that is also called etcd-ca")
+	})
+
+	step("unusable pairs", func(t *testing.T, n *node) {
+		for _, test := range []struct {
+			leaf fixture.Leaf
+			code int
+			want string
+		}{
+			{fixture.Leaf{NotAfter: time.Now().Add(-fixture.Day)}, 1, "node-master01.pem expired on"},
+			{fixture.Leaf{NotAfter: time.Now().Add(10 * fixture.Day)}, 0, "node-master01.pem expires on"},
+			{fixture.Leaf{Usage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}, 1, "lacks client usage"},
+		} {
+			n.writePair(t, "master01", n.etcdCA.Issue(test.leaf))
+			n.preflight(t).Expect(t, test.code, "[etcd-cert-unusable]", test.want).Without(t, "does not chain")
+		}
+		n.write(t, etcdSSL+"node-master01-key.pem", n.etcdCA.KeyPEM)
+		n.preflight(t).Expect(t, 1, "is not the key of")
+		n.write(t, etcdSSL+"node-master01.pem", n.etcdCA.KeyPEM)
+		n.preflight(t).Expect(t, 1, "holds no PEM certificate")
+	})
+
+	step("each kind of bad endpoint", func(t *testing.T, n *node) {
+		plain, misnamed := lab.NewAddress(t), lab.NewAddress(t)
+		lab.StartEtcd(t, plain, nil, nil)
+		lab.StartEtcd(t, misnamed, n.etcdCA.Issue(fixture.Leaf{Names: []string{"etcd9"}}), n.etcdCA.CertPEM)
+		wants := map[string]string{
+			strings.Replace(n.etcdURL, "https", "http", 1): "is configured with http://, but etcd speaks TLS",
+			"https://" + plain:                                  "is configured with https://, but etcd speaks plain HTTP",
+			"https://" + misnamed:                               "shows a certificate without that name; it holds etcd9",
+			"https://" + lab.NewAddress(t):                      "is unreachable",
+			"https://" + hangingAddress(t):                      "accepted the connection but gave no answer",
+			"http://" + hangingAddress(t):                       "accepted the connection but gave no answer",
+			startTLSEtcd(t, n.etcdCA, fixture.NewCA("etcd-ca")): "refused the client certificate",
+			startTLSEtcd(t, fixture.NewCA("other"), n.etcdCA):   "shows a certificate that was signed by other",
+		}
+		endpoints := []string{n.etcdURL, "http://" + plain}
+		for endpoint := range wants {
+			endpoints = append(endpoints, endpoint)
+		}
+		result := n.withEndpoints(t, endpoints).Expect(t, 1, fmt.Sprint(len(wants), " denied"))
+		for endpoint, want := range wants {
+			result.Expect(t, 1, endpoint+" "+want)
+		}
+	})
+
+	step("a change only in the file", func(t *testing.T, n *node) {
+		n.replaceIn(t, nodeConfigFile, "scheduler:\n  extraArgs:\n", "scheduler:\n  extraArgs:\n  - {name: v, value: '4'}\n")
+		result := n.preflight(t).Expect(t, 0, "scheduler.extraArgs.v: [config-file-drift] The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
+		command := regexp.MustCompile(`To apply the file, run: kubeadm (.*)`).FindStringSubmatch(result.Stdout)
+		if command == nil {
+			t.Fatalf("no command in:\n%s", result.Stdout)
+		}
+		n.kubeadm(t, strings.Fields(command[1])...).Must(t)
+		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
+		n.upgrade(t, "--dry-run").Expect(t, 0, "- --v=4")
+	})
+
+	step("a change only in the manifest", func(t *testing.T, n *node) {
+		n.replaceIn(t, "/etc/kubernetes/manifests/kube-apiserver.yaml", "--etcd-servers=", "--etcd-servers=https://198.51.100.13:2379,")
+		n.preflight(t).Expect(t, 0, "kube-apiserver.yaml --etcd-servers: [etcd-manifest-drift]", "0 denied, 1 warned")
+	})
+
+	step("what cannot be read", func(t *testing.T, n *node) {
+		n.replaceIn(t, "/etc/kubernetes/admin.conf", n.apiURL, hangingAddress(t))
+		n.preflight(t, "--timeout=1s").Expect(t, 2, "cannot get kubeadm-config from the API server", "deadline exceeded")
+		lab.Check(t, os.Remove(n.path("/etc/kubernetes/admin.conf")))
+		n.preflight(t).Expect(t, 2, "cannot read the kubeconfig")
+
+		key := n.path(etcdSSL + "node-master01-key.pem")
+		lab.Check(t, os.Chmod(key, 0o600))
+		lab.Check(t, os.Chmod(n.root, 0o755))
+		n.write(t, "/stored.yaml", []byte(healthy))
+		lab.Command{Path: "sh", Args: []string{"-c", `cp "$0" certlatch && chmod -R a+rX etc/kubernetes`, lab.Certlatch(t)}, Dir: n.root}.Run(t).Must(t)
+		lab.Command{Path: "/certlatch", Args: []string{"preflight", "--config=/stored.yaml"}, Chroot: n.root, Dir: "/", User: 65534}.Run(t).
+			Expect(t, 2, "cannot read "+etcdSSL+"node-master01-key.pem: permission denied")
+
+		lab.Check(t, os.Remove(key))
+		lab.Check(t, syscall.Mkfifo(key, 0o600))
+		n.preflight(t, "--config=/stored.yaml").Expect(t, 1, "is not a regular file")
+	})
+
+	step("the Ansible play", func(t *testing.T, n *node) {
+		broken := n.clone(t)
+		lab.Check(t, os.Remove(broken.path(etcdSSL+"node-master01.pem")))
+		play := func(second *node) lab.Result {
+			inventory := "[kube_control_plane]\n"
+			for name, root := range map[string]string{"master01": n.root, "master02": second.root} {
+				inventory += fmt.Sprintf("%s ansible_connection=local certlatch_args=--root=%s\n", name, root)
+			}
+			next := tempFile(t, "upgrade.yaml", []byte("- {hosts: all, gather_facts: false, tasks: [debug: {msg: upgrade begins}]}\n"))
+			return lab.Command{
+				Path: installed(t, "ansible-playbook", "ansible-core"), Env: []string{"LC_ALL=C.UTF-8", "ANSIBLE_HOME=" + t.TempDir()},
+				Args: []string{"-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
+			}.Run(t)
+		}
+		play(n).Expect(t, 0, "no findings", "upgrade begins")
+		play(broken).Expect(t, 2, "etcd-file-missing").Without(t, "upgrade begins")
+	})
+}
+
+func TestPreflightWithLocalEtcd(t *testing.T) {
+	t.Parallel()
+	needRoot(t, "kubeadm --rootfs")
+	const pki, manifest = "/etc/kubernetes/pki/etcd/", "/etc/kubernetes/manifests/etcd.yaml"
+	// kubeadm's default, which only this test uses. The port is etcd's own, so nothing else may have it.
+	const address = "127.0.0.1:2379"
+
+	stacked := &node{root: t.TempDir()}
+	config := "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v1.34.3\nencryptionAlgorithm: ECDSA-P256\n"
+	stacked.write(t, nodeConfigFile, initFile(1, config))
+	stacked.initPhases(t, "certs all", "etcd local", "control-plane all")
+	stored := "--config=" + tempFile(t, "stored.yaml", []byte(config))
+	if listener, err := net.Listen("tcp", address); err != nil || listener.Close() != nil {
+		t.Fatalf("this test serves etcd on %s: %v", address, err)
+	}
+	read := func(file string) []byte { return lab.ReadFile(t, stacked.path(pki+file)) }
+	lab.StartEtcd(t, address, &fixture.Pair{CertPEM: read("server.crt"), KeyPEM: read("server.key")}, read("ca.crt"))
+
+	t.Run("healthy", func(t *testing.T) {
+		stacked.preflight(t, stored, "--fail-on=warn").Expect(t, 0, "no findings")
+	})
+	t.Run("bare flag", func(t *testing.T) {
+		n := stacked.clone(t)
+		n.replaceIn(t, manifest, "--client-cert-auth=true", "--client-cert-auth")
+		n.preflight(t, stored, "--fail-on=warn").Expect(t, 0, "no findings")
+		n.replaceIn(t, manifest, "--client-cert-auth", "--client-cert-auth=false")
+		n.preflight(t, stored).Expect(t, 0, "etcd.yaml --client-cert-auth: [etcd-manifest-drift] It is false now")
+	})
+	t.Run("other file names", func(t *testing.T) {
+		n := stacked.clone(t)
+		for from, to := range map[string]string{"ca.crt": "ca.pem", "healthcheck-client.crt": "client.pem", "healthcheck-client.key": "client-key.pem"} {
+			lab.Check(t, os.Rename(n.path(pki+from), n.path(filepath.Join(pki, to))))
+		}
+		n.preflight(t, stored).Expect(t, 1, "3 denied",
+			pki+"ca.crt is missing, so kubeadm upgrade would fail here. This node has "+pki+"ca.pem.",
+			pki+"healthcheck-client.crt is missing, so kubeadm upgrade would fail here. This node has "+pki+"client.pem.",
+			"This node has "+pki+"client-key.pem.")
+	})
+	t.Run("http against TLS", func(t *testing.T) {
+		plain := config + "etcd: {local: {extraArgs: [{name: advertise-client-urls, value: 'http://" + address + "'}]}}\n"
+		stacked.preflight(t, "--config="+tempFile(t, "plain.yaml", []byte(plain))).Expect(t, 1, "1 denied", "is configured with http://, but etcd speaks TLS")
+	})
+}
