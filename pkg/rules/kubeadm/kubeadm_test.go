@@ -1,0 +1,48 @@
+package kubeadm
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+const local = "apiVersion: kubeadm.k8s.io/v1beta3\nkubernetesVersion: v1.34.3\n"
+
+var (
+	founders = fixture.Kubespray("master01")
+	shared   = strings.ReplaceAll(founders, "node-master01", "client")
+)
+
+// edit is one row of a rule's table. An empty stored text makes it a creation.
+type edit struct {
+	name, stored, proposed string
+	// env changes the default, which is master01 to master03 under the default policy.
+	env func(*rule.Env)
+	// want is the first finding's level and a part of its field and message, or empty for no finding.
+	want rule.Level
+	says string
+}
+
+func nodes(names ...string) func(*rule.Env) {
+	return func(env *rule.Env) { env.Facts = fixture.Facts(names...) }
+}
+
+func replace(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
+
+func testRule(t *testing.T, r rule.Rule[*ConfigMap], edits []edit) {
+	for _, e := range edits {
+		t.Run(e.name, func(t *testing.T) {
+			env := rule.Env{Facts: fixture.Facts("master01", "master02", "master03"), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: true}}
+			if e.env != nil {
+				e.env(&env)
+			}
+			var stored *ConfigMap
+			if e.stored != "" {
+				stored = Summarize(fixture.KubeadmConfig(e.stored))
+			}
+			fixture.ExpectFinding(t, r, stored, Summarize(fixture.KubeadmConfig(e.proposed)), env, e.want, e.says)
+		})
+	}
+}

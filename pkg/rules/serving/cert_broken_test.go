@@ -1,0 +1,21 @@
+package serving
+
+import (
+	"testing"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestCertBroken(t *testing.T) {
+	expired := expiringIn(-fixture.Day)
+	testRule(t, certBroken, []write{
+		{name: "sound", stored: signed(), proposed: signed()},
+		{name: "no certificate", proposed: withData(signed(), "tls.crt", ca.KeyPEM), want: rule.Deny, says: "data.tls.crt"},
+		{name: "no key", proposed: withData(signed(), "tls.key", nil), want: rule.Deny, says: "PEM private key"},
+		{name: "another key", proposed: withData(signed(), "tls.key", ca.KeyPEM), want: rule.Deny, says: "does not match"},
+		{name: "expired over valid", stored: signed(), proposed: expired, want: rule.Deny, says: "expired on"},
+		{name: "expired over expired", stored: expiringIn(-2 * fixture.Day), proposed: expired},
+		{name: "expired, created from a cache", proposed: expired},
+	})
+}

@@ -1,0 +1,27 @@
+package serving
+
+import (
+	"testing"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestCertReplay(t *testing.T) {
+	earlier, current := signed("a"), signed("a")
+	held := func(env *rule.Env) {
+		env.History.Record(Summarize(earlier, server2).signing, env.Now.Add(-2*fixture.Day))
+		env.History.Record(Summarize(current, server2).signing, env.Now)
+	}
+	testRule(t, certReplay, []write{
+		{name: "comes back", stored: current, proposed: earlier, env: held, want: rule.Deny, says: "Server master01 (v1.34.3) brings back"},
+		{name: "never stored", stored: current, proposed: signed("a"), env: held},
+		{name: "the same certificate", stored: current, proposed: without(current, "a"), env: held},
+		{name: "adds a name", stored: signed(), proposed: earlier, env: held},
+		{name: "adds a name in another case", stored: signed("A"), proposed: earlier, env: held},
+		{name: "over a broken one", stored: withData(current, "tls.key", nil), proposed: earlier, env: held},
+		{name: "over an expired one", stored: listing(expiringIn(-fixture.Day), "a"), proposed: earlier, env: held},
+		{name: "as static", stored: current, proposed: static(earlier), env: held},
+		{name: "to clear static", stored: static(current), proposed: earlier, env: held},
+	})
+}
