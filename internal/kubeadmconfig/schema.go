@@ -95,6 +95,8 @@ func (o object) check(c *Config, field string, value any) {
 	for key, child := range entries {
 		name := scalar(key)
 		switch known := o[name]; {
+		case known != nil && name == "value":
+			known.check(c, field, child)
 		case known != nil:
 			known.check(c, join(field, name), child)
 		case isRoot && (strings.EqualFold(name, "apiVersion") || strings.EqualFold(name, "kind")):

@@ -3,8 +3,10 @@ package text
 import "strings"
 
 const (
-	// Shorter than the last line of any PEM key that holds private bytes.
+	// Shorter than any line of a PEM key that holds private bytes.
 	minBase64Run = 24
+	// A whole line of PEM.
+	longRun = 64
 	// Longer than a Git or SHA-1 hash, shorter than a 256-bit key.
 	minHexRun = 48
 )
@@ -17,28 +19,55 @@ func holdsKey(value string) bool {
 // encodedRun finds the first stretch of s that looks like encoded random bytes.
 // Where there is none, both results are len(s).
 func encodedRun(s string) (start, end int) {
-	for start < len(s) {
-		var upper, lower, hex int
-	run:
-		for end = start; end < len(s); end++ {
-			switch c := s[end]; {
-			case 'A' <= c && c <= 'Z':
-				upper++
-			case 'a' <= c && c <= 'z':
-				lower++
-			case ('0' > c || c > '9') && c != '+' && c != '/' && c != '=':
-				break run
-			}
-			if c := s[end] | 0x20; '0' <= c && c <= '9' || 'a' <= c && c <= 'f' {
-				hex++
-			}
+	for ; start < len(s); start = end + 1 {
+		for end = start; end < len(s) && classOf(s[end]) != other; end++ {
 		}
-		// Base64 is two fifths capitals. Paths and camelCase names stay under one sixth.
-		n := end - start
-		if n >= minBase64Run && upper*6 > n && lower > 0 || n >= minHexRun && hex == n {
+		if run := s[start:end]; len(run) >= minBase64Run && (looksRandom(run) || len(run) >= minHexRun && isHex(run)) {
 			return start, end
 		}
-		start = end + 1
 	}
 	return len(s), len(s)
+}
+
+// looksRandom tells base64 from paths and camelCase names. Base64 changes between capitals, small letters
+// and digits at three characters in five, and two in five are capitals. In a long run, either sign will do.
+func looksRandom(run string) bool {
+	changes, capitals := 0, 0
+	for i := 1; i < len(run); i++ {
+		before, now := classOf(run[i-1]), classOf(run[i])
+		startsWord := before == upper && now == lower && (i == 1 || classOf(run[i-2]) == symbol)
+		if before != now && before != symbol && now != symbol && !startsWord {
+			changes++
+		}
+		if now == upper {
+			capitals++
+		}
+	}
+	return capitals > 0 && changes*7 > len(run)*2 || len(run) >= longRun && capitals*6 > len(run)
+}
+
+func isHex(run string) bool { return strings.Trim(run, "0123456789abcdefABCDEF") == "" }
+
+type class int
+
+const (
+	other class = iota
+	upper
+	lower
+	digit
+	symbol
+)
+
+func classOf(c byte) class {
+	switch {
+	case 'a' <= c && c <= 'z':
+		return lower
+	case 'A' <= c && c <= 'Z':
+		return upper
+	case '0' <= c && c <= '9':
+		return digit
+	case c == '+' || c == '/' || c == '=':
+		return symbol
+	}
+	return other
 }

@@ -88,7 +88,7 @@ func (c *court) sentence(ch charge, override string) (Action, Waiver, string) {
 	switch {
 	case c.kind == "":
 		return Deny, "", ""
-	case c.kind == KindConfigMap && c.writer.Manager == KubeadmManager && !ch.bindsKubeadm && !c.policy.Kubeadm.DenyKubeadmWrites:
+	case c.kind == KindConfigMap && c.writer.isKubeadm() && !ch.bindsKubeadm && !c.policy.Kubeadm.DenyKubeadmWrites:
 		return Warn, KubeadmWrote, " Allowed, because kubeadm wrote it and cannot roll back."
 	case slices.Contains(c.overrides, override):
 		return Warn, Overridden, " Allowed by the override " + override + "."

@@ -58,6 +58,8 @@ func TestFromFindingToVerdict(t *testing.T) {
 		{name: "stored syntax fault on another line", stored: config(good + "\toops"), proposed: config("clusterName: a\n" + good + "\toops"), want: "warn stored"},
 		{name: "a new fault beside a stored one", stored: config(bad), proposed: config(badCA), want: "deny, warn stored, warn"},
 		{name: "kubeadm", stored: config(good), proposed: config(bad), writer: kubeadm, want: "warn kubeadm"},
+		{name: "kubeadm under a versioned name", proposed: config(bad), writer: rules.Writer{Manager: "kubeadm-v1.31.2-amd64"}, want: "warn kubeadm"},
+		{name: "another program", proposed: config(bad), writer: rules.Writer{Manager: "kubeadm-operator"}, want: "deny"},
 		{name: "kubeadm, strict", policy: "kubeadm: {denyKubeadmWrites: true}", stored: config(good), proposed: config(bad), writer: kubeadm, want: "deny"},
 		{name: "kubeadm deletes", stored: config(good), writer: kubeadm, want: "deny"},
 		{name: "override before", stored: config(good, "a.1", badOverride), proposed: config(bad), want: "warn override"},

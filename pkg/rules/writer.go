@@ -1,5 +1,7 @@
 package rules
 
+import "regexp"
+
 // Writer is who makes a write.
 type Writer struct {
 	// User is the authenticated user's name.
@@ -10,6 +12,11 @@ type Writer struct {
 
 // KubeadmManager is the Manager of kubeadm's writes.
 const KubeadmManager = "kubeadm"
+
+// A program's field manager is its file name, and upgrades often run a copy such as kubeadm-v1.31.2-amd64.
+var kubeadmProgram = regexp.MustCompile(`^kubeadm([-_.]?v?[0-9].*)?$`)
+
+func (w Writer) isKubeadm() bool { return kubeadmProgram.MatchString(w.Manager) }
 
 // WriterOf works out who makes a write. optionsManager is the field manager in the request's options,
 // which kubectl sets and kubeadm and k3s do not.

@@ -116,8 +116,9 @@ func (g *guarded) kubeadmIsWarned(t *testing.T) {
 	uploadConfig(t, g.Cluster, g.Version, g.good).Must(t).Without(t, "etcd-cert")
 }
 
+// kubeadm 1.24 would retry for two minutes, so the newest one writes to both API servers.
 func (g *guarded) kubeadmIsDenied(t *testing.T) {
-	uploadConfig(t, g.Cluster, g.Version, g.bad).Expect(t, 1, "denied the request", "[etcd-cert-node-specific]")
+	uploadConfig(t, g.Cluster, lab.Newest, badConfig).Expect(t, 1, "denied the request", "[etcd-cert-node-specific]")
 	if strings.Contains(g.Config(t), "node-master03.pem") {
 		t.Error("kubeadm's write was stored")
 	}

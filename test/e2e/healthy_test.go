@@ -103,7 +103,7 @@ var healthyOperations = map[string]func(*k3s){
 		}
 		k.cluster.Kubectl(k, "annotate", "secret", k.secret, "listener.cattle.io/static-").Must(k)
 		k.converge()
-		k.ask("after-static.example.com", k.servers[0])
+		k.teach("after-static.example.com", k.servers[0])
 	},
 	"unchanged rewrite while expired": func(k *k3s) {
 		k.seed(time.Now().Add(-fixture.Day))
@@ -166,8 +166,7 @@ func TestEditsByHandBesideRealServers(t *testing.T) {
 	k := newK3s(t, cluster, "k3s-serving")
 	k.joinAll(lab.Queued, lab.Queued)
 	for _, name := range []string{"dead1.example.com", "dead2.example.com"} {
-		k.ask(name, k.servers[0])
-		k.converge()
+		k.teach(name, k.servers[0])
 	}
 	annotate := func(change string, args ...string) lab.Result {
 		return cluster.Kubectl(t, append([]string{"annotate", "secret", "k3s-serving", "listener.cattle.io/cn-" + change}, args...)...)

@@ -33,7 +33,15 @@ type k3s struct {
 }
 
 func newK3s(t *testing.T, cluster *lab.Cluster, secret string) *k3s {
-	return &k3s{T: t, cluster: cluster, secret: secret, ca: fixture.NewCA("k3s-server-ca"), ledger: cluster.WatchSecret(t, secret)}
+	k := &k3s{T: t, cluster: cluster, secret: secret, ca: fixture.NewCA("k3s-server-ca"), ledger: cluster.WatchSecret(t, secret)}
+	t.Cleanup(func() {
+		for _, server := range k.servers {
+			if log := server.Output(); t.Failed() {
+				t.Logf("%s, %s, ended with:\n%s", server.Name, server.Library, log[max(len(log)-8000, 0):])
+			}
+		}
+	})
+	return k
 }
 
 // add starts a server without waiting for it.
@@ -106,6 +114,18 @@ func (k *k3s) ask(name string, servers ...*lab.Server) {
 	lab.Check(k, errors.Join(errs...))
 }
 
+// teach connects with a new name until it is stored. A work queue drops a name that a watch event overtakes,
+// before any write, and a client then connects again.
+func (k *k3s) teach(name string, server *lab.Server) {
+	k.Helper()
+	lab.Eventually(k, lab.Patience, func() error {
+		k.ask(name, server)
+		k.ledger.AwaitQuiet(k, time.Second)
+		return k.mustLeaf().VerifyHostname(name)
+	})
+	k.converge()
+}
+
 // converge waits until the Secret and every server have every name, under one key.
 func (k *k3s) converge() *x509.Certificate {
 	k.Helper()
@@ -142,7 +162,7 @@ func (k *k3s) rotate(server *lab.Server) {
 	server.Rotate = true
 	k.restart(server)
 	if sameKey(k.converge(), before) {
-		k.Fatalf("the stored key did not change:\n%s", server.Output())
+		k.Fatal("the stored key did not change")
 	}
 }
 

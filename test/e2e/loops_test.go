@@ -102,9 +102,13 @@ func TestLoops(t *testing.T) {
 			}
 
 			k.converge()
-			k.ask("new.example.com", k.servers[0])
-			k.converge()
-			k.rotate(k.servers[len(k.servers)-1])
+			k.teach("new.example.com", k.servers[0])
+
+			// With or without a webhook, v0.3.5 gives a new key up for the stored one at its first event,
+			// and so does any server whose own certificates are due for renewal.
+			last := k.servers[len(k.servers)-1]
+			last.Library, last.LifetimeDays = lab.Wildcard, 0
+			k.rotate(last)
 		})
 	}
 }

@@ -30,7 +30,7 @@ nodeRegistration: {name: master%02d, criSocket: "unix:///run/absent.sock"}
 %s`, apiVersion, 9+n, n, clusterConfiguration)
 }
 
-// uploadConfig has real kubeadm store a configuration.
+// uploadConfig has real kubeadm store a configuration. Its field manager is its file name, here kubeadm-1.34 or the like.
 func uploadConfig(t *testing.T, cluster *lab.Cluster, version, text string) lab.Result {
 	t.Helper()
 	file := initFile(1, text)
@@ -130,7 +130,7 @@ etcd:
     caFile: /etc/ssl/etcd/ssl/ca.pem
     certFile: /etc/ssl/etcd/ssl/node-%[3]s.pem
     keyFile: /etc/ssl/etcd/ssl/node-%[3]s-key.pem
-networking: {podSubnet: 10.233.64.0/18, serviceSubnet: 10.233.0.0/18}
+networking: {podSubnet: 10.233.64.0/18, serviceSubnet: 127.43.0.0/16}
 apiServer:
   certSANs: [master01, master02, master03, LB.example.com]
   extraArgs:

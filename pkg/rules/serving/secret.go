@@ -63,7 +63,7 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 		return secret
 	}
 
-	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: leaf.Issuer.CommonName, notAfter: leaf.NotAfter}
+	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: text.Redact(leaf.Issuer.CommonName), notAfter: leaf.NotAfter}
 	for _, address := range leaf.IPAddresses {
 		secret.certificate.names.add(address.String())
 	}
