@@ -65,7 +65,7 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 		"--tls-cert-file=" + filepath.Join(o.PKI, "apiserver.crt"), "--tls-private-key-file=" + filepath.Join(o.PKI, "apiserver.key"),
 		"--client-ca-file=" + filepath.Join(o.PKI, "ca.crt"), "--cert-dir=" + c.dir,
 		"--token-auth-file=" + file("tokens.csv", []byte(token+",kubernetes-admin,1,system:masters\n")),
-		"--authorization-mode=Node,RBAC", "--disable-admission-plugins=ServiceAccount",
+		"--authorization-mode=Node,RBAC", "--allow-privileged", "--disable-admission-plugins=ServiceAccount",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + accountKey, "--service-account-signing-key-file=" + accountKey,
 	}, o.Args...)}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 )
@@ -21,38 +22,17 @@ func Main(run func(T)) {
 	p.exit(0, "")
 }
 
-// Scope runs a part of a lab, and cleans that part up when it returns.
-func Scope(t T, run func(T)) {
-	inner := &scope{T: t}
-	t.Cleanup(inner.clean)
-	defer inner.clean()
-	run(inner)
-}
-
-type scope struct {
-	T
+type program struct {
 	mu       sync.Mutex
 	cleanups []func()
-}
-
-func (s *scope) Cleanup(cleanup func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.cleanups = append(s.cleanups, cleanup)
-}
-
-func (s *scope) clean() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for ; len(s.cleanups) > 0; s.cleanups = s.cleanups[:len(s.cleanups)-1] {
-		s.cleanups[len(s.cleanups)-1]()
-	}
-}
-
-type program struct {
-	scope
 	// exiting is never unlocked, so that failures caused by the clean-up stay quiet.
 	exiting sync.Mutex
+}
+
+func (p *program) Cleanup(cleanup func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cleanups = append(p.cleanups, cleanup)
 }
 
 func (*program) Helper() {}
@@ -69,6 +49,9 @@ func (p *program) TempDir() string {
 func (p *program) exit(code int, message string) {
 	p.exiting.Lock()
 	fmt.Fprint(os.Stderr, message)
-	p.clean()
+	p.mu.Lock()
+	for _, cleanup := range slices.Backward(p.cleanups) {
+		cleanup()
+	}
 	os.Exit(code)
 }

@@ -173,11 +173,7 @@ func (r *Release) serve(t T) {
 	Check(t, err)
 	t.Cleanup(func() { listener.Close() })
 	r.listener = listener
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go Forward(conn, r.pick(port.TargetPort.String()))
-		}
-	}()
+	go Forward(listener, func() string { return r.pick(port.TargetPort.String()) })
 }
 
 func (r *Release) pick(portName string) string {
@@ -189,8 +185,14 @@ func (r *Release) pick(portName string) string {
 	return r.pods[r.next%len(r.pods)].addresses[portName]
 }
 
-// Forward joins a connection to an address until either side closes.
-func Forward(conn net.Conn, address string) {
+// Forward joins each connection to an address, until the listener is closed.
+func Forward(listener net.Listener, address func() string) {
+	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		go join(conn, address())
+	}
+}
+
+func join(conn net.Conn, address string) {
 	defer conn.Close()
 	target, err := net.Dial("tcp", address)
 	if err != nil {
