@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -161,6 +162,11 @@ func foundingNode(t *testing.T) *node {
 	n.writePair(t, "master01", n.etcdCA.Issue(fixture.Leaf{CommonName: "etcd-node-master01"}))
 	n.write(t, nodeConfigFile, initFile(1, n.kubesprayConfig("master01")))
 	n.initPhases(t, "certs all", "kubeconfig all", "control-plane all")
+	// kubeadm points these at the advertised address, which is only data, and upgrade node would dial it.
+	for _, name := range []string{"kubelet", "controller-manager", "scheduler"} {
+		file := "/etc/kubernetes/" + name + ".conf"
+		n.write(t, file, regexp.MustCompile(`server: .*`).ReplaceAll(lab.ReadFile(t, n.path(file)), []byte("server: https://"+n.apiURL)))
+	}
 
 	n.cluster = lab.StartCluster(t, lab.ClusterOptions{Address: n.apiURL, PKI: n.path("/etc/kubernetes/pki")})
 	n.cluster.Found(t)
