@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -58,6 +59,10 @@ func serveCommand() *cobra.Command {
 func (o *serveOptions) run(cmd *cobra.Command) error {
 	if err := o.complete(cmd); err != nil {
 		return err
+	}
+	// The live heap is so small that the default collects hundreds of times a second under load.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
 	}
 	handler := slog.NewJSONHandler(cmd.ErrOrStderr(), nil)
 	slog.SetDefault(slog.New(handler))

@@ -27,6 +27,9 @@ func (c *Config) parse(document string) mapping {
 		c.Unchecked = append(c.Unchecked, Problem{Key, strconv.Itoa(len(document)), detail})
 		return nil
 	}
+	if root := parsePlain(document); root != nil {
+		return root
+	}
 	if strings.HasPrefix(strings.TrimSpace(document), "{") {
 		if !json.Valid([]byte(document)) {
 			c.fail(Key, "json", "The text starts with { and so is read as JSON, but is not valid JSON. Correct the syntax.")

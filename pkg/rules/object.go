@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/json"
 
 	"github.com/certlatch/certlatch/internal/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
@@ -94,7 +94,7 @@ func managerOf(entries []metav1.ManagedFieldsEntry, key string) string {
 		var fields struct {
 			Data map[string]struct{} `json:"f:data"`
 		}
-		if json.UnmarshalCaseSensitivePreserveInts(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+		if json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 			continue
 		}
 		if _, owns := fields.Data[field]; owns {

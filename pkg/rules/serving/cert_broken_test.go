@@ -1,6 +1,8 @@
 package serving
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"testing"
 
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -9,8 +11,10 @@ import (
 
 func TestCertBroken(t *testing.T) {
 	expired := expiringIn(-fixture.Day)
+	pkcs8 := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: fixture.Must(x509.MarshalPKCS8PrivateKey(key))})
 	testRule(t, certBroken, []write{
 		{name: "sound", stored: signed(), proposed: signed()},
+		{name: "a key in another format", proposed: withData(signed(), "tls.key", pkcs8)},
 		{name: "no certificate", proposed: withData(signed(), "tls.crt", ca.KeyPEM), want: rule.Deny, says: "data.tls.crt"},
 		{name: "no key", proposed: withData(signed(), "tls.key", nil), want: rule.Deny, says: "PEM private key"},
 		{name: "another key", proposed: withData(signed(), "tls.key", ca.KeyPEM), want: rule.Deny, says: "does not match"},

@@ -78,10 +78,13 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 
 // load tries the pair as a server would. The libraries' errors may quote input, so none is kept.
 func (s *Secret) load(certPEM, keyPEM []byte) *x509.Certificate {
-	if pair, err := tls.X509KeyPair(certPEM, keyPEM); err == nil && pair.Leaf != nil {
-		return pair.Leaf
-	}
 	leaf := firstCertificate(certPEM)
+	if leaf != nil && isECKeyOf(leaf, keyPEM) {
+		return leaf
+	}
+	if _, err := tls.X509KeyPair(certPEM, keyPEM); err == nil {
+		return leaf
+	}
 	_, keyErr := keyutil.ParsePrivateKeyPEM(keyPEM)
 	switch {
 	case leaf == nil:
@@ -92,6 +95,16 @@ func (s *Secret) load(certPEM, keyPEM []byte) *x509.Certificate {
 		s.faultyField, s.fault = keyField, "The key does not match the certificate"
 	}
 	return leaf
+}
+
+// isECKeyOf covers the keys that servers make, without the two other formats that crypto/tls tries first.
+func isECKeyOf(leaf *x509.Certificate, keyPEM []byte) bool {
+	block, _ := pem.Decode(keyPEM)
+	if block == nil || block.Type != keyutil.ECPrivateKeyBlockType {
+		return false
+	}
+	key, err := x509.ParseECPrivateKey(block.Bytes)
+	return err == nil && key.PublicKey.Equal(leaf.PublicKey)
 }
 
 func firstCertificate(data []byte) *x509.Certificate {
