@@ -62,7 +62,7 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	}
 	// The live heap is so small that the default collects hundreds of times a second under load.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(150)
 	}
 	handler := slog.NewJSONHandler(cmd.ErrOrStderr(), nil)
 	slog.SetDefault(slog.New(handler))

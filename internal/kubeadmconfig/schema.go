@@ -98,7 +98,7 @@ func (o object) check(c *Config, field string, value any) {
 		case known != nil && name == "value":
 			known.check(c, field, child)
 		case known != nil:
-			known.check(c, join(field, name), child)
+			known.check(c, strings.TrimPrefix(field+"."+name, "."), child)
 		case isRoot && (strings.EqualFold(name, "apiVersion") || strings.EqualFold(name, "kind")):
 		default:
 			c.ignore(join(field, name), "unknown", o.explainUnknown(name))

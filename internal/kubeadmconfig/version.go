@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -79,16 +80,19 @@ func withoutBucket(kubernetesVersion string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(kubernetesVersion, "release/"), "ci/")
 }
 
-// Release parses a kubernetesVersion or a kubelet's version. It returns nil for a label or a fault.
+// Release parses a kubernetesVersion. It returns nil for a label or a fault.
 func Release(kubernetesVersion string) *version.Version {
 	release, _ := version.ParseSemantic(withoutBucket(kubernetesVersion))
 	return release
 }
 
-// Minor returns the x of a version 1.x.y.
+// Minor returns the x of a kubernetesVersion, or a kubelet's version, 1.x.y.
 func Minor(kubernetesVersion string) (uint, bool) {
-	if release := Release(kubernetesVersion); release != nil && release.Major() == 1 {
-		return release.Minor(), true
+	rest, isV1 := strings.CutPrefix(strings.TrimPrefix(withoutBucket(kubernetesVersion), "v"), "1.")
+	digits, _, hasPatch := strings.Cut(rest, ".")
+	minor, err := strconv.ParseUint(digits, 10, 16)
+	if !isV1 || !hasPatch || err != nil {
+		return 0, false
 	}
-	return 0, false
+	return uint(minor), true
 }

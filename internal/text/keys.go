@@ -19,7 +19,7 @@ func holdsKey(value string) bool {
 // encodedRun finds the first stretch of s that looks like encoded random bytes.
 // Where there is none, both results are len(s).
 func encodedRun(s string) (start, end int) {
-	for ; start < len(s); start = end + 1 {
+	for ; start+minBase64Run <= len(s); start = end + 1 {
 		for end = start; end < len(s) && classOf(s[end]) != other; end++ {
 		}
 		if run := s[start:end]; len(run) >= minBase64Run && (looksRandom(run) || len(run) >= minHexRun && isHex(run)) {

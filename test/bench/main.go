@@ -35,10 +35,10 @@ func main() {
 			return target{pod.Process, "certlatch", pod.WebhookAddress, "/validate", true}
 		}
 		ca := fixture.NewCA("bench")
-		floor, opa := startPeers(t, ca)
+		floor, opa, minimalOPA := startPeers(t, ca)
 
 		fmt.Printf("%d cores. Requests a second: the median of %d interleaved turns of %s.\n\n", runtime.NumCPU(), rounds, turn)
-		throughput(t, workloads, certlatch(), floor, opa)
+		throughput(t, workloads, certlatch(), floor, opa, minimalOPA)
 		few := certlatch().PeakMiB(t)
 		fmt.Printf("\nPeak memory: certlatch %.1f MiB, floor %.1f MiB, OPA %.1f MiB.\n", few, floor.PeakMiB(t), opa.PeakMiB(t))
 
@@ -59,7 +59,7 @@ func main() {
 	})
 }
 
-func startPeers(t lab.T, ca *fixture.Pair) (floor, opa target) {
+func startPeers(t lab.T, ca *fixture.Pair) (floor, opa, minimalOPA target) {
 	pair, dir := ca.Issue(fixture.Leaf{Names: []string{floorHost}}), t.TempDir()
 	cert, key := lab.WriteFile(t, filepath.Join(dir, "tls.crt"), pair.CertPEM), lab.WriteFile(t, filepath.Join(dir, "tls.key"), pair.KeyPEM)
 
@@ -67,20 +67,24 @@ func startPeers(t lab.T, ca *fixture.Pair) (floor, opa target) {
 	host, port := lab.Split(floor.address)
 	floor.Process = lab.Command{Path: lab.Build(t, "test/bench/floor"), Args: []string{"--host", host, "--port", port, "--cert-dir", dir}}.Start(t)
 
-	opa = target{name: "OPA", address: lab.NewAddress(t), path: "/", judges: true}
-	opa.Process = lab.Command{Path: lab.Program(t, "opa"), Args: []string{
-		"run", "--server", "--skip-version-check", "--log-level=error", "--addr=" + opa.address,
-		"--tls-cert-file=" + cert, "--tls-private-key-file=" + key, lab.InProject("test/bench/policy.rego"),
-	}}.Start(t)
+	startOPA := func(policies ...string) target {
+		server := target{name: "OPA", address: lab.NewAddress(t), path: "/", judges: true}
+		server.Process = lab.Command{Path: lab.Program(t, "opa"), Dir: lab.InProject("test/bench"), Args: append([]string{
+			"run", "--server", "--skip-version-check", "--log-level=error", "--addr=" + server.address,
+			"--tls-cert-file=" + cert, "--tls-private-key-file=" + key,
+		}, policies...)}.Start(t)
+		return server
+	}
+	opa, minimalOPA = startOPA("policy.rego", "certificates.rego"), startOPA("policy.rego")
 
-	for _, peer := range []target{floor, opa} {
+	for _, peer := range []target{floor, opa, minimalOPA} {
 		peer.WaitUntil(t, func() error { return lab.Listens(peer.address) })
 	}
-	return floor, opa
+	return floor, opa, minimalOPA
 }
 
 func throughput(t lab.T, workloads map[string][]fixture.Update, targets ...target) {
-	fmt.Println("| Workload | Connections | certlatch | Floor | OPA | Of the floor | Times OPA |\n|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Workload | Connections | certlatch | Floor | OPA | Minimal OPA | Of the floor | Times OPA | Times minimal OPA |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, object := range objects {
 		for _, connections := range []int{1, 8} {
 			rates := make([][]float64, len(targets))
@@ -89,9 +93,9 @@ func throughput(t lab.T, workloads map[string][]fixture.Update, targets ...targe
 					rates[i] = append(rates[i], server.load(t, workloads[object], connections, turn))
 				}
 			}
-			ours, floor, opa := quantile(rates[0], 0.5), quantile(rates[1], 0.5), quantile(rates[2], 0.5)
-			fmt.Printf("| %s, %.1f KB | %d | %.0f | %.0f | %.0f | %.0f%% | %.1f |\n",
-				object, float64(len(workloads[object][0].Body))/1000, connections, ours, floor, opa, 100*ours/floor, ours/opa)
+			ours, floor, opa, minimal := quantile(rates[0], 0.5), quantile(rates[1], 0.5), quantile(rates[2], 0.5), quantile(rates[3], 0.5)
+			fmt.Printf("| %s, %.1f KB | %d | %.0f | %.0f | %.0f | %.0f | %.0f%% | %.1f | %.1f |\n",
+				object, float64(len(workloads[object][0].Body))/1000, connections, ours, floor, opa, minimal, 100*ours/floor, ours/opa, ours/minimal)
 		}
 	}
 }

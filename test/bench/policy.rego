@@ -1,5 +1,5 @@
 # What an operator might write in place of certlatch: one check for each object, with the facts built in.
-# It parses no certificate and keeps no history.
+# It keeps no history, and without certificates.rego it parses no certificate.
 package system
 
 main := {
