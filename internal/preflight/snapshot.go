@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ type Options struct {
 // Take reads the node against the text of the stored configuration.
 func Take(ctx context.Context, stored string, o Options) (*node.Snapshot, error) {
 	config := kubeadmconfig.Read(stored)
-	if problems := append(config.Fatal, config.Unchecked...); len(config.Fatal) > 0 || !config.Decoded {
+	if problems := slices.Concat(config.Fatal, config.Unchecked); len(config.Fatal) > 0 || !config.Decoded {
 		return nil, fmt.Errorf("the stored configuration cannot be read: %s: %s", problems[0].Field, problems[0].Detail)
 	}
 	r := &reader{root: o.Root, keys: map[string]crypto.Signer{}}

@@ -20,7 +20,9 @@ func holdsKey(value string) bool {
 // Where there is none, both results are len(s).
 func encodedRun(s string) (start, end int) {
 	for ; start+minBase64Run <= len(s); start = end + 1 {
-		for end = start; end < len(s) && classOf(s[end]) != other; end++ {
+		end = start
+		for end < len(s) && classOf(s[end]) != other {
+			end++
 		}
 		if run := s[start:end]; len(run) >= minBase64Run && (looksRandom(run) || len(run) >= minHexRun && isHex(run)) {
 			return start, end

@@ -19,7 +19,10 @@ import (
 )
 
 // Newest is the Kubernetes version that most tests use, and Oldest the first that is supported.
-const Newest, Oldest = "1.34", "1.24"
+const (
+	Newest = "1.34"
+	Oldest = "1.24"
+)
 
 // Cluster is a real etcd and kube-apiserver. It has no kubelet, scheduler or controllers.
 type Cluster struct {

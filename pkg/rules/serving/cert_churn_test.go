@@ -4,9 +4,10 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
-	corev1 "k8s.io/api/core/v1"
 )
 
 func TestCertChurn(t *testing.T) {
