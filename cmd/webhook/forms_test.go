@@ -81,8 +81,10 @@ func TestEveryFormOfASecretGivesOneResult(t *testing.T) {
 func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
 	good := string(fixture.Must(os.ReadFile(goodExample)))
 	for input, cause := range map[string]string{
-		"":                    "it is empty",
-		"# only a comment\n":  "holds no kubeadm-config",
+		"":                   "it is empty",
+		"# only a comment\n": "holds no kubeadm-config",
+		"kind: Node":         "has no name",
+		"{apiVersion: v1, kind: node, status: {nodeInfo: {kubeletVersion: a}}}": "looks like a Node",
 		"hello":               "holds no kubeadm-config",
 		"\x7fELF\x02\x00\x00": "not a text file",
 		good[:len(good)/2]:    "truncated",

@@ -144,6 +144,9 @@ func (c *Contents) addObject(h header, value, original []byte) error {
 		return decode(value, c.addInit)
 	case h.Kind == "Node":
 		return decode(value, c.addNode)
+	case h.APIVersion == "v1" && bytes.Contains(value, []byte(`"kubeletVersion"`)) && h.Kind != rules.KindConfigMap:
+		// Passing over it would change the facts in silence.
+		return errors.New("it looks like a Node, but its kind is not Node")
 	case h.Kind == rules.KindConfigMap && h.Metadata.Name == cluster.InfoName && h.isIn(metav1.NamespacePublic):
 		return decode(value, func(info *metav1.PartialObjectMetadata) error {
 			c.Founded, c.HasFacts = info.CreationTimestamp.Time, true
@@ -199,6 +202,9 @@ func (c *Contents) Find(ref rules.Ref) *rules.Object {
 }
 
 func (c *Contents) addNode(node *corev1.Node) error {
+	if node.Name == "" {
+		return errors.New("it has no name")
+	}
 	if server, ok := cluster.Server(node); ok {
 		c.Servers = append(c.Servers, server)
 	}
