@@ -1,6 +1,6 @@
 VERSION   ?= $(shell sed -n 's/^appVersion: //p' charts/certlatch/Chart.yaml)
 IMAGE     ?= certlatch:$(VERSION)
-BUILDER   ?= $(if $(shell command -v buildah),buildah,docker)
+BUILDER   ?= $(if $(shell command -v docker),docker,buildah)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST      ?= dist
 FUZZTIME  ?= 10m
@@ -51,7 +51,7 @@ lint: ## Run golangci-lint, go vet, helm lint and actionlint
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@grep -ro '^func Fuzz[A-Za-z]*' cmd internal pkg | while IFS=: read -r file target; do \
-		go test -run='^$$' -fuzz="^$${target#func }$$" -fuzztime=$(FUZZTIME) ./$$(dirname $$file) || exit 1; done
+		go test -run='^$$' -fuzz="^$${target#func }$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=200x ./$$(dirname $$file) || exit 1; done
 
 bench: ## Measure certlatch beside an allow-all server and OPA
 	@hack/tools.sh $(LAB_TOOLS) opa

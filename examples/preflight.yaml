@@ -7,6 +7,8 @@
   hosts: kube_control_plane
   gather_facts: false
   any_errors_fatal: true
+  # Otherwise --tags for kubespray would skip the check.
+  tags: [always]
   vars:
     certlatch_command: "{{ certlatch_dir.path }}/certlatch preflight {{ certlatch_args | default('') }}"
   tasks:

@@ -32,7 +32,7 @@ jobs:
       - name: Take the version from the tag
         if: github.ref_type == 'tag'
         run: echo "VERSION=${GITHUB_REF_NAME#v}" >> "$GITHUB_ENV"
-      - run: make image BUILDER=docker
+      - run: make image
       - run: make dist
       - uses: actions/upload-artifact@v4
         with:

@@ -53,15 +53,15 @@ resources:
     memory: 48Mi
   limits:
     memory: 128Mi
-env:
-  - name: GOMEMLIMIT
-    value: 64MiB
+goMemLimit: 64MiB
+env: []
 
 hostNetwork: false
+# Not 8080 and 8081: under hostNetwork those collide with kubespray's API proxy and much else.
 ports:
   webhook: 9443
-  metrics: 8080
-  health: 8081
+  metrics: 9444
+  health: 9445
 service:
   port: 443
 

@@ -3,12 +3,8 @@ package admission
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -71,7 +67,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *Handler) review(request *request) (response *admissionv1.AdmissionResponse) {
 	defer func() {
 		if value := recover(); value != nil {
-			h.signals.Error(signals.Panic, describePanic(value), "stack", string(debug.Stack()))
+			h.signals.Panicked(value)
 			response = unchecked("it hit an internal error; see its log")
 		}
 	}()
@@ -99,14 +95,4 @@ func (h *Handler) review(request *request) (response *admissionv1.AdmissionRespo
 	}
 	h.signals.Decided(decision)
 	return respond(decision)
-}
-
-// describePanic keeps a panic's value out of the log, unless the runtime made it.
-func describePanic(value any) string {
-	if err, ok := value.(error); ok {
-		if fault, ok := errors.AsType[runtime.Error](err); ok {
-			return fault.Error()
-		}
-	}
-	return fmt.Sprintf("panic with a value of type %T", value)
 }

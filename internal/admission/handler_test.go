@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 func newHandler(mode rules.Mode) *Handler {
 	policy := rules.DefaultPolicy()
 	policy.Mode = mode
-	return NewHandler(policy, cluster.NewWatcher(nil, rules.Guarded()), signals.NewRecorder(rules.Guarded(), nil))
+	return NewHandler(policy, cluster.NewWatcher(nil, rules.Guarded(), nil), signals.NewRecorder(rules.Guarded()))
 }
 
 func post(h *Handler, body []byte) *httptest.ResponseRecorder {
@@ -129,10 +129,11 @@ func TestAPanicAllowsWarnsAndIsCounted(t *testing.T) {
 	registry := h.signals.Registry(signals.Gauges{
 		FactsSynced: h.cluster.Synced, TLSExpiry: time.Now, Stored: func(rules.Ref) rules.Verdict { return nil },
 	})
-	const counted = `# HELP certlatch_errors_total Requests that could not be judged.
+	const counted = `# HELP certlatch_errors_total Requests that could not be judged, and Events that could not be sent.
 # TYPE certlatch_errors_total counter
 certlatch_errors_total{kind="bad_object"} 0
 certlatch_errors_total{kind="bad_request"} 0
+certlatch_errors_total{kind="event_refused"} 0
 certlatch_errors_total{kind="overload"} 0
 certlatch_errors_total{kind="panic"} 3
 `

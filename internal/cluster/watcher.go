@@ -41,7 +41,8 @@ type guarded struct {
 }
 
 // NewWatcher prepares the watches. With a nil client it has none, and knows no facts.
-func NewWatcher(client corev1client.CoreV1Interface, refs []rules.Ref) *Watcher {
+// It calls panicked if reading a guarded object panics.
+func NewWatcher(client corev1client.CoreV1Interface, refs []rules.Ref, panicked func(value any)) *Watcher {
 	w := &Watcher{objects: map[rules.Ref]*guarded{}, stale: make(chan struct{}, 1)}
 	for _, ref := range refs {
 		w.objects[ref] = &guarded{}
@@ -72,13 +73,26 @@ func NewWatcher(client corev1client.CoreV1Interface, refs []rules.Ref) *Watcher 
 
 	for ref, object := range w.objects {
 		if byName := named(ref.Resource(), metav1.NamespaceSystem, ref.Name); ref.Kind == rules.KindSecret {
-			object.watch = newInformer(ref.Name, byName, rules.FromSecret, object.store)
+			object.watch = newInformer(ref.Name, byName, surviving(rules.FromSecret, panicked), object.store)
 		} else {
-			object.watch = newInformer(ref.Name, byName, rules.FromConfigMap, object.store)
+			object.watch = newInformer(ref.Name, byName, surviving(rules.FromConfigMap, panicked), object.store)
 		}
 		w.all = append(w.all, object.watch)
 	}
 	return w
+}
+
+// surviving turns a panic into no object. The handler lets such a write through, so it gets stored,
+// and would otherwise crash every replica at every start.
+func surviving[T any](read func(T) *rules.Object, panicked func(any)) func(T) *rules.Object {
+	return func(object T) *rules.Object {
+		defer func() {
+			if value := recover(); value != nil {
+				panicked(value)
+			}
+		}()
+		return read(object)
+	}
 }
 
 // Run watches until the context ends. Failed watches are retried.

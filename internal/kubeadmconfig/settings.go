@@ -37,6 +37,10 @@ func Settings(document string) map[string]string {
 			settings[field] = value
 		}
 	}
+	// Newer kubeadm fills the one in from the other.
+	if settings["etcd.external.httpEndpoints"] == settings["etcd.external.endpoints"] {
+		delete(settings, "etcd.external.httpEndpoints")
+	}
 	// The default before 1.25, and a field that v1beta4 moved to another kind.
 	if settings["imageRepository"] == "k8s.gcr.io" {
 		delete(settings, "imageRepository")

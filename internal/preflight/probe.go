@@ -1,16 +1,13 @@
 package preflight
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"io"
 	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -46,20 +43,23 @@ func (r *reader) plan() []node.Probe {
 		}
 	}
 
-	// Where etcd has separate HTTP endpoints, the others answer only gRPC.
-	if external := r.Config.External; external != nil && len(external.HTTPEndpoints) > 0 {
-		add("etcd.external.httpEndpoints", external.HTTPEndpoints, r.Config.KubeadmClient())
-		add("etcd.external.httpEndpoints", external.HTTPEndpoints, r.Config.APIServerClient())
-		return probes
-	}
-	servers := r.Config.EtcdServers()
+	servers := r.EtcdServers()
 	if external := r.Config.External; external != nil {
 		add("etcd.external.endpoints", external.Endpoints, r.Config.KubeadmClient())
+		add("etcd.external.httpEndpoints", external.HTTPEndpoints, r.Config.KubeadmClient())
 	} else {
 		add(servers.Field, strings.Split(servers.Value, ","), r.Config.KubeadmClient())
 	}
 	add(servers.Field, strings.Split(servers.Value, ","), r.Config.APIServerClient())
 	return probes
+}
+
+// greetingFor picks what to send. Where etcd has separate HTTP endpoints, the others answer only gRPC.
+func (r *reader) greetingFor(endpoint string) greeting {
+	if external := r.Config.External; external != nil && len(external.HTTPEndpoints) > 0 && !slices.Contains(external.HTTPEndpoints, endpoint) {
+		return openHTTP2
+	}
+	return getVersion
 }
 
 // isUsable is false for files that do not load. Other checks report those, and a probe would add only noise.
@@ -105,7 +105,8 @@ func (r *reader) probe(ctx context.Context, probe *node.Probe) {
 	if target.Scheme == "http" {
 		configured, other = other, configured
 	}
-	reached, err := request(ctx, address, configured)
+	greet := r.greetingFor(probe.Endpoint)
+	reached, err := greet.send(ctx, address, configured)
 	if err == nil {
 		return
 	}
@@ -121,7 +122,7 @@ func (r *reader) probe(ctx context.Context, probe *node.Probe) {
 	case reached == handshake && configured != nil:
 		probe.Outcome = node.RefusedClient
 	default:
-		probe.Outcome = tryOtherScheme(ctx, address, other)
+		probe.Outcome = tryOtherScheme(ctx, greet, address, other)
 	}
 }
 
@@ -135,59 +136,14 @@ func whyRejected(err error) node.Outcome {
 	return node.BadServerCertificate
 }
 
-func tryOtherScheme(ctx context.Context, address string, config *tls.Config) node.Outcome {
-	switch reached, err := request(ctx, address, config); {
+func tryOtherScheme(ctx context.Context, greet greeting, address string, config *tls.Config) node.Outcome {
+	switch reached, err := greet.send(ctx, address, config); {
 	case config != nil && reached == handshake:
 		return node.SpeaksTLS
 	case config == nil && err == nil:
 		return node.SpeaksPlainText
 	}
 	return node.Silent
-}
-
-// stage is how far a request got.
-type stage int
-
-const (
-	nothing stage = iota
-	connection
-	// handshake means that the server showed a certificate.
-	handshake
-)
-
-// request sends GET /version, over TLS if config is set. It uses no proxy and follows no redirect.
-func request(ctx context.Context, address string, config *tls.Config) (stage, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nothing, err
-	}
-	defer conn.Close()
-	deadline, _ := ctx.Deadline()
-	if err := conn.SetDeadline(deadline); err != nil {
-		return connection, err
-	}
-
-	reached := connection
-	if config != nil {
-		config = config.Clone()
-		config.VerifyConnection = func(tls.ConnectionState) error { reached = handshake; return nil }
-		conn = tls.Client(conn, config)
-	}
-	_, writeErr := io.WriteString(conn, "GET /version HTTP/1.1\r\nHost: "+address+"\r\nConnection: close\r\n\r\n")
-	if _, rejected := errors.AsType[*tls.CertificateVerificationError](writeErr); rejected {
-		return handshake, writeErr
-	}
-	// Read even after a failed write: the server's alert names the cause.
-	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 64<<10)), nil)
-	if err != nil {
-		return reached, err
-	}
-	defer response.Body.Close()
-	// This is how Go's servers answer plain HTTP on a TLS port.
-	if config == nil && response.StatusCode == http.StatusBadRequest {
-		return reached, errors.New(response.Status)
-	}
-	return reached, nil
 }
 
 func isTimeout(err error) bool {

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/certlatch/certlatch/internal/admission"
@@ -47,13 +46,12 @@ func Run(stop context.Context, o Options) error {
 	defer finish()
 	group, ctx := errgroup.WithContext(serving)
 
-	var events record.EventRecorder
+	recorder := signals.NewRecorder(o.Guard)
 	if o.Client != nil {
-		events = signals.NewEvents(ctx, o.Client)
+		recorder.SendEvents(ctx, o.Client)
 	}
-	recorder := signals.NewRecorder(o.Guard, events)
 	log.SetOutput(recorder)
-	watcher := cluster.NewWatcher(o.Client, o.Guard)
+	watcher := cluster.NewWatcher(o.Client, o.Guard, recorder.Panicked)
 
 	routes := http.NewServeMux()
 	routes.Handle("/validate", closingAfter(stop, admission.NewHandler(o.Policy, watcher, recorder)))
@@ -67,7 +65,7 @@ func Run(stop context.Context, o Options) error {
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(recorder.Registry(signals.Gauges{
 		FactsSynced: watcher.Synced,
 		TLSExpiry:   func() time.Time { return identity.leaf().NotAfter },
-		Stored:      storedFindings(o.Policy, watcher),
+		Stored:      storedFindings(o.Policy, watcher, recorder),
 	}), promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 
 	group.Go(func() error { watcher.Run(ctx); return nil })
@@ -102,8 +100,13 @@ func closingAfter(stop context.Context, next http.Handler) http.Handler {
 }
 
 // storedFindings judges what is stored, because a fault can arrive while the webhook is down.
-func storedFindings(policy rules.Policy, watcher *cluster.Watcher) func(rules.Ref) rules.Verdict {
+func storedFindings(policy rules.Policy, watcher *cluster.Watcher, recorder *signals.Recorder) func(rules.Ref) rules.Verdict {
 	return func(ref rules.Ref) rules.Verdict {
+		defer func() {
+			if value := recover(); value != nil {
+				recorder.Panicked(value)
+			}
+		}()
 		if object := watcher.Stored(ref); object != nil {
 			return rules.Inspect(policy, object, watcher.Cluster(ref).Facts, time.Now())
 		}

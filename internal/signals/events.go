@@ -10,10 +10,24 @@ import (
 	"k8s.io/client-go/tools/record"
 )
 
-// NewEvents returns a recorder that sends Events in the background, off the request path.
-func NewEvents(ctx context.Context, client corev1client.CoreV1Interface) record.EventRecorder {
+// SendEvents makes the Recorder send Events, in the background. Call it before the first decision.
+func (r *Recorder) SendEvents(ctx context.Context, client corev1client.CoreV1Interface) {
 	// The default of one Event in five minutes would let a loop hide a later denial on the same object.
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{QPS: 0.2}))
-	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.Events(metav1.NamespaceSystem)})
-	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "certlatch"})
+	broadcaster.StartRecordingToSink(loudSink{&corev1client.EventSinkImpl{Interface: client.Events(metav1.NamespaceSystem)}, r})
+	r.events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "certlatch"})
+}
+
+// loudSink reports a refused Event, which the broadcaster would drop in silence.
+type loudSink struct {
+	record.EventSink
+	recorder *Recorder
+}
+
+func (s loudSink) Create(event *corev1.Event) (*corev1.Event, error) {
+	created, err := s.EventSink.Create(event)
+	if err != nil {
+		s.recorder.Error(eventRefused, err.Error())
+	}
+	return created, err
 }

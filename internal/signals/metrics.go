@@ -24,9 +24,9 @@ func newCounters(refs []rules.Ref) counters {
 		refs:      refs,
 		decisions: counter("certlatch_decisions_total", "Requests about a guarded object, by outcome.", "object", "decision", "dry_run"),
 		findings:  counter("certlatch_findings_total", "Writes on which a rule fired, without dry runs.", "object", "rule", "action"),
-		errors:    counter("certlatch_errors_total", "Requests that could not be judged.", "kind"),
+		errors:    counter("certlatch_errors_total", "Requests that could not be judged, and Events that could not be sent.", "kind"),
 	}
-	for _, kind := range []ErrorKind{BadRequest, BadObject, Overload, Panic} {
+	for _, kind := range []ErrorKind{BadRequest, BadObject, Overload, panicked, eventRefused} {
 		c.errors.WithLabelValues(string(kind))
 	}
 	for _, ref := range refs {

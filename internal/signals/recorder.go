@@ -2,7 +2,10 @@
 package signals
 
 import (
+	"fmt"
 	"log/slog"
+	"runtime"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -37,15 +40,16 @@ func (d Decision) Outcome() string {
 	return string(action)
 }
 
-// ErrorKind is why a request was not judged.
+// ErrorKind is why a request was not judged, or not reported.
 type ErrorKind string
 
 // The kinds of error.
 const (
-	BadRequest ErrorKind = "bad_request"
-	BadObject  ErrorKind = "bad_object"
-	Overload   ErrorKind = "overload"
-	Panic      ErrorKind = "panic"
+	BadRequest   ErrorKind = "bad_request"
+	BadObject    ErrorKind = "bad_object"
+	Overload     ErrorKind = "overload"
+	panicked     ErrorKind = "panic"
+	eventRefused ErrorKind = "event_refused"
 )
 
 // Recorder counts everything, but logs and emits each kind of thing at most once a minute.
@@ -55,9 +59,9 @@ type Recorder struct {
 	throttle throttle
 }
 
-// NewRecorder returns a Recorder for the guarded objects. events may be nil.
-func NewRecorder(refs []rules.Ref, events record.EventRecorder) *Recorder {
-	return &Recorder{counters: newCounters(refs), events: events}
+// NewRecorder returns a Recorder for the guarded objects.
+func NewRecorder(refs []rules.Ref) *Recorder {
+	return &Recorder{counters: newCounters(refs)}
 }
 
 // Decided records a decision.
@@ -100,12 +104,22 @@ func (r *Recorder) announce(d Decision, finding rules.Finding, action string, su
 	r.events.Event(object, corev1.EventTypeWarning, reason, text.Clip(d.Operation+" by "+user+": "+finding.String(), maxEventBytes))
 }
 
-// Error records a request that could not be judged. The attributes go to the log as they are.
+// Error records a failure. The attributes go to the log as they are.
 func (r *Recorder) Error(kind ErrorKind, cause string, attributes ...any) {
 	r.errors.WithLabelValues(string(kind)).Inc()
 	if suppressed, due := r.throttle.due(topic{subject: string(kind)}, time.Now()); due {
-		slog.Error("request not judged", append([]any{"kind", kind, "cause", text.Line(cause), "suppressed", suppressed}, attributes...)...)
+		slog.Error("error", append([]any{"kind", kind, "cause", text.Line(cause), "suppressed", suppressed}, attributes...)...)
 	}
+}
+
+// Panicked records a recovered panic. Its value may come from an object, so it stays out of the log
+// unless the runtime made it.
+func (r *Recorder) Panicked(value any) {
+	cause := fmt.Sprintf("panic with a value of type %T", value)
+	if fault, ok := value.(runtime.Error); ok {
+		cause = fault.Error()
+	}
+	r.Error(panicked, cause, "stack", string(debug.Stack()))
 }
 
 // Write takes the lines of Go's standard logger, to which net/http reports each failed TLS handshake.

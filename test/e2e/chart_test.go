@@ -172,7 +172,9 @@ func TestBadValuesFailAtRenderTime(t *testing.T) {
 		"--set=policy.exemptUsers={system:masters}":                                      "is a group",
 		"--set=policy.kubeadm.sharedFiles={client.pem}":                                  "sharedFiles",
 		"--set=replica=3":                                                                "replica",
-		"--set=ports.metrics=8081":                                                       "must differ",
+		"--set=image.repository=null":                                                    "repository",
+		"--set=shutdownDelaySeconds=null":                                                "shutdownDelaySeconds",
+		"--set=ports.metrics=9445":                                                       "must differ",
 		"--set=guard.kubeadmConfig=false,guard.k3sServing=false,guard.rke2Serving=false": "nothing to guard",
 	} {
 		for _, helm := range []string{"helm-3", "helm-4"} {

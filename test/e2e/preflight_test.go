@@ -142,6 +142,12 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		}
 	})
 
+	step("separate HTTP endpoints", func(t *testing.T, n *node) {
+		grpc, refusing, dead := startTLSEtcd(t, n.etcdCA, n.etcdCA), startTLSEtcd(t, n.etcdCA, fixture.NewCA("other")), "https://"+lab.NewAddress(t)
+		config := strings.Replace(n.kubesprayConfig("master01"), "endpoints:", fmt.Sprintf("endpoints: [%q, %q, %q]\n    httpEndpoints:", grpc, refusing, dead), 1)
+		n.preflight(t, "--config", tempFile(t, "stored.yaml", []byte(config))).Expect(t, 1, "2 denied", refusing+" refused", dead+" is unreachable")
+	})
+
 	step("a change only in the file", func(t *testing.T, n *node) {
 		n.replaceIn(t, nodeConfigFile, "scheduler:\n  extraArgs:\n", "scheduler:\n  extraArgs:\n  - {name: v, value: '4'}\n")
 		result := n.preflight(t).Expect(t, 0, "scheduler.extraArgs.v: [config-file-drift] The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
@@ -186,10 +192,10 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 			for name, root := range map[string]string{"master01": n.root, "master02": second.root} {
 				inventory += fmt.Sprintf("%s ansible_connection=local certlatch_args=--root=%s\n", name, root)
 			}
-			next := tempFile(t, "upgrade.yaml", []byte("- {hosts: all, gather_facts: false, tasks: [debug: {msg: upgrade begins}]}\n"))
+			next := tempFile(t, "upgrade.yaml", []byte("- {hosts: all, gather_facts: false, tags: [control-plane], tasks: [debug: {msg: upgrade begins}]}\n"))
 			return lab.Command{
 				Path: installed(t, "ansible-playbook", "ansible-core"), Env: []string{"LC_ALL=C.UTF-8", "ANSIBLE_HOME=" + t.TempDir()},
-				Args: []string{"-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
+				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
 			}.Run(t)
 		}
 		play(n).Expect(t, 0, "no findings", "upgrade begins")

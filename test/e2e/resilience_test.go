@@ -118,6 +118,15 @@ func TestLosingTheCluster(t *testing.T) {
 		}
 	})
 
+	t.Run("Events are forbidden", func(*testing.T) {
+		cluster.Kubectl(t, "delete", "rolebinding", lab.Name).Must(t)
+		eventually(t, 1, func() lab.Result {
+			return cluster.Kubectl(t, "auth", "can-i", "create", "events", "--as=system:serviceaccount:certlatch:certlatch")
+		})
+		patchConfig(t, cluster, "oops").Expect(t, 1, "config-unreadable")
+		awaitMetric(t, release, 1, "certlatch_errors_total", "event_refused")
+	})
+
 	t.Run("the webhook hangs", func(*testing.T) {
 		release.Pods()[0].Signal(syscall.SIGSTOP)
 		// A fifth of the API server's own limit for a request, which would otherwise end the wait.

@@ -38,7 +38,7 @@ groups:
         expr: sum by (kind) (increase(certlatch_errors_total{kind!="bad_request"}[10m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "certlatch could not judge a request ({{ $labels.kind }})."
+          summary: "certlatch could not judge or report a write ({{ $labels.kind }})."
       - alert: CertlatchFailingOpen
         # The series first appears with its first failure, which increase() does not see.
         expr: |

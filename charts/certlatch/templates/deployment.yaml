@@ -58,10 +58,8 @@ spec:
             - --metrics-bind-address=:{{ .Values.ports.metrics }}
             - --health-probe-bind-address=:{{ .Values.ports.health }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
-          {{- with .Values.env }}
           env:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
+            {{- prepend .Values.env (dict "name" "GOMEMLIMIT" "value" .Values.goMemLimit) | toYaml | nindent 12 }}
           ports:
             {{- range $name, $port := .Values.ports }}
             - name: {{ $name }}

@@ -2,7 +2,6 @@ package node
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -16,7 +15,8 @@ var configFileDrift = rule.Rule[*Snapshot]{
 		Levels:  []rule.Level{rule.Warn},
 		Summary: ConfigFilePath + " differs from the stored configuration.",
 		Doc: `From 1.30 kubeadm upgrade takes no configuration file, so a change to this one never reaches the cluster.
-kubeadm's defaults, the order of lists, this node's own pair and address, and kubernetesVersion are no drift.
+kubeadm's defaults, the order of lists, this node's own pair, name and address, skipped add-ons and
+kubernetesVersion are no drift.
 
 The command in the finding stores the whole file, with the node's own pair and its kubernetesVersion. The finding
 says so where that would change them. Afterwards, kubeadm upgrade node phase control-plane rewrites a node's manifests.`,
@@ -29,7 +29,7 @@ says so where that would change them. Afterwards, kubeadm upgrade node phase con
 		for _, field := range sets.List(sets.KeySet(s.FileSettings).Union(sets.KeySet(s.StoredSettings))) {
 			switch local, stored := s.FileSettings[field], s.StoredSettings[field]; {
 			case local == stored:
-			case field == "kubernetesVersion" || s.isOwn(local, stored):
+			case field == "kubernetesVersion", isSkippedAddon(field, local), s.isOwn(local, stored), s.differsOnlyInSelf(local, stored):
 				alsoStored = append(alsoStored, field)
 			default:
 				drifted = append(drifted, field)
@@ -55,11 +55,16 @@ says so where that would change them. Afterwards, kubeadm upgrade node phase con
 	},
 }
 
+// isSkippedAddon is true for what kubeadm init --skip-phases records in the stored configuration only.
+func isSkippedAddon(field, local string) bool {
+	return local == "" && (field == "dns.disabled" || field == "proxy.disabled")
+}
+
 // withoutCommonItems shows only what differs between two lists, which may be long.
 func withoutCommonItems(a, b string) (string, string) {
-	itemsA, itemsB := sets.New(strings.Split(a, ",")...), sets.New(strings.Split(b, ",")...)
+	itemsA, itemsB := itemsOf(a), itemsOf(b)
 	show := func(items sets.Set[string]) string {
-		if items.Delete("").Len() == 0 {
+		if items.Len() == 0 {
 			return "nothing"
 		}
 		return text.List(sets.List(items))

@@ -25,7 +25,7 @@ directory and extraArgs. A flag without a value means true. This node's own pair
 	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
 		client := s.Config.APIServerClient()
 		findings := s.drift("kube-apiserver.yaml", s.APIServer, map[string]string{
-			"etcd-servers": s.Config.EtcdServers().Value,
+			"etcd-servers": s.EtcdServers().Value,
 			"etcd-cafile":  client.CA.Value, "etcd-certfile": client.Cert.Value, "etcd-keyfile": client.Key.Value,
 		})
 		if s.Config.External == nil {

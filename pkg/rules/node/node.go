@@ -4,6 +4,7 @@ package node
 
 import (
 	"crypto/x509"
+	"strings"
 
 	"github.com/certlatch/certlatch/internal/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -36,6 +37,15 @@ type Snapshot struct {
 	// Self holds this node's names and addresses, as far as its files tell.
 	Self   []string
 	Probes []Probe
+}
+
+// EtcdServers returns the URLs that kubeadm gives this node's API server. Its default follows the node's address family.
+func (s *Snapshot) EtcdServers() kubeadmconfig.Setting {
+	servers := s.Config.EtcdServers()
+	if servers.Source == kubeadmconfig.Default && strings.Contains(s.APIServer["advertise-address"], ":") {
+		servers.Value = "https://[::1]:2379"
+	}
+	return servers
 }
 
 // File is what is at one path.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/certlatch/certlatch/internal/hostname"
 	"github.com/certlatch/certlatch/internal/pkiname"
 )
@@ -29,6 +31,15 @@ func (s *Snapshot) isOwnAddress(local, stored string) bool {
 	ours, theirs := hostname.Of(local), hostname.Of(stored)
 	return s.isSelf(ours) && !hostname.IsLocal(theirs) && strings.Replace(local, ours, theirs, 1) == stored
 }
+
+// differsOnlyInSelf reports whether a list of names has this node where the stored one has another.
+func (s *Snapshot) differsOnlyInSelf(local, stored string) bool {
+	ours, theirs := itemsOf(local).Difference(itemsOf(stored)), itemsOf(stored).Difference(itemsOf(local))
+	return ours.Len() > 0 && ours.Len() == theirs.Len() && strings.Contains(local, ",") &&
+		!slices.ContainsFunc(ours.UnsortedList(), func(name string) bool { return !s.isSelf(name) })
+}
+
+func itemsOf(list string) sets.Set[string] { return sets.New(strings.Split(list, ",")...).Delete("") }
 
 func (s *Snapshot) isSelf(host string) bool {
 	return host != "" && slices.ContainsFunc(s.Self, func(own string) bool {
