@@ -105,9 +105,13 @@ func TestLoops(t *testing.T) {
 			k.teach("new.example.com", k.servers[0])
 
 			// With or without a webhook, v0.3.5 gives a new key up for the stored one at its first event,
-			// and so does any server whose own certificates are due for renewal.
+			// and a renewal at start can overwrite it before any write. So the server that rotates is mended first.
 			last := k.servers[len(k.servers)-1]
-			last.Library, last.LifetimeDays = lab.Wildcard, 0
+			if last.Library != lab.Wildcard || last.LifetimeDays != 0 {
+				last.Library, last.LifetimeDays = lab.Wildcard, 0
+				k.restart(last)
+				k.converge()
+			}
 			k.rotate(last)
 		})
 	}
