@@ -45,7 +45,7 @@ the rule only warns. It needs the history that the webhook keeps, so check and s
 		}
 		return []rule.Finding{{
 			Level: level, Field: certificateField, Value: proposed.joinedNames(),
-			Message: fmt.Sprintf("%s signs the same names and key again, after %d such certificates in a minute. %s%s",
+			Message: fmt.Sprintf("%s signs the same names and key again, after at least %d such certificates in a minute. %s%s",
 				describeWriter(env), len(recent), churnCause(proposed, env), versionNote(env.Facts)),
 		}}
 	},

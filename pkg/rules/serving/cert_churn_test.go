@@ -32,7 +32,7 @@ func TestCertChurn(t *testing.T) {
 	otherCA := fixture.Serving(fixture.NewCA("k3s-server-ca"), fixture.Leaf{Names: fixture.Names(), Key: key})
 
 	testRule(t, certChurn, []write{
-		{name: "the sixth", stored: usual, proposed: signed(), env: running(usual, nil), want: rule.Deny, says: "after 5 such"},
+		{name: "the sixth", stored: usual, proposed: signed(), env: running(usual, nil), want: rule.Deny, says: "after at least 5 such"},
 		{name: "the fifth", stored: usual, proposed: signed(), env: loop(usual, nil, 3, 2, 1, 0)},
 		{name: "one is over a minute old", stored: usual, proposed: signed(), env: loop(usual, nil, 61, 3, 2, 1, 0)},
 		{name: "a new name", stored: usual, proposed: signed("a"), env: running(usual, nil)},
