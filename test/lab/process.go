@@ -42,7 +42,8 @@ func (c Command) Start(t T) *Process {
 	p.stdout.also = &p.output
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = bytes.NewReader(c.Stdin), &p.stdout, &p.output
 	p.cmd.Env, p.cmd.Dir = append(os.Environ(), c.Env...), c.Dir
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, Chroot: c.Chroot}
+	// A session of its own has no terminal for kubectl edit to wait on, and can be signalled as a group.
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL, Chroot: c.Chroot}
 	if c.User != 0 {
 		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: c.User, Gid: c.User}
 	}
