@@ -141,7 +141,7 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 			probes := release.Metric(t, "certlatch_decisions_total", `object="rke2-serving"`)
 
 			states := map[string]string{}
-			for _, secret := range []string{"unguarded-serving", "rke2-serving"} {
+			for _, secret := range []string{unguardedSecret, "rke2-serving"} {
 				t.Run(secret, func(t *testing.T) {
 					k := newK3s(t, cluster, secret)
 					operate(k)
@@ -149,8 +149,8 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 				})
 				cluster.Kubectl(t, "delete", "nodes", "--all").Must(t)
 			}
-			if states["rke2-serving"] != states["unguarded-serving"] {
-				t.Errorf("with the webhook: %s\nwithout: %s", states["rke2-serving"], states["unguarded-serving"])
+			if states["rke2-serving"] != states[unguardedSecret] {
+				t.Errorf("with the webhook: %s\nwithout: %s", states["rke2-serving"], states[unguardedSecret])
 			}
 			if release.Metric(t, "certlatch_decisions_total", `object="rke2-serving"`) == probes {
 				t.Error("the webhook saw none of the writes")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -18,7 +19,10 @@ import (
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-const wildcard = "*.apps.example.com"
+const (
+	wildcard        = "*.apps.example.com"
+	unguardedSecret = "unguarded-serving"
+)
 
 // k3s is a set of servers on the real library that share one Secret.
 type k3s struct {
@@ -155,14 +159,23 @@ func (k *k3s) converge() *x509.Certificate {
 	return stored
 }
 
-// rotate restarts a server with a new key, and waits until all serve it.
+// rotate restarts a server with a new key, and waits until all serve it. The library can lose the key to
+// its first watch event, and an operator then tries again. Behind the webhook, that excuse holds only
+// where the server made no write at all.
 func (k *k3s) rotate(server *lab.Server) {
 	k.Helper()
 	before := k.mustLeaf()
-	server.Rotate = true
-	k.restart(server)
-	if sameKey(k.converge(), before) {
-		k.Fatal("the stored key did not change")
+	for try := 1; ; try++ {
+		stored := k.ledger.Count()
+		server.Rotate = true
+		k.restart(server)
+		if !sameKey(k.converge(), before) {
+			return
+		}
+		wrote := k.ledger.Count() != stored || strings.Contains(server.Output(), "denied the request")
+		if wrote && k.secret != unguardedSecret || try == 4 {
+			k.Fatal("the stored key did not change")
+		}
 	}
 }
 
