@@ -14,8 +14,8 @@ LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
 TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool
 MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/k3s/*/go.mod))
 UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
-# The race detector needs a C compiler.
-RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test)
+# The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
+RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
 .PHONY: build help tools demo test test-unit test-e2e lint fuzz bench docs image dist clean
 
@@ -40,11 +40,12 @@ test-unit: ## Run the tests that need only Go
 	$(RACE) $(UNIT)
 
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
-	go test -count=1 -v -timeout=25m -parallel=4 -run='$(RUN)' ./test/e2e
+	go test -vet=off -count=1 -v -timeout=25m -parallel=4 -run='$(RUN)' ./test/e2e
 
 lint: ## Run golangci-lint, go vet, helm lint and actionlint
 	@hack/tools.sh golangci-lint helm-4 actionlint
-	for module in $(MODULES); do (cd $$module && go vet ./... && $(TOOLS)/golangci-lint run) || exit 1; done
+	go vet ./...
+	for module in $(MODULES); do (cd $$module && $(TOOLS)/golangci-lint run) || exit 1; done
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
 	$(TOOLS)/actionlint
