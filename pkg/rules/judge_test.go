@@ -80,6 +80,9 @@ func TestFromFindingToVerdict(t *testing.T) {
 			if got := summarize(verdict); got != test.want {
 				t.Errorf("got %q, want %q:\n%v", got, test.want, verdict)
 			}
+			if want := strings.HasPrefix(test.want, "deny") || test.want == "warn audit"; verdict.Denies() != want {
+				t.Errorf("Denies is %t", !want)
+			}
 		})
 	}
 }

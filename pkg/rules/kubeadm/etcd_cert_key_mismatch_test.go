@@ -13,6 +13,7 @@ func TestEtcdCertKeyMismatch(t *testing.T) {
 		{name: "defaults", proposed: local},
 		{name: "neither", proposed: local + "etcd: {external: {caFile: /ca}}"},
 		{name: "one host under two names", proposed: replace(founders, "master01-key", "192.0.2.10-key")},
+		{name: "a shared key", proposed: replace(founders, "node-master01-key", "client-key")},
 		{name: "two hosts'", proposed: replace(founders, "master01-key", "master02-key"), want: rule.Deny, says: "is master01's but the key"},
 		{name: "no key", proposed: replace(founders, "keyFile", "#"), want: rule.Deny, says: "has no key"},
 		{name: "no certificate", proposed: replace(founders, "certFile", "#"), want: rule.Deny, says: "has no certificate"},

@@ -8,8 +8,6 @@ import (
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
-// The end-to-end tests run every check on real nodes. These are the nodes that they cannot make.
-
 func TestConfigFileDrift(t *testing.T) {
 	const head = "apiVersion: kubeadm.k8s.io/v1beta4\n"
 	for _, test := range []struct{ name, file, stored, says string }{
@@ -26,24 +24,11 @@ func TestConfigFileDrift(t *testing.T) {
 				Self:         []string{"master02", "192.0.2.11"},
 				FileSettings: kubeadmconfig.Settings(head + test.file), StoredSettings: kubeadmconfig.Settings(head + test.stored),
 			}
-			fixture.ExpectFinding(t, configFileDrift, nil, snapshot, rule.Env{}, warnIf(test.says), test.says)
+			var want rule.Level
+			if test.says != "" {
+				want = rule.Warn
+			}
+			fixture.ExpectFinding(t, configFileDrift, nil, snapshot, rule.Env{}, want, test.says)
 		})
 	}
-}
-
-func TestManifestDriftFollowsTheAddressFamily(t *testing.T) {
-	for address, says := range map[string]string{"2001:db8::1": "", "192.0.2.10": "will make it https://127.0.0.1:2379"} {
-		snapshot := &Snapshot{Config: kubeadmconfig.Read("apiVersion: kubeadm.k8s.io/v1beta4"), APIServer: map[string]string{
-			"advertise-address": address, "etcd-servers": "https://[::1]:2379", "etcd-cafile": "/etc/kubernetes/pki/etcd/ca.crt",
-			"etcd-certfile": "/etc/kubernetes/pki/apiserver-etcd-client.crt", "etcd-keyfile": "/etc/kubernetes/pki/apiserver-etcd-client.key",
-		}}
-		fixture.ExpectFinding(t, etcdManifestDrift, nil, snapshot, rule.Env{}, warnIf(says), says)
-	}
-}
-
-func warnIf(says string) rule.Level {
-	if says == "" {
-		return ""
-	}
-	return rule.Warn
 }

@@ -1,0 +1,48 @@
+package node
+
+import (
+	"crypto/x509"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestEtcdCertUnusable(t *testing.T) {
+	ending := func(left time.Duration) func(*Snapshot) {
+		return withPair(ca.Issue(fixture.Leaf{NotAfter: time.Now().Add(left)}))
+	}
+	usedFor := func(usages ...x509.ExtKeyUsage) func(*Snapshot) {
+		return withPair(ca.Issue(fixture.Leaf{Usage: append([]x509.ExtKeyUsage{}, usages...)}))
+	}
+	early := ca.Issue(fixture.Leaf{})
+	early.Cert.NotBefore = time.Now().Add(time.Hour)
+	retired := fixture.NewCA("etcd-ca").Cert
+	retired.NotAfter = time.Now().Add(-fixture.Day)
+	notACA := ca.Issue(fixture.Leaf{CommonName: "leaf"})
+	underALeaf := func(s *Snapshot) {
+		withPair(notACA.Issue(fixture.Leaf{}))(s)
+		s.Files[certFile] = holding(s.Files[certFile].Certificates[0], notACA.Cert)
+	}
+
+	testRule(t, etcdCertUnusable, []state{
+		{name: "sound"},
+		{name: "missing CA, left to another check", change: withFile(caFile, absent())},
+		{name: "missing key, left to another check", change: withFile(keyFile, absent())},
+		{name: "no certificate in the file", change: withFile(certFile, File{}), want: rule.Deny, says: "holds no PEM certificate"},
+		{name: "no key in the file", change: withFile(keyFile, File{}), want: rule.Deny, says: "holds no PEM private key"},
+		{name: "another pair's key", change: withFile(certFile, holding(notACA.Cert)), want: rule.Deny, says: "is not the key of " + certFile},
+		{name: "expired", change: ending(-time.Hour), want: rule.Deny, says: "expired on"},
+		{name: "29 days left", change: ending(29 * fixture.Day), want: rule.Warn, says: "expires on"},
+		{name: "31 days left", change: ending(31 * fixture.Day)},
+		{name: "not yet valid", change: withPair(early), want: rule.Deny, says: "clock"},
+		{name: "for servers only", change: usedFor(x509.ExtKeyUsageServerAuth), want: rule.Deny, says: "lacks client usage"},
+		{name: "for any use", change: usedFor(x509.ExtKeyUsageAny)},
+		{name: "no stated use", change: usedFor()},
+		{name: "a retired CA in the bundle", change: withFile(caFile, holding(retired, ca.Cert))},
+		{name: "a CA of the same name", change: withFile(caFile, holding(fixture.NewCA("etcd-ca").Cert)), want: rule.Deny, says: "also called etcd-ca"},
+		{name: "a CA of another name", change: withFile(caFile, holding(fixture.NewCA("other").Cert)), want: rule.Deny, says: "does not chain"},
+		{name: "signed by a leaf", change: underALeaf, want: rule.Deny, says: "signed by leaf"},
+	})
+}
