@@ -8,14 +8,12 @@ import (
 )
 
 func TestEtcdManifestDrift(t *testing.T) {
-	running := func(flag, value string) func(*Snapshot) {
+	cert := func(path string) func(*Snapshot) {
 		return func(s *Snapshot) {
 			s.Files[etcdDir+"node-inventory2.pem"] = File{}
-			s.APIServer = map[string]string{"etcd-servers": s.EtcdServers().Value, "etcd-cafile": caFile, "etcd-certfile": certFile, "etcd-keyfile": keyFile}
-			s.APIServer[flag] = value
+			s.APIServer = map[string]string{"etcd-servers": s.EtcdServers().Value, "etcd-cafile": caFile, "etcd-certfile": path, "etcd-keyfile": keyFile}
 		}
 	}
-	cert := func(path string) func(*Snapshot) { return running("etcd-certfile", path) }
 	stacked := func(address, clientCertAuth string) func(*Snapshot) {
 		return func(s *Snapshot) {
 			s.Config = kubeadmconfig.Read("apiVersion: kubeadm.k8s.io/v1beta3\netcd: {local: {extraArgs: {client-cert-auth: 'false'}}}")
