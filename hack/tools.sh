@@ -25,6 +25,7 @@ describe() {
     golangci-lint) version=2 package=golangci-lint=2.12 fallback=(from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2) ;;
     actionlint) package=actionlint fallback=(from_go github.com/rhysd/actionlint/cmd/actionlint@v1.7.12) ;;
     opa) version=1 package=opa=1.17 fallback=(from_go github.com/open-policy-agent/opa@v1.22.4) ;;
+    apidiff) fallback=(from_go golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5) ;;
     promtool) fallback=(promtool_from_debian_or_go) ;;
     *) echo "tools.sh: unknown program $1" >&2; exit 2 ;;
   esac
@@ -77,11 +78,13 @@ from_kubernetes_release() {
 }
 
 # The package is unpacked and not installed, which would start a Prometheus service.
+# apt gets package lists of its own, because a new machine has none and only root may write the system's.
 promtool_from_debian_or_go() {
   local dir=$tools/debian
+  local apt=(apt-get -o "Dir::State::Lists=$dir/lists" -o "Dir::Cache=$dir/cache")
   found=$dir/usr/bin/promtool
-  mkdir -p "$dir"
-  (cd "$dir" && apt-get download prometheus && dpkg-deb --extract prometheus_*.deb . && [ -x "$found" ]) >/dev/null 2>&1 ||
+  mkdir -p "$dir/lists/partial" "$dir/cache"
+  (cd "$dir" && "${apt[@]}" update && "${apt[@]}" download prometheus && dpkg-deb --extract prometheus_*.deb . && [ -x "$found" ]) >/dev/null 2>&1 ||
     from_go github.com/prometheus/prometheus/cmd/promtool@v0.316.0
 }
 

@@ -72,23 +72,28 @@ func overrideIn(t *testing.T, result lab.Result) string {
 	return override
 }
 
-// needRoot skips a test for an ordinary user, but never in CI.
+// cannotRun skips a test that needs what only root can give, but never in CI.
+func cannotRun(t *testing.T, why string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI may skip no test, but this one %s", why)
+	}
+	t.Skipf("%s; make test as root on Debian or Ubuntu runs it", why)
+}
+
 func needRoot(t *testing.T, why string) {
 	t.Helper()
-	switch {
-	case os.Geteuid() == 0:
-	case os.Getenv("CI") != "":
-		t.Fatalf("CI must run as root, for %s", why)
-	default:
-		t.Skipf("needs root, for %s; sudo .ci/run runs it", why)
+	if os.Geteuid() != 0 {
+		cannotRun(t, "needs root, for "+why)
 	}
 }
 
+// installed returns a program that hack/packages.sh provides.
 func installed(t *testing.T, program, debianPackage string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
 	if err != nil {
-		t.Fatalf("%s is missing: install the package %s", program, debianPackage)
+		cannotRun(t, "needs the package "+debianPackage)
 	}
 	return path
 }
