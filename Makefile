@@ -4,6 +4,8 @@ BUILDER   ?= $(if $(shell command -v docker),docker,buildah)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST      ?= dist
 FUZZTIME  ?= 10m
+# The newest release, whose Go API and chart must keep working.
+RELEASED  := d79eeef
 
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0
@@ -12,7 +14,7 @@ export GOFLAGS     := $(GOFLAGS) -trimpath
 TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
 TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool
-MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/k3s/*/go.mod))
+MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
 UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
 # The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
 RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
@@ -25,7 +27,8 @@ build: ## Build bin/certlatch
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
 
-tools: ## Get the programs that the tests run, into .tools
+tools: ## Get the programs that the tests run, into .tools; as root, also the system packages
+	@hack/packages.sh
 	@hack/tools.sh $(TEST_TOOLS)
 
 demo: ## Show certlatch at work in front of a real API server
@@ -42,10 +45,11 @@ test-unit: ## Run the tests that need only Go
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
 	go test -vet=off -count=1 -v -timeout=25m -parallel=4 -run='$(RUN)' ./test/e2e
 
-lint: ## Run golangci-lint, go vet, helm lint and actionlint
-	@hack/tools.sh golangci-lint helm-4 actionlint
+lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
+	@hack/tools.sh golangci-lint apidiff helm-4 actionlint
 	go vet ./...
 	for module in $(MODULES); do (cd $$module && $(TOOLS)/golangci-lint run) || exit 1; done
+	hack/apidiff.sh $(RELEASED)
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
 	$(TOOLS)/actionlint

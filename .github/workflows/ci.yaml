@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # the compatibility checks read the last release
       - uses: actions/setup-go@v6
         with:
           go-version: "1.26"
