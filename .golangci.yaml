@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - misspell
@@ -14,6 +15,39 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    # The layers of docs/architecture.md. Each may import what is listed, and nothing else of ours.
+    depguard:
+      rules:
+        vocabulary:
+          files: ["**/internal/model/**", "**/internal/text/**", "!$test"]
+          list-mode: lax
+          deny: &ours
+            - {pkg: github.com/certlatch/certlatch, desc: see the layers in docs/architecture.md}
+          allow:
+            - github.com/certlatch/certlatch/internal/model
+            - github.com/certlatch/certlatch/internal/text
+        engine:
+          files: ["**/pkg/rules/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/certlatch/certlatch, desc: see the layers in docs/architecture.md}
+            - {pkg: github.com/go-json-experiment, desc: importers must not depend on an experiment}
+          allow: &engineAndVocabulary
+            - github.com/certlatch/certlatch/internal/model
+            - github.com/certlatch/certlatch/internal/text
+            - github.com/certlatch/certlatch/pkg/rules
+        sources-and-outputs:
+          files:
+            - "**/internal/source/**"
+            - "**/internal/admission/**"
+            - "**/internal/repair/**"
+            - "**/internal/report/**"
+            - "**/internal/telemetry/**"
+            - "!$test"
+          list-mode: lax
+          deny: *ours
+          allow: *engineAndVocabulary
   exclusions:
     # Closing something that was only read, and printing to a terminal.
     presets: [std-error-handling]

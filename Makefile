@@ -19,7 +19,7 @@ UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
 # The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
 RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
-.PHONY: build help tools demo test test-unit test-e2e lint fuzz bench docs image dist clean
+.PHONY: build help tools demo test test-unit test-schemas test-e2e lint fuzz bench docs image dist clean
 
 build: ## Build bin/certlatch
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/certlatch ./cmd/webhook
@@ -37,10 +37,14 @@ demo: ## Show certlatch at work in front of a real API server
 	@go build -o .tools/build/demo ./test/demo
 	@.tools/build/demo
 
-test: test-unit test-e2e ## Run all tests
+test: test-unit test-schemas test-e2e ## Run all tests
 
 test-unit: ## Run the tests that need only Go
 	$(RACE) $(UNIT)
+
+test-schemas: ## Check our manifests against other projects' API types
+	@hack/tools.sh helm-4
+	go test -C test/schemas -vet=off -count=1 ./...
 
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
 	go test -vet=off -count=1 -v -timeout=25m -parallel=4 -run='$(RUN)' ./test/e2e
@@ -61,7 +65,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 bench: ## Measure certlatch beside an allow-all server and OPA
 	@hack/tools.sh $(LAB_TOOLS) opa
 	go run ./test/bench
-	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/manifest
+	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/source/files
 
 docs: ## Write the files that are generated from the rules
 	go run ./hack/generate

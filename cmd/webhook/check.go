@@ -1,16 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -29,7 +29,7 @@ func checkCommand() *cobra.Command {
 FILE is YAML or JSON: an object, a List, several documents, or a kubeadm configuration file. - is standard input.` + exitStatusHelp,
 		Example: `  # Judge an edit against what is stored
   kubectl -n kube-system get configmap kubeadm-config -o yaml > stored.yaml
-  kubectl get nodes -o yaml > nodes.yaml
+  kubectl get nodes -l node-role.kubernetes.io/control-plane -o yaml > nodes.yaml
   kubectl -n kube-public get configmap cluster-info -o yaml > cluster-info.yaml
   certlatch check edited.yaml --old stored.yaml --cluster nodes.yaml --cluster cluster-info.yaml
 
@@ -51,8 +51,8 @@ FILE is YAML or JSON: an object, a List, several documents, or a kubeadm configu
 }
 
 func (o *checkOptions) run(cmd *cobra.Command, file string) error {
-	files := append([]string{file, o.old, o.policyFile}, o.clusters...)
-	if first := slices.Index(files, "-"); first >= 0 && slices.Contains(files[first+1:], "-") {
+	paths := append([]string{file, o.old, o.policyFile}, o.clusters...)
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
 		return errors.New("only one file can be standard input")
 	}
 	policy, err := o.policy(cmd)
@@ -60,20 +60,20 @@ func (o *checkOptions) run(cmd *cobra.Command, file string) error {
 		return err
 	}
 	proposed, err := readFile(cmd, file, "kubeadm-config, k3s-serving or rke2-serving of kube-system",
-		func(c *manifest.Contents) bool { return len(c.Objects) > 0 })
+		func(c *files.Contents) bool { return len(c.Guarded) > 0 })
 	if err != nil {
 		return err
 	}
-	stored := &manifest.Contents{}
+	stored := &files.Contents{}
 	if o.old != "" {
-		stored, err = readFile(cmd, o.old, "stored "+proposed.Objects[0].Name, func(c *manifest.Contents) bool {
-			return slices.ContainsFunc(proposed.Objects, func(object *rules.Object) bool { return c.Find(object.Ref) != nil })
+		stored, err = readFile(cmd, o.old, "stored "+proposed.Guarded[0].Name, func(c *files.Contents) bool {
+			return slices.ContainsFunc(proposed.Guarded, func(object files.Guarded) bool { return c.Find(object.Ref) != nil })
 		})
 		if err != nil {
 			return err
 		}
 	}
-	facts, err := o.facts(cmd)
+	known, err := o.facts(cmd)
 	if err != nil {
 		return err
 	}
@@ -82,23 +82,22 @@ func (o *checkOptions) run(cmd *cobra.Command, file string) error {
 	if o.as == rules.KubeadmManager {
 		writer = rules.Writer{Manager: o.as}
 	}
-	var verdict rules.Verdict
-	for _, object := range proposed.Objects {
-		write := rules.Write{Stored: stored.Find(object.Ref), Proposed: object, Writer: writer}
-		verdict = append(verdict, rules.Judge(policy, write, rules.Cluster{Facts: facts}, time.Now())...)
+	var results rules.Results
+	for _, object := range proposed.Guarded {
+		write := rules.Write{Stored: stored.Find(object.Ref), Proposed: object.Object, Writer: writer}
+		results = append(results, rules.Evaluate(policy, write, rules.Cluster{Facts: known}, time.Now())...)
 	}
-	return o.finish(cmd, report.NewResult(verdict))
+	return o.finish(cmd, report.Of(results))
 }
 
 func (o *checkOptions) facts(cmd *cobra.Command) (rule.Facts, error) {
-	var servers []rule.Node
-	var founded time.Time
+	var assembler facts.Assembler
 	for _, file := range o.clusters {
-		contents, err := readFile(cmd, file, "Node or cluster-info", func(c *manifest.Contents) bool { return c.HasFacts })
+		contents, err := readFile(cmd, file, "Node or cluster-info", func(c *files.Contents) bool { return c.HasFacts() })
 		if err != nil {
 			return rule.Facts{}, err
 		}
-		servers, founded = append(servers, contents.Servers...), cmp.Or(contents.Founded, founded)
+		contents.AddFactsTo(&assembler)
 	}
-	return rule.NewFacts(servers, founded), nil
+	return assembler.Facts(), nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"regexp"
 	"strings"
@@ -50,8 +51,12 @@ func TestEveryChartValueIsDocumented(t *testing.T) {
 }
 
 func TestTheReadmeShowsARealDenial(t *testing.T) {
-	_, output := certlatch(nil, "check", badExample, clusterExample)
-	denial, _, _ := strings.Cut(strings.TrimPrefix(output, "deny kubeadm-config: "), "\n")
+	_, output := certlatch(nil, "check", badExample, clusterExample, "-o", "json")
+	var report struct{ Findings []struct{ Message string } }
+	if err := json.Unmarshal([]byte(output), &report); err != nil {
+		t.Fatal(err)
+	}
+	denial := report.Findings[0].Message
 	if !strings.Contains(strings.Join(strings.Fields(readProjectFile("README.md")), " "), denial) {
 		t.Errorf("README.md lacks: %s", denial)
 	}

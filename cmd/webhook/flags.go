@@ -2,13 +2,14 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -59,18 +60,20 @@ func (j *judging) policy(cmd *cobra.Command) (rules.Policy, error) {
 	return policy, err
 }
 
-// finish prints the result, and returns errFindings if it should fail the command.
-func (j *judging) finish(cmd *cobra.Command, result report.Result) error {
-	var err error
-	if j.output.value == "json" {
-		err = report.JSON(cmd.OutOrStdout(), result)
-	} else {
-		err = report.Text(cmd.OutOrStdout(), result)
+// finish prints the report, and returns errFindings if it should fail the command.
+func (j *judging) finish(cmd *cobra.Command, r report.Report) error {
+	printers := map[string]func(io.Writer, report.Report) error{"text": report.Text, "json": report.JSON}
+	if err := printers[j.output.value](cmd.OutOrStdout(), r); err != nil {
+		return err
 	}
-	if err == nil && (result.Verdict == rules.Deny || string(result.Verdict) == j.failOn.value) {
+	return j.failure(r.Action())
+}
+
+func (j *judging) failure(action rules.Action) error {
+	if action == rules.Deny || string(action) == j.failOn.value {
 		return errFindings
 	}
-	return err
+	return nil
 }
 
 func loadPolicy(cmd *cobra.Command, file string) (rules.Policy, error) {
@@ -78,7 +81,7 @@ func loadPolicy(cmd *cobra.Command, file string) (rules.Policy, error) {
 		return rules.DefaultPolicy(), nil
 	}
 	var policy rules.Policy
-	data, err := manifest.ReadText(file, cmd.InOrStdin())
+	data, err := files.ReadText(file, cmd.InOrStdin())
 	if err == nil {
 		policy, err = rules.ParsePolicy(data)
 	}
@@ -89,11 +92,11 @@ func loadPolicy(cmd *cobra.Command, file string) (rules.Policy, error) {
 }
 
 // readFile reads a file of objects, and fails if it has none of those that are wanted.
-func readFile(cmd *cobra.Command, file, wanted string, has func(*manifest.Contents) bool) (*manifest.Contents, error) {
-	contents := &manifest.Contents{}
-	data, err := manifest.ReadText(file, cmd.InOrStdin())
+func readFile(cmd *cobra.Command, file, wanted string, has func(*files.Contents) bool) (*files.Contents, error) {
+	var contents *files.Contents
+	data, err := files.ReadText(file, cmd.InOrStdin())
 	if err == nil {
-		err = contents.Add(data)
+		contents, err = files.Parse(data)
 	}
 	if err == nil && !has(contents) {
 		err = contents.Lacks(wanted)

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certlatch/certlatch/internal/manifest"
+	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -23,9 +23,6 @@ var savedAs = map[string]func(string) string{
 	"blank lines":      func(s string) string { return "\n\n" + s + "\n\n" },
 	"PowerShell": func(s string) string {
 		return fixture.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n")))
-	},
-	"UTF-16BE without a mark": func(s string) string {
-		return fixture.Must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(s))
 	},
 }
 
@@ -61,7 +58,6 @@ func TestEveryFormOfAConfigGivesOneResult(t *testing.T) {
 		"no namespace":       strings.Replace(toYAML(object), "  namespace: kube-system\n", "", 1),
 		"written by kubeadm": toYAML(fixture.WrittenBy("kubeadm", fixture.KubeadmConfig(bare))),
 		"documents":          "# caf\u00e9\n---\n" + toYAML(other) + "--- # next\n" + toYAML(object) + "...\n---\n",
-		"directive":          "%YAML 1.1\n---\n" + toYAML(object),
 		"bare":               bare,
 		"bare JSON":          string(fixture.Must(yaml.YAMLToJSON([]byte(bare)))),
 		"bare without kind":  strings.Replace(bare, "kind: ClusterConfiguration\n", "", 1),
@@ -81,9 +77,13 @@ func TestEveryFormOfASecretGivesOneResult(t *testing.T) {
 func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
 	good := string(fixture.Must(os.ReadFile(goodExample)))
 	for input, cause := range map[string]string{
-		"":                   "it is empty",
-		"# only a comment\n": "holds no kubeadm-config",
-		"kind: Node":         "has no name",
+		"":                          "it is empty",
+		"# only a comment\n":        "holds no kubeadm-config",
+		"k\x00i\x00n\x00d\x00":      "UTF-16 with a byte-order mark",
+		"# caf\xe9\n" + good:        "not a text file in UTF-8",
+		"%YAML 1.1\n---\n" + good:   "not valid YAML: line 1",
+		good + "--- kind: Secret\n": "document separator",
+		"kind: Node":                "has no name",
 		"{apiVersion: v1, kind: node, status: {nodeInfo: {kubeletVersion: a}}}": "looks like a Node",
 		"hello":               "holds no kubeadm-config",
 		"\x7fELF\x02\x00\x00": "not a text file",
@@ -101,9 +101,39 @@ func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
 	}
 }
 
+func TestFilesThatWereOnceMisread(t *testing.T) {
+	for _, test := range []struct {
+		file     string
+		code     int
+		want     string
+		howOften int
+	}{
+		{"mixed-case-directory.yaml", 1, "/opt/K8sProd01/EtcdPkiV2/node-master03.pem is master03's", 1},
+		{"another-groups-kind.yaml", 0, `"verdict": "allow"`, 1},
+		{"items-twice.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
+		{"comment-after-separator.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
+		{"fifteen-unknown-keys.yaml", 0, `"rule": "config-ignored-field"`, 15},
+	} {
+		code, output := certlatch(nil, "check", "testdata/inputs/"+test.file, clusterExample, "-o", "json")
+		if code != test.code || strings.Count(output, test.want) != test.howOften {
+			t.Errorf("%s: exit %d:\n%s", test.file, code, output)
+		}
+	}
+}
+
+func TestAValueThatLooksLikeAKeyIsJudgedWholeAndNotShown(t *testing.T) {
+	const directory = "aB3dE5fG7hI9jK1lM3nO5pQ7rS9t"
+	config := strings.ReplaceAll(fixture.Kubespray("master03"), "/etc/ssl/", "/"+directory+"/")
+	for _, format := range []string{"text", "json"} {
+		if code, output := certlatch([]byte(config), "check", "-", clusterExample, "-o", format); code != 1 || strings.Contains(output, directory) {
+			t.Errorf("exit %d:\n%s", code, output)
+		}
+	}
+}
+
 func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	huge := save(t, nil)
-	if err := os.Truncate(huge, 100*manifest.MaxBytes); err != nil {
+	if err := os.Truncate(huge, 100*files.MaxBytes); err != nil {
 		t.Fatal(err)
 	}
 	if code, output := certlatch(nil, "check", huge); code != 2 || !strings.Contains(output, "over the limit of 256 MiB") {

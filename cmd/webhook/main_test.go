@@ -39,7 +39,7 @@ func TestCommandLine(t *testing.T) {
 		{"check " + goodExample + " " + clusterExample, 0, "allow: no findings"},
 		{"check " + goodExample + " " + clusterExample + " -o json", 0, `"findings": []`},
 		{"check " + goodExample, 1, "no facts"},
-		{"check " + badExample + " " + clusterExample, 1, "deny kubeadm-config: etcd.external.certFile: [etcd-cert-node-specific]"},
+		{"check " + badExample + " " + clusterExample, 1, "deny  kubeadm-config  etcd-cert-node-specific"},
 		{"check " + badExample + " " + clusterExample + " --policy ../../examples/policy.yaml", 0, "no findings"},
 		{"check " + badExample + " --old " + badExample, 0, "no findings"},
 		{"check " + badExample + " --as kubeadm", 0, "kubeadm wrote it"},

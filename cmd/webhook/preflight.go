@@ -9,17 +9,19 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certlatch/certlatch/internal/kubeadmconfig"
-	"github.com/certlatch/certlatch/internal/manifest"
 	"github.com/certlatch/certlatch/internal/preflight"
 	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/internal/source/files"
+	"github.com/certlatch/certlatch/internal/source/node"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
 type preflightOptions struct {
 	*judging
-	preflight.Options
+	node.Options
 	root, kubeconfig, context, config string
 }
 
@@ -60,23 +62,23 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
 		return fmt.Errorf("--root %s is not a directory", o.root)
 	}
-	o.Root = preflight.Root(root)
+	o.Root = node.Root(root)
 
 	stored, err := o.stored(cmd)
 	if err != nil {
 		return err
 	}
-	snapshot, err := preflight.Take(cmd.Context(), stored.Data[kubeadmconfig.Key], o.Options)
+	_, results, err := preflight.Check{Options: o.Options, Policy: policy}.Run(cmd.Context(), stored)
 	if err != nil {
 		return err
 	}
-	return o.finish(cmd, report.NewResult(rules.InspectNode(policy, snapshot, time.Now())))
+	return o.finish(cmd, report.Of(results))
 }
 
 func (o *preflightOptions) stored(cmd *cobra.Command) (*corev1.ConfigMap, error) {
 	if o.config != "" {
 		contents, err := readFile(cmd, o.locate(cmd, "config", o.config), rules.KubeadmConfig,
-			func(c *manifest.Contents) bool { return c.KubeadmConfig != nil })
+			func(c *files.Contents) bool { return c.KubeadmConfig != nil })
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +86,19 @@ func (o *preflightOptions) stored(cmd *cobra.Command) (*corev1.ConfigMap, error)
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), o.Timeout)
 	defer cancel()
-	return preflight.FetchStored(ctx, o.Root, o.locate(cmd, "kubeconfig", o.kubeconfig), o.context)
+	config, err := o.Root.LoadKubeconfig(o.locate(cmd, "kubeconfig", o.kubeconfig), o.context)
+	if err != nil {
+		return nil, err
+	}
+	client, err := cluster.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := client.ConfigMaps("kube-system").Get(ctx, rules.KubeadmConfig, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("cannot get %s from the API server at %s (--config takes it from a file): %w", rules.KubeadmConfig, config.Host, err)
+	}
+	return stored, nil
 }
 
 // locate puts a flag's file under the root. One that the user named may also lie outside it.

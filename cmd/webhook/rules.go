@@ -39,7 +39,7 @@ func rulesCommand() *cobra.Command {
 			value, description = info, report.Explain(info)
 		}
 		if output.value == "json" {
-			return report.JSON(cmd.OutOrStdout(), value)
+			return report.Encode(cmd.OutOrStdout(), value)
 		}
 		_, err := io.WriteString(cmd.OutOrStdout(), description)
 		return err

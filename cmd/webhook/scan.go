@@ -2,16 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/cluster"
-	"github.com/certlatch/certlatch/internal/report"
-	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/internal/scan"
+	"github.com/certlatch/certlatch/internal/source/cluster"
 )
 
 type scanOptions struct {
@@ -53,21 +49,9 @@ func (o *scanOptions) run(cmd *cobra.Command) error {
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
 	defer cancel()
-	survey, err := cluster.Take(ctx, config)
-	switch {
-	case err != nil:
+	scanned, err := scan.Run(ctx, config, policy)
+	if err != nil {
 		return err
-	case len(survey.Objects) == 0 && len(survey.Forbidden) > 0:
-		return fmt.Errorf("nothing to judge; could not read (forbidden): %s", strings.Join(survey.Forbidden, ", "))
-	case len(survey.Objects) == 0:
-		return errors.New("nothing to judge: kube-system has no kubeadm-config, k3s-serving or rke2-serving")
 	}
-
-	var verdict rules.Verdict
-	for _, object := range survey.Objects {
-		verdict = append(verdict, rules.Inspect(policy, object, survey.Facts, time.Now())...)
-	}
-	result := report.NewResult(verdict)
-	result.Cluster = report.NewCluster(survey)
-	return o.finish(cmd, result)
+	return o.finish(cmd, scanned)
 }

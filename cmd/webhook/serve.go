@@ -13,12 +13,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/certlatch/certlatch/internal/cluster"
 	"github.com/certlatch/certlatch/internal/server"
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/internal/telemetry"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -26,7 +25,7 @@ type serveOptions struct {
 	server.Options
 	policyFile, kubeconfig string
 	guard                  []string
-	mode                   *choice
+	mode, logLevel         *choice
 }
 
 func serveCommand() *cobra.Command {
@@ -41,6 +40,7 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.mode = choiceFlag(cmd, "mode", "", "", "wins over the policy's mode", string(rules.Enforce), string(rules.Audit))
+	o.logLevel = choiceFlag(cmd, "log-level", "", "info", "the mildest level to log; debug adds client-go's own logs", "debug", "info", "warn", "error")
 	flags := cmd.Flags()
 	flags.StringVar(&o.policyFile, "policy", "", "policy `file`")
 	flags.StringSliceVar(&o.guard, "guard", guardedNames(), "the objects to watch and judge")
@@ -64,9 +64,9 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(150)
 	}
-	handler := slog.NewJSONHandler(cmd.ErrOrStderr(), nil)
-	slog.SetDefault(slog.New(handler))
-	ctrllog.SetLogger(logr.FromSlogHandler(handler))
+	if err := telemetry.StartLogging(cmd.ErrOrStderr(), o.logLevel.value); err != nil {
+		return err
+	}
 	slog.Info("starting", "version", buildVersion(), "mode", o.Policy.Mode, "guard", o.guard)
 
 	config, err := cluster.LoadConfig(o.kubeconfig, "")
@@ -99,7 +99,8 @@ func (o *serveOptions) complete(cmd *cobra.Command) (err error) {
 	}
 	o.Guard = slices.DeleteFunc(rules.Guarded(), func(ref rules.Ref) bool { return !slices.Contains(o.guard, ref.Name) })
 
-	if o.Policy, err = loadPolicy(cmd, o.policyFile); o.mode.value != "" {
+	o.Policy, err = loadPolicy(cmd, o.policyFile)
+	if o.mode.value != "" {
 		o.Policy.Mode = rules.Mode(o.mode.value)
 	}
 	return err

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"mime"
@@ -10,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/certlatch/certlatch/internal/signals"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -31,25 +32,36 @@ const (
 // gate bounds the time and memory that requests take. Large bodies have their own lane,
 // so that a flood of them cannot hold up the usual ones.
 type gate struct {
-	small, large, work lane
+	small, large, work *semaphore.Weighted
 	buffers            sync.Pool
 }
 
 func newGate() *gate {
 	return &gate{
-		small: make(lane, smallReaders), large: make(lane, largeReaders), work: make(lane, workers),
+		small:   semaphore.NewWeighted(smallReaders),
+		large:   semaphore.NewWeighted(largeReaders),
+		work:    semaphore.NewWeighted(workers),
 		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
 	}
 }
 
+// httpError is for a request that is not an AdmissionReview that can be answered.
+// The API server then follows its failurePolicy.
+type httpError struct {
+	status int
+	cause  string
+}
+
+func badRequest(cause string) *httpError { return &httpError{http.StatusBadRequest, cause} }
+
 var (
-	busy     = &refusal{http.StatusServiceUnavailable, signals.Overload, "too many requests at once"}
-	tooLarge = &refusal{http.StatusRequestEntityTooLarge, signals.BadRequest, fmt.Sprintf("the body is over %d MiB", maxBodyBytes>>20)}
-	tooSlow  = &refusal{http.StatusRequestTimeout, signals.BadRequest, fmt.Sprintf("the body did not arrive within %s", readTimeout)}
+	busy     = &httpError{http.StatusServiceUnavailable, "too many requests at once"}
+	tooLarge = &httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d MiB", maxBodyBytes>>20)}
+	tooSlow  = &httpError{http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %s", readTimeout)}
 )
 
 // admit reads the body and calls handle with it, which must not keep it.
-func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(*bytes.Buffer) *refusal) *refusal {
+func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(body []byte) *httpError) *httpError {
 	// These fail only on a writer that has no connection, and so no peer to wait for.
 	connection := http.NewResponseController(w)
 	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
@@ -57,10 +69,10 @@ func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(*bytes.
 
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		return &refusal{http.StatusMethodNotAllowed, signals.BadRequest, "use POST"}
+		return &httpError{http.StatusMethodNotAllowed, "use POST"}
 	}
 	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" {
-		return &refusal{http.StatusUnsupportedMediaType, signals.BadRequest, "the Content-Type must be application/json"}
+		return &httpError{http.StatusUnsupportedMediaType, "the Content-Type must be application/json"}
 	}
 	if r.ContentLength > maxBodyBytes {
 		return tooLarge
@@ -71,10 +83,10 @@ func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(*bytes.
 		readers, body = g.small, g.buffers.Get().(*bytes.Buffer)
 		defer g.buffers.Put(body)
 	}
-	if !readers.enter() {
+	if !enter(r.Context(), readers) {
 		return busy
 	}
-	defer readers.leave()
+	defer readers.Release(1)
 
 	body.Reset()
 	body.Grow(int(r.ContentLength) + 1 + bytes.MinRead)
@@ -82,14 +94,14 @@ func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(*bytes.
 		return readFailure(err)
 	}
 
-	if !g.work.enter() {
+	if !enter(r.Context(), g.work) {
 		return busy
 	}
-	defer g.work.leave()
-	return handle(body)
+	defer g.work.Release(1)
+	return handle(body.Bytes())
 }
 
-func readFailure(err error) *refusal {
+func readFailure(err error) *httpError {
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge
 	}
@@ -99,21 +111,12 @@ func readFailure(err error) *refusal {
 	return badRequest("the body was cut off")
 }
 
-// lane is a semaphore with a bounded wait.
-type lane chan struct{}
-
-func (l lane) enter() bool {
-	select {
-	case l <- struct{}{}:
+// enter waits for a place in a lane, but not for long.
+func enter(ctx context.Context, lane *semaphore.Weighted) bool {
+	if lane.TryAcquire(1) {
 		return true
-	default:
 	}
-	select {
-	case l <- struct{}{}:
-		return true
-	case <-time.After(queueTimeout):
-		return false
-	}
+	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	return lane.Acquire(ctx, 1) == nil
 }
-
-func (l lane) leave() { <-l }

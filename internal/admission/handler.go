@@ -1,61 +1,68 @@
-// Package admission turns an AdmissionReview into a write for the engine, and the verdict into a response.
+// Package admission turns an AdmissionReview into a write for the engine, and the results into a response.
 package admission
 
 import (
-	"bytes"
+	"context"
 	"log/slog"
 	"net/http"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/certlatch/certlatch/internal/cluster"
-	"github.com/certlatch/certlatch/internal/signals"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-// Handler serves POST /validate. It stands in for controller-runtime's admission.Webhook, which
+// Watcher is what the handler knows of the cluster.
+type Watcher interface {
+	Guards(rules.Ref) bool
+	// SawStored takes a request's oldObject.
+	SawStored(*rules.Object)
+	Cluster(rules.Ref) rules.Cluster
+}
+
+// Recorder is told what the handler does.
+type Recorder interface {
+	Judged(write rules.Write, results rules.Results, dryRun bool)
+	BadRequest(cause string)
+	BadObject(cause string)
+	Overloaded(cause string)
+	Panicked(value any)
+}
+
+// Handler answers the API server. It stands in for controller-runtime's admission.Webhook, which
 // answers a panic or a bad request with a denial that failurePolicy: Ignore does not rescue.
 type Handler struct {
-	policy  rules.Policy
-	cluster *cluster.Watcher
-	signals *signals.Recorder
-	gate    *gate
-	judge   func(rules.Policy, rules.Write, rules.Cluster, time.Time) rules.Verdict
+	policy   rules.Policy
+	watcher  Watcher
+	recorder Recorder
+	gate     *gate
+	stored   storedObjects
 }
 
 // NewHandler returns a Handler that judges by the policy.
-func NewHandler(policy rules.Policy, watcher *cluster.Watcher, recorder *signals.Recorder) *Handler {
-	return &Handler{policy: policy, cluster: watcher, signals: recorder, gate: newGate(), judge: rules.Judge}
+func NewHandler(policy rules.Policy, watcher Watcher, recorder Recorder) *Handler {
+	return &Handler{policy: policy, watcher: watcher, recorder: recorder, gate: newGate(), stored: newStoredObjects()}
 }
 
-// refusal is an HTTP error, for a request that is not an AdmissionReview that can be answered.
-// The API server then follows its failurePolicy.
-type refusal struct {
-	status int
-	kind   signals.ErrorKind
-	cause  string
-}
+// Validate serves POST /validate.
+func (h *Handler) Validate(w http.ResponseWriter, r *http.Request) { h.serve(w, r, h.validate) }
 
-func badRequest(cause string) *refusal {
-	return &refusal{http.StatusBadRequest, signals.BadRequest, cause}
-}
+// reviewer answers one write to a guarded object.
+type reviewer func(context.Context, *request, rules.Write) *admissionv1.AdmissionResponse
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request, review reviewer) {
 	var response *admissionv1.AdmissionResponse
-	refused := h.gate.admit(w, r, func(body *bytes.Buffer) *refusal {
-		request, err := decodeReview(body.Bytes())
+	failure := h.gate.admit(w, r, func(body []byte) *httpError {
+		request, err := decodeReview(body)
 		if err != nil {
 			return badRequest(err.Error())
 		}
-		response = h.review(request)
+		response = h.answer(r.Context(), request, review)
 		response.UID = request.UID
 		return nil
 	})
-	if refused != nil {
-		h.signals.Error(refused.kind, refused.cause)
-		w.Header().Set("Connection", "close")
-		http.Error(w, "certlatch: "+refused.cause, refused.status)
+	if failure != nil {
+		h.turnAway(w, failure)
 		return
 	}
 	if err := writeReview(w, response); err != nil {
@@ -63,36 +70,46 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// review never fails closed: what it cannot judge, it allows with a warning.
-func (h *Handler) review(request *request) (response *admissionv1.AdmissionResponse) {
+func (h *Handler) turnAway(w http.ResponseWriter, failure *httpError) {
+	if failure == busy {
+		h.recorder.Overloaded(failure.cause)
+	} else {
+		h.recorder.BadRequest(failure.cause)
+	}
+	w.Header().Set("Connection", "close")
+	http.Error(w, "certlatch: "+failure.cause, failure.status)
+}
+
+// answer never fails closed: what it cannot judge, it allows with a warning.
+func (h *Handler) answer(ctx context.Context, request *request, review reviewer) (response *admissionv1.AdmissionResponse) {
 	defer func() {
 		if value := recover(); value != nil {
-			h.signals.Panicked(value)
+			h.recorder.Panicked(value)
 			response = unchecked("it hit an internal error; see its log")
 		}
 	}()
 
 	ref, ok := request.target()
-	if !ok || !h.cluster.Guards(ref) {
+	if !ok || !h.watcher.Guards(ref) {
 		return &admissionv1.AdmissionResponse{Allowed: true}
 	}
-	write, uid, err := request.write(ref)
+	write, err := request.write(ref, h.stored)
 	if err != nil {
-		h.signals.Error(signals.BadObject, err.Error())
+		h.recorder.BadObject(err.Error())
 		return unchecked(err.Error())
 	}
-
-	h.cluster.SawStored(ref, write.Stored)
-	known, now := h.cluster.Cluster(ref), time.Now()
-	verdict := h.judge(h.policy, write, known, now)
-	if verdict.Denies() && !request.DryRun {
-		known.History.RecordRefusal(write.Writer.Manager, now)
+	if write.Stored != nil {
+		h.watcher.SawStored(write.Stored)
 	}
+	return review(ctx, request, write)
+}
 
-	decision := signals.Decision{
-		Ref: ref, UID: uid, Operation: string(request.Operation), DryRun: request.DryRun,
-		Writer: write.Writer, Verdict: verdict,
+func (h *Handler) validate(_ context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
+	cluster, now := h.watcher.Cluster(write.Ref()), time.Now()
+	results := rules.Evaluate(h.policy, write, cluster, now)
+	if results.Denies() && !request.DryRun {
+		cluster.History.RecordRefusal(write.Writer.Manager, now)
 	}
-	h.signals.Decided(decision)
-	return respond(decision)
+	h.recorder.Judged(write, results, request.DryRun)
+	return respond(write, results)
 }

@@ -18,9 +18,10 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/certlatch/certlatch/internal/cluster"
-	"github.com/certlatch/certlatch/internal/signals"
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/internal/telemetry"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -34,14 +35,26 @@ func TestMain(m *testing.M) {
 func newHandler(mode rules.Mode) *Handler {
 	policy := rules.DefaultPolicy()
 	policy.Mode = mode
-	return NewHandler(policy, cluster.NewWatcher(nil, rules.Guarded(), nil), signals.NewRecorder(rules.Guarded()))
+	return NewHandler(policy, cluster.NewWatcher(nil, rules.Guarded(), nil), telemetry.NewRecorder(rules.Guarded()))
+}
+
+// knowing gives a Watcher without a cluster some facts.
+type knowing struct {
+	Watcher
+	facts func() rule.Facts
+}
+
+func (k knowing) Cluster(ref rules.Ref) rules.Cluster {
+	known := k.Watcher.Cluster(ref)
+	known.Facts = k.facts()
+	return known
 }
 
 func post(h *Handler, body []byte) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodPost, "/validate", bytes.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	recorder := httptest.NewRecorder()
-	h.ServeHTTP(recorder, request)
+	h.Validate(recorder, request)
 	return recorder
 }
 
@@ -117,17 +130,15 @@ func TestAPanicAllowsWarnsAndIsCounted(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(&log, nil)))
 
 	h := newHandler(rules.Enforce)
-	h.judge = func(rules.Policy, rules.Write, rules.Cluster, time.Time) rules.Verdict {
-		panic("a value from the object")
-	}
+	h.watcher = knowing{h.watcher, func() rule.Facts { panic("a value from the object") }}
 	// More than there are workers, each of which must be released.
 	for range workers + 1 {
 		if response := review(t, h, fixture.Review(good, bad)); !response.Allowed || len(response.Warnings) != 1 {
 			t.Fatalf("got %+v", response)
 		}
 	}
-	registry := h.signals.Registry(signals.Gauges{
-		FactsSynced: h.cluster.Synced, TLSExpiry: time.Now, Stored: func(rules.Ref) rules.Verdict { return nil },
+	registry := h.recorder.(*telemetry.Recorder).Registry(telemetry.Gauges{
+		FactsSynced: func() bool { return true }, TLSExpiry: time.Now, Stored: func(rules.Ref) rules.Results { return nil },
 	})
 	const counted = `# HELP certlatch_errors_total Requests that could not be judged, and Events that could not be sent.
 # TYPE certlatch_errors_total counter
@@ -157,6 +168,14 @@ func TestWithoutAWatchOnlyStoredCertificatesAreRemembered(t *testing.T) {
 	parallel.Wait()
 	if !review(t, h, fixture.Review(second, lostTheRace)).Allowed || review(t, h, fixture.Review(second, first)).Allowed {
 		t.Error("want the proposed certificate allowed, and the stored one denied as a replay")
+	}
+}
+
+func TestAStoredObjectIsReadOnceAndNeverMistaken(t *testing.T) {
+	stored, ref := newStoredObjects(), rules.Guarded()[0]
+	first, again := fixture.Must(stored.read(ref, fixture.JSON(good))), fixture.Must(stored.read(ref, fixture.JSON(good)))
+	if other := fixture.Must(stored.read(ref, fixture.JSON(bad))); first != again || first.Equal(other) {
+		t.Errorf("read again: %t; mistaken: %t", first != again, first.Equal(other))
 	}
 }
 

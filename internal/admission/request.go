@@ -1,7 +1,7 @@
 package admission
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -69,43 +69,50 @@ func (r *request) target() (rules.Ref, bool) {
 	return ref, r.Namespace == metav1.NamespaceSystem && r.Kind.Group == ""
 }
 
-// write decodes the objects that the operation has. It also returns the stored object's UID.
-func (r *request) write(ref rules.Ref) (write rules.Write, uid types.UID, err error) {
+// write decodes the objects that the operation has.
+func (r *request) write(ref rules.Ref, stored storedObjects) (write rules.Write, err error) {
 	switch r.Operation {
 	case admissionv1.Create, admissionv1.Update, admissionv1.Delete:
 	default:
-		return write, "", errors.New("the operation is not CREATE, UPDATE or DELETE")
+		return write, errors.New("the operation is not CREATE, UPDATE or DELETE")
 	}
-	var storedErr, proposedErr error
 	if r.Operation != admissionv1.Create {
-		write.Stored, uid, storedErr = decodeObject(ref, "oldObject", r.OldObject)
+		if write.Stored, err = stored.read(ref, r.OldObject); err != nil {
+			return write, err
+		}
 	}
-	if r.Operation != admissionv1.Delete {
-		write.Proposed, _, proposedErr = decodeObject(ref, "object", r.Object)
+	switch {
+	case r.Operation == admissionv1.Delete:
+	case write.Stored != nil && bytes.Equal(r.Object, r.OldObject):
+		write.Proposed = write.Stored
+	default:
+		if write.Proposed, err = decodeObject(ref, "object", r.Object); err != nil {
+			return write, err
+		}
 	}
 	write.Writer = rules.WriterOf(write.Stored, write.Proposed, r.UserInfo.Username, r.Options.FieldManager)
-	return write, uid, cmp.Or(storedErr, proposedErr)
+	return write, nil
 }
 
-func decodeObject(ref rules.Ref, field string, raw []byte) (*rules.Object, types.UID, error) {
+func decodeObject(ref rules.Ref, field string, raw []byte) (*rules.Object, error) {
 	if len(raw) == 0 || string(raw) == "null" {
-		return nil, "", fmt.Errorf("the request has no %s", field)
+		return nil, fmt.Errorf("the request has no %s", field)
 	}
 	var err error
 	if ref.Kind == rules.KindSecret {
 		var secret corev1.Secret
 		if err = unmarshal(raw, &secret); err == nil {
 			secret.Name = ref.Name
-			return rules.FromSecret(&secret), secret.UID, nil
+			return rules.FromSecret(&secret), nil
 		}
 	} else {
 		var configMap corev1.ConfigMap
 		if err = unmarshal(raw, &configMap); err == nil {
 			configMap.Name = ref.Name
-			return rules.FromConfigMap(&configMap), configMap.UID, nil
+			return rules.FromConfigMap(&configMap), nil
 		}
 	}
-	return nil, "", fmt.Errorf("the request's %s is not a %s: %w", field, ref.Kind, err)
+	return nil, fmt.Errorf("the request's %s is not a %s: %w", field, ref.Kind, err)
 }
 
 // lenient takes what the API server's own decoder takes.

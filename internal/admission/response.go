@@ -9,7 +9,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certlatch/certlatch/internal/signals"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -28,36 +27,37 @@ func unchecked(cause string) *admissionv1.AdmissionResponse {
 	}
 }
 
-func respond(decision signals.Decision) *admissionv1.AdmissionResponse {
-	var denials, rest []rules.Finding
+func respond(write rules.Write, results rules.Results) *admissionv1.AdmissionResponse {
+	var denials, others []rules.Finding
 	var ids []string
-	for _, finding := range decision.Verdict {
-		if ids = append(ids, finding.Rule); finding.Action == rules.Deny {
+	for _, finding := range results.Capped().Worded() {
+		ids = append(ids, finding.Rule)
+		if finding.Action == rules.Deny {
 			denials = append(denials, finding)
 		} else {
-			rest = append(rest, finding)
+			others = append(others, finding)
 		}
 	}
 
-	response := &admissionv1.AdmissionResponse{Allowed: len(denials) == 0, Warnings: warnings(rest)}
+	response := &admissionv1.AdmissionResponse{Allowed: len(denials) == 0, Warnings: warnings(others)}
 	if len(ids) > 0 {
 		// The API server puts the webhook's name and a slash in front of these keys.
-		response.AuditAnnotations = map[string]string{"decision": decision.Outcome(), "rules": strings.Join(slices.Compact(ids), ",")}
+		response.AuditAnnotations = map[string]string{"decision": results.Decision(), "rules": strings.Join(slices.Compact(ids), ",")}
 	}
 	if len(denials) > 0 {
-		response.Result = denial(decision, denials)
+		response.Result = denial(write, denials)
 	}
 	return response
 }
 
 // denial is 422 for bad content, which makes kubectl edit reopen, and 403 for a deletion.
 // It is never 409, which k3s retries.
-func denial(decision signals.Decision, findings []rules.Finding) *metav1.Status {
+func denial(write rules.Write, findings []rules.Finding) *metav1.Status {
 	status := &metav1.Status{
 		Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid,
-		Details: &metav1.StatusDetails{Kind: decision.Kind, Name: decision.Name},
+		Details: &metav1.StatusDetails{Kind: write.Ref().Kind, Name: write.Ref().Name},
 	}
-	if decision.Operation == string(admissionv1.Delete) {
+	if write.Proposed == nil {
 		status.Code, status.Reason = http.StatusForbidden, metav1.StatusReasonForbidden
 	}
 	// On 422 kubectl shows only the causes, and other clients only the message.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -21,10 +21,7 @@ func BenchmarkScale(b *testing.B) {
 				}
 				facts := fixture.Facts(names...)
 				h := newHandler(rules.Enforce)
-				h.judge = func(policy rules.Policy, write rules.Write, known rules.Cluster, now time.Time) rules.Verdict {
-					known.Facts = facts
-					return rules.Judge(policy, write, known, now)
-				}
+				h.watcher = knowing{h.watcher, func() rule.Facts { return facts }}
 
 				reviews := fixture.Workload(workload, 100, scale)
 				for i := 0; b.Loop(); i++ {

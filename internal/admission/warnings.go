@@ -15,12 +15,9 @@ const (
 	maxTotalBytes   = 4096 - maxWarningBytes
 )
 
-// warnings returns the findings in a form that reaches the client whole. Waived denials come first.
+// warnings returns the findings in a form that reaches the client whole.
 func warnings(findings []rules.Finding) []string {
-	gravity := func(f rules.Finding) int {
-		return slices.Index([]rules.Waiver{rules.AlreadyStored, ""}, f.Waiver)
-	}
-	slices.SortStableFunc(findings, func(a, b rules.Finding) int { return gravity(a) - gravity(b) })
+	findings = gravestFirst(findings)
 
 	var all []string
 	total := 0
@@ -36,6 +33,22 @@ func warnings(findings []rules.Finding) []string {
 		all = append(all, lines...)
 	}
 	return all
+}
+
+// gravestFirst orders the findings so that the least important are the ones that do not fit.
+func gravestFirst(findings []rules.Finding) []rules.Finding {
+	var waived, stored, plain []rules.Finding
+	for _, finding := range findings {
+		switch finding.Waiver {
+		case "":
+			plain = append(plain, finding)
+		case rules.AlreadyStored:
+			stored = append(stored, finding)
+		default:
+			waived = append(waived, finding)
+		}
+	}
+	return slices.Concat(waived, stored, plain)
 }
 
 // wrap splits a line that is too long for one warning, between sentences where it can.

@@ -15,7 +15,7 @@ import (
 type readiness struct {
 	stop              context.Context
 	listening         healthz.Checker
-	identity          *identity
+	tls               *ownTLS
 	synced            func() bool
 	waitForFactsUntil time.Time
 	// started is true once the pod listened and had its facts. Losing the API server later is no
@@ -37,7 +37,7 @@ func (r *readiness) routes() http.Handler {
 }
 
 func (r *readiness) check(request *http.Request, now time.Time) error {
-	switch leaf := r.identity.leaf(); {
+	switch leaf := r.tls.leaf(); {
 	case r.stop.Err() != nil:
 		return errors.New("stopping")
 	case now.After(leaf.NotAfter):

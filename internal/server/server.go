@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/certlatch/certlatch/internal/admission"
-	"github.com/certlatch/certlatch/internal/cluster"
-	"github.com/certlatch/certlatch/internal/signals"
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/internal/telemetry"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -38,7 +38,7 @@ type Options struct {
 
 // Run serves until stop ends, goes on for the shutdown delay, and then drains.
 func Run(stop context.Context, o Options) error {
-	identity, err := loadIdentity(o.CertDir, o.ClientCA)
+	certificate, err := loadTLS(o.CertDir, o.ClientCA)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func Run(stop context.Context, o Options) error {
 	defer finish()
 	group, ctx := errgroup.WithContext(serving)
 
-	recorder := signals.NewRecorder(o.Guard)
+	recorder := telemetry.NewRecorder(o.Guard)
 	if o.Client != nil {
 		recorder.SendEvents(ctx, o.Client)
 	}
@@ -54,22 +54,22 @@ func Run(stop context.Context, o Options) error {
 	watcher := cluster.NewWatcher(o.Client, o.Guard, recorder.Panicked)
 
 	routes := http.NewServeMux()
-	routes.Handle("/validate", closingAfter(stop, admission.NewHandler(o.Policy, watcher, recorder)))
-	server := webhook.NewServer(webhook.Options{Host: o.Host, Port: o.Port, WebhookMux: routes, TLSOpts: []func(*tls.Config){identity.configure}})
+	routes.Handle("/validate", closingAfter(stop, http.HandlerFunc(admission.NewHandler(o.Policy, watcher, recorder).Validate)))
+	server := webhook.NewServer(webhook.Options{Host: o.Host, Port: o.Port, WebhookMux: routes, TLSOpts: []func(*tls.Config){certificate.configure}})
 
-	ready := &readiness{stop: stop, listening: server.StartedChecker(), identity: identity, synced: watcher.Synced}
+	ready := &readiness{stop: stop, listening: server.StartedChecker(), tls: certificate, synced: watcher.Synced}
 	if o.Client != nil {
 		ready.waitForFactsUntil = time.Now().Add(o.SyncTimeout)
 	}
 	metrics := http.NewServeMux()
-	metrics.Handle("GET /metrics", promhttp.HandlerFor(recorder.Registry(signals.Gauges{
+	metrics.Handle("GET /metrics", promhttp.HandlerFor(recorder.Registry(telemetry.Gauges{
 		FactsSynced: watcher.Synced,
-		TLSExpiry:   func() time.Time { return identity.leaf().NotAfter },
+		TLSExpiry:   func() time.Time { return certificate.leaf().NotAfter },
 		Stored:      storedFindings(o.Policy, watcher, recorder),
 	}), promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 
 	group.Go(func() error { watcher.Run(ctx); return nil })
-	group.Go(func() error { return identity.Start(ctx) })
+	group.Go(func() error { return certificate.Start(ctx) })
 	group.Go(func() error { return servePlain(ctx, "metrics", o.MetricsAddress, metrics) })
 	group.Go(func() error { return servePlain(ctx, "health probes", o.ProbeAddress, ready.routes()) })
 	group.Go(func() error {
@@ -100,15 +100,15 @@ func closingAfter(stop context.Context, next http.Handler) http.Handler {
 }
 
 // storedFindings judges what is stored, because a fault can arrive while the webhook is down.
-func storedFindings(policy rules.Policy, watcher *cluster.Watcher, recorder *signals.Recorder) func(rules.Ref) rules.Verdict {
-	return func(ref rules.Ref) rules.Verdict {
+func storedFindings(policy rules.Policy, watcher *cluster.Watcher, recorder *telemetry.Recorder) func(rules.Ref) rules.Results {
+	return func(ref rules.Ref) rules.Results {
 		defer func() {
 			if value := recover(); value != nil {
 				recorder.Panicked(value)
 			}
 		}()
 		if object := watcher.Stored(ref); object != nil {
-			return rules.Inspect(policy, object, watcher.Cluster(ref).Facts, time.Now())
+			return rules.EvaluateStored(policy, object, watcher.Cluster(ref).Facts, time.Now())
 		}
 		return nil
 	}

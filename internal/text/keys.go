@@ -1,6 +1,9 @@
 package text
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	// Shorter than any line of a PEM key that holds private bytes.
@@ -11,7 +14,26 @@ const (
 	minHexRun = 48
 )
 
-func holdsKey(value string) bool {
+// certainKey matches a PEM label, the same in base64, and a whole first line of a key: a DER sequence in base64.
+var certainKey = regexp.MustCompile(`PRIVATE KEY|LS0tLS1CRUdJTi|M(?:II|IG|Hc|HQ|C4)[A-Za-z0-9+/]{61}`)
+
+// plainPath matches an absolute path whose words are all too short to be part of a key.
+var plainPath = regexp.MustCompile(`(?:^|[\s"'=,(])/[A-Za-z][a-z]{2,}[0-9]*/(?:[A-Za-z0-9]{0,20}[-_./])*[A-Za-z0-9]{1,20}(?:$|[-_./\s"',;:)])`)
+
+// withoutPaths blanks the plain paths, in which mixed case is no sign of a key. It keeps the length.
+func withoutPaths(s string) string {
+	if start, end := encodedRun(s); start == end {
+		return s
+	}
+	return plainPath.ReplaceAllStringFunc(s, func(path string) string {
+		if start, end := encodedRun(path); end-start >= longRun {
+			return path
+		}
+		return strings.Repeat(" ", len(path))
+	})
+}
+
+func looksLikeKey(value string) bool {
 	start, end := encodedRun(value)
 	return start != end || strings.Contains(value, "PRIVATE KEY")
 }

@@ -1,4 +1,4 @@
-// Package text makes untrusted values fit to print: no key material, no control characters,
+// Package text turns files into text, and makes untrusted values fit to print: no key material, no control characters,
 // no unbounded length.
 package text
 
@@ -16,19 +16,34 @@ const (
 	maxListItems  = 5
 )
 
-// Redact replaces a value that may hold key material. Different values stay different.
-func Redact(value string) string {
-	if !holdsKey(value) {
+// WithoutKey replaces a value that certainly is key material, so that no summary holds it. Such a value is
+// no path, name or address, so no rule misses it. Different values stay different.
+func WithoutKey(value string) string {
+	if len(value) < minBase64Run || !certainKey.MatchString(value) {
 		return value
 	}
+	return placeholder(value)
+}
+
+// AsFormerlyRead returns a value as release 0.1.0 hashed it into an override token, which was after a
+// guess at whether it is a key. It must not change.
+func AsFormerlyRead(value string) string {
+	if !looksLikeKey(value) {
+		return value
+	}
+	return placeholder(value)
+}
+
+func placeholder(value string) string {
 	sum := sha256.Sum256([]byte(value))
 	return fmt.Sprintf("<redacted %x>", sum[:4])
 }
 
 // Show returns a value as a message should print it: bare if that is unambiguous, else quoted.
+// What may be a key is redacted.
 func Show(value string) string {
-	if holdsKey(value) {
-		return Redact(value)
+	if looksLikeKey(withoutPaths(value)) {
+		return placeholder(value)
 	}
 	value = Clip(value, maxValueBytes)
 	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
@@ -56,16 +71,19 @@ func List(values []string) string {
 func Line(sentence string) string {
 	var line strings.Builder
 	line.Grow(len(sentence))
-	for {
-		start, end := encodedRun(sentence)
+	for searched := withoutPaths(sentence); ; {
+		start, end := encodedRun(searched)
 		line.WriteString(strings.Map(printable, sentence[:start]))
 		if start == end {
 			return line.String()
 		}
 		line.WriteString("<redacted>")
-		sentence = sentence[end:]
+		sentence, searched = sentence[end:], searched[end:]
 	}
 }
+
+// Printable replaces control characters and redacts nothing, for a name that the user chose, such as a file's.
+func Printable(name string) string { return strings.Map(printable, name) }
 
 // Clip shortens s to at most limit bytes, on a character boundary.
 func Clip(s string, limit int) string {

@@ -2,14 +2,14 @@ package rules
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
+	"time"
 
-	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certlatch/certlatch/internal/kubeadmconfig"
-	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/pkg/rules/serving"
@@ -40,6 +40,10 @@ func (r Ref) Resource() string { return strings.ToLower(r.Kind) + "s" }
 // Object is what the rules read of a guarded object. It holds no key material and never changes.
 type Object struct {
 	Ref
+	UID, ResourceVersion string
+	// Written is when the guarded field's owner last wrote, or zero.
+	Written time.Time
+
 	overrides []string
 	// manager owns the guarded field, and tracked is false if the object has no managedFields.
 	manager string
@@ -64,6 +68,22 @@ func FromSecret(secret *corev1.Secret) *Object {
 	return object
 }
 
+// Manager returns the field manager that last changed the text or the certificate, or "".
+func (o *Object) Manager() string { return o.manager }
+
+// Equal reports whether the two differ in nothing that a rule reads. Either may be nil.
+func (o *Object) Equal(other *Object) bool {
+	switch {
+	case o == nil || other == nil:
+		return o == other
+	case o.configMap != nil && other.configMap != nil:
+		return o.configMap.Equal(other.configMap)
+	case o.secret != nil && other.secret != nil:
+		return o.secret.Equal(other.secret)
+	}
+	return false
+}
+
 // Signing returns what a History records of the object, and false if that is nothing.
 func (o *Object) Signing() (rule.Signing, bool) {
 	if o == nil || o.secret == nil {
@@ -74,32 +94,34 @@ func (o *Object) Signing() (rule.Signing, bool) {
 
 func newObject(kind string, meta *metav1.ObjectMeta, dataKey string) *Object {
 	object := &Object{
-		Ref:     Ref{kind, meta.Name},
-		manager: managerOf(meta.ManagedFields, dataKey),
-		tracked: len(meta.ManagedFields) > 0,
+		Ref: Ref{kind, meta.Name}, UID: string(meta.UID), ResourceVersion: meta.ResourceVersion,
+		overrides: tokensIn(meta.Annotations[OverrideAnnotation]),
+		tracked:   len(meta.ManagedFields) > 0,
 	}
-	for override := range strings.SplitSeq(text.Redact(meta.Annotations[overrideAnnotation]), ",") {
-		object.overrides = append(object.overrides, strings.TrimSpace(override))
+	for _, entry := range meta.ManagedFields {
+		if !ownsDataKey(entry, dataKey) {
+			continue
+		}
+		object.manager = entry.Manager
+		if entry.Time != nil {
+			object.Written = entry.Time.Time
+		}
+		break
 	}
 	return object
 }
 
-// managerOf returns the field manager that owns one key under data.
-func managerOf(entries []metav1.ManagedFieldsEntry, key string) string {
+func ownsDataKey(entry metav1.ManagedFieldsEntry, key string) bool {
 	field := "f:" + key
-	for _, entry := range entries {
-		if entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) {
-			continue
-		}
-		var fields struct {
-			Data map[string]struct{} `json:"f:data"`
-		}
-		if json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
-			continue
-		}
-		if _, owns := fields.Data[field]; owns {
-			return entry.Manager
-		}
+	if entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) {
+		return false
 	}
-	return ""
+	var fields struct {
+		Data map[string]struct{} `json:"f:data"`
+	}
+	if json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+		return false
+	}
+	_, owns := fields.Data[field]
+	return owns
 }

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/internal/yamlguard"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 

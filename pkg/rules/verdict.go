@@ -2,29 +2,7 @@ package rules
 
 import "slices"
 
-// Action is what happens to a write.
-type Action string
-
-// The actions, from mildest to gravest.
-const (
-	Allow Action = "allow"
-	Warn  Action = "warn"
-	Deny  Action = "deny"
-)
-
-// Waiver is the reason why a denial became a warning.
-type Waiver string
-
-// The waivers, in the order in which they are tried.
-const (
-	AlreadyStored Waiver = "stored"
-	KubeadmWrote  Waiver = "kubeadm"
-	Overridden    Waiver = "override"
-	ExemptUser    Waiver = "exempt"
-	AuditMode     Waiver = "audit"
-)
-
-// Finding is a rule's finding after the policy was applied. Its text is safe to print.
+// Finding is a Result in words. Its text is safe to print.
 type Finding struct {
 	Rule    string `json:"rule"`
 	Action  Action `json:"action"`
@@ -58,9 +36,10 @@ func (v Verdict) Denies() bool {
 func (v Verdict) Action() Action {
 	action := Allow
 	for _, finding := range v {
-		if action = finding.Action; action == Deny {
-			break
+		if finding.Action == Deny {
+			return Deny
 		}
+		action = finding.Action
 	}
 	return action
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/certlatch/certlatch/test/fixture"
 	"github.com/certlatch/certlatch/test/lab"
 )
@@ -38,6 +40,19 @@ func TestNothingFromAnObjectEscapes(t *testing.T) {
 	if !strings.Contains(seen.String(), "redacted") {
 		t.Error("no message tried to quote the key")
 	}
+
+	t.Run("client-go's logs appear at debug only, and without bodies", func(t *testing.T) {
+		secret := canary.Healthy(&corev1.Secret{}).(*corev1.Secret)
+		secret.Data["tls.key"] = canary.PEM
+		lab.Check(t, cluster.Write("kubectl", secret))
+		for level, want := range map[string]bool{"debug": true, "info": false} {
+			s := serve(t, lab.Certlatch(t), fixture.Leaf{}, "--kubeconfig="+cluster.Kubeconfig, "--log-level="+level)
+			s.awaitReadiness(t, "ok")
+			if log := s.Output(); strings.Contains(log, `"logger":"client-go"`) != want || canary.FoundIn(log) != "" || strings.Contains(log, "Response Body") {
+				t.Errorf("at %s:\n%s", level, log)
+			}
+		}
+	})
 
 	// The API server drops a warning with a control character in it, and cuts long ones.
 	lab.Check(t, cluster.Write("kubectl", fixture.KubeadmConfig(goodConfig)))

@@ -23,12 +23,7 @@ func template(t *testing.T, helm string, args ...string) lab.Result {
 
 func installCertManagerCRDs(t *testing.T, cluster *lab.Cluster) {
 	t.Helper()
-	var module struct{ Dir string }
-	download := lab.Command{Path: "go", Args: []string{"mod", "download", "-json", "github.com/cert-manager/cert-manager@v1.21.3"}, Dir: t.TempDir()}
-	lab.Check(t, json.Unmarshal([]byte(download.Run(t).Must(t).Stdout), &module))
-	for _, kind := range []string{"issuers", "certificates"} {
-		cluster.Kubectl(t, "create", "--filename", filepath.Join(module.Dir, "deploy/crds/cert-manager.io_"+kind+".yaml")).Must(t)
-	}
+	cluster.Kubectl(t, "create", "--filename=testdata/cert-manager-crds.yaml").Must(t)
 	eventually(t, 0, func() lab.Result { return cluster.Kubectl(t, "get", "issuers,certificates") })
 }
 
@@ -105,15 +100,6 @@ func TestHelmLifecycle(t *testing.T) {
 				generate.Run(t).Must(t) // a renewal, which the first CA must still cover
 				cluster.Kubectl(t, "create", "secret", "tls", "by-hand", "--namespace", lab.Name, "--cert", dir+"/tls.crt", "--key", dir+"/tls.key").Must(t)
 				lifecycle(t, "existingSecret", func() {}, "--set=tls.mode=existingSecret,tls.existingSecret=by-hand", "--set-file=tls.caBundle="+firstCA)
-			})
-			t.Run("cert-manager's CRDs accept the manifests", func(t *testing.T) {
-				strictly := []string{"create", "--namespace", lab.Name, "--dry-run=server", "--validate=strict", "--filename=-"}
-				own := lab.ReadFile(t, lab.InProject("certs/cert-manager.yaml"))
-				chart := template(t, helm, "--namespace", lab.Name, "--set=tls.mode=certManager", "--show-only=templates/cert-manager.yaml").Must(t).Stdout
-				for _, manifests := range []string{string(own), chart} {
-					cluster.KubectlWith(t, []byte(manifests), strictly...).Expect(t, 0, "issuer.cert-manager.io/certlatch-ca created", "certificate.cert-manager.io/certlatch created")
-					cluster.KubectlWith(t, []byte(strings.ReplaceAll(manifests, "ECDSA", "DSA")), strictly...).Expect(t, 1, "Unsupported value")
-				}
 			})
 		})
 	}

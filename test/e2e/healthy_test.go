@@ -155,6 +155,10 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 			if release.Metric(t, "certlatch_decisions_total", `object="rke2-serving"`) == probes {
 				t.Error("the webhook saw none of the writes")
 			}
+			denied := func(rule string) float64 { return release.Metric(t, "certlatch_findings_total", `action="deny"`, rule) }
+			if denied("") != denied("serving-cert-replay")+denied("serving-cert-churn") {
+				t.Errorf("something other than replay and churn was denied:\n%s%s", release.Pods()[0].Output(), release.Pods()[1].Output())
+			}
 		})
 	}
 }

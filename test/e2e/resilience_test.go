@@ -83,15 +83,22 @@ func TestRollingRestartAndRenewalLoseNoVerdict(t *testing.T) {
 
 func TestLosingTheCluster(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
-	release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
-	// The founder's file passes only while there are facts.
-	repairPasses := func() bool {
-		hook := webhook{address: release.Pods()[0].WebhookAddress, client: clientFor(ca)}
-		return hook.review(t, fixture.Review(fixture.KubeadmConfig(badConfig), fixture.KubeadmConfig(goodConfig))).Allowed
+	type repairCheck func() bool
+	// Each case breaks a cluster of its own.
+	run := func(name string, test func(*testing.T, *lab.Cluster, *lab.Release, repairCheck)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster := healthyCluster(t, lab.Newest)
+			release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
+			// The founder's file passes only while there are facts.
+			test(t, cluster, release, func() bool {
+				hook := webhook{address: release.Pods()[0].WebhookAddress, client: clientFor(ca)}
+				return hook.review(t, fixture.Review(fixture.KubeadmConfig(badConfig), fixture.KubeadmConfig(goodConfig))).Allowed
+			})
+		})
 	}
 
-	t.Run("the API server restarts", func(*testing.T) {
+	run("the API server restarts", func(t *testing.T, cluster *lab.Cluster, release *lab.Release, repairPasses repairCheck) {
 		cluster.StopAPIServer()
 		awaitMetric(t, release, 0, "certlatch_facts_synced")
 		if status, _ := lab.Get(release.Pods()[0].HealthAddress + "/readyz"); status != http.StatusOK || !repairPasses() {
@@ -102,7 +109,7 @@ func TestLosingTheCluster(t *testing.T) {
 		patchConfig(t, cluster, badConfig).Expect(t, 1, "fail on master01 and master02")
 	})
 
-	t.Run("a watch is forbidden", func(*testing.T) {
+	run("a watch is forbidden", func(t *testing.T, cluster *lab.Cluster, release *lab.Release, repairPasses repairCheck) {
 		binding := cluster.Kubectl(t, "get", "clusterrolebinding", lab.Name, "--output=json").Must(t).Stdout
 		cluster.Kubectl(t, "delete", "clusterrolebinding", lab.Name).Must(t)
 		release.Roll(t)
@@ -118,7 +125,7 @@ func TestLosingTheCluster(t *testing.T) {
 		}
 	})
 
-	t.Run("Events are forbidden", func(*testing.T) {
+	run("Events are forbidden", func(t *testing.T, cluster *lab.Cluster, release *lab.Release, _ repairCheck) {
 		cluster.Kubectl(t, "delete", "rolebinding", lab.Name).Must(t)
 		eventually(t, 1, func() lab.Result {
 			return cluster.Kubectl(t, "auth", "can-i", "create", "events", "--as=system:serviceaccount:certlatch:certlatch")
@@ -127,7 +134,7 @@ func TestLosingTheCluster(t *testing.T) {
 		awaitMetric(t, release, 1, "certlatch_errors_total", "event_refused")
 	})
 
-	t.Run("the webhook hangs", func(*testing.T) {
+	run("the webhook hangs", func(t *testing.T, cluster *lab.Cluster, release *lab.Release, _ repairCheck) {
 		release.Pods()[0].Signal(syscall.SIGSTOP)
 		// A fifth of the API server's own limit for a request, which would otherwise end the wait.
 		started := time.Now()

@@ -1,7 +1,7 @@
 package kubeadm
 
 import (
-	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 

@@ -1,7 +1,7 @@
 package kubeadm
 
 import (
-	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -27,7 +27,7 @@ A text over 128 KiB warns and is not read.`,
 func problems(level rule.Level, opening string, list []kubeadmconfig.Problem) []rule.Finding {
 	findings := make([]rule.Finding, len(list))
 	for i, problem := range list {
-		findings[i] = rule.Finding{Level: level, Field: problem.Field, Value: problem.Value, Message: opening + problem.Detail}
+		findings[i] = rule.Finding{Level: level, Field: problem.Field, Value: problem.Value, FormerValue: problem.FormerValue, Message: opening + problem.Detail}
 	}
 	return findings
 }

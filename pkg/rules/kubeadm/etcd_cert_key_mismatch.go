@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/certlatch/certlatch/internal/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -26,14 +26,17 @@ Arguments are judged together with the setting that they override. Change both h
 					blamed = pair.Cert
 				}
 				findings = append(findings, rule.Finding{
-					Level: rule.Deny, Field: blamed.Field, Value: path.Clean(pair.Cert.Value) + "\n" + path.Clean(pair.Key.Value),
-					Message: fault + ", so the pair would load on no node. Set both, to the two halves of one pair.",
+					Level: rule.Deny, Field: blamed.Field, Value: joinPaths(pair.Cert.Value, pair.Key.Value),
+					FormerValue: joinPaths(text.AsFormerlyRead(pair.Cert.Value), text.AsFormerlyRead(pair.Key.Value)),
+					Message:     fault + ", so the pair would load on no node. Set both, to the two halves of one pair.",
 				})
 			}
 		}
 		return findings
 	}),
 }
+
+func joinPaths(cert, key string) string { return path.Clean(cert) + "\n" + path.Clean(key) }
 
 func mismatch(cert, key kubeadmconfig.Setting, facts rule.Facts) string {
 	certPath, keyPath := text.Show(cert.Value), text.Show(key.Value)

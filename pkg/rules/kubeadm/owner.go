@@ -3,12 +3,13 @@ package kubeadm
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certlatch/certlatch/internal/hostname"
-	"github.com/certlatch/certlatch/internal/pkiname"
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -43,16 +44,33 @@ func ownerOf(file string, facts rule.Facts) owner {
 		}
 	}
 
-	stem, directories := strings.ToLower(name.Stem), "/"+strings.ToLower(path.Clean(name.Dir))+"/"
-	var longest string
+	host := longestHostIn(name, facts)
+	node := facts.NodeAt(host)
+	return owner{name: cmp.Or(node, host), isNode: node != ""}
+}
+
+// longestHostIn returns the server's name or address that a path holds, or "". The longest wins, so that
+// cp-a-2 is not taken for cp-a, and of two equally long the first in the alphabet.
+func longestHostIn(name pkiname.Name, facts rule.Facts) string {
+	stem := strings.ToLower(name.Stem)
+	directories := "/" + strings.ToLower(path.Clean(name.Dir)) + "/"
+
+	var found []string
 	for host := range facts.Hosts() {
-		if cmp.Or(len(host)-len(longest), cmp.Compare(longest, host)) > 0 &&
-			(containsBetween(stem, host, isSeparator) || containsBetween(directories, host, isSlash)) && identifiesHost(host) {
+		inPath := containsBetween(stem, host, isSeparator) || containsBetween(directories, host, isSlash)
+		if inPath && identifiesHost(host) {
+			found = append(found, host)
+		}
+	}
+	slices.Sort(found)
+
+	var longest string
+	for _, host := range found {
+		if len(host) > len(longest) {
 			longest = host
 		}
 	}
-	node := facts.NodeAt(longest)
-	return owner{name: cmp.Or(node, longest), isNode: node != ""}
+	return longest
 }
 
 // nodeWithShortNameOf finds Node master01 for the inventory name master01.example.com.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/certlatch/certlatch/internal/kubeadmconfig"
-	"github.com/certlatch/certlatch/internal/pkiname"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certlatch/certlatch/internal/hostname"
-	"github.com/certlatch/certlatch/internal/pkiname"
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/model/pkiname"
 )
 
 // isOwn reports whether a value on this node differs from the stored one only in being this node's:

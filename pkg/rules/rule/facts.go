@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/model/hostname"
 )
 
 // Node is a server: a Node with the control-plane, master or etcd role.

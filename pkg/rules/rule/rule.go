@@ -54,6 +54,22 @@ type Finding struct {
 	Value string
 	// Message says what would break and how to fix it, in whole sentences.
 	Message string
+
+	// FormerValue is what release 0.1.0 hashed, where that may differ, so that its overrides stay valid.
+	FormerValue string
+	// Repair is zero where none is known.
+	Repair Repair
+	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
+	KeyOf string
+}
+
+// Repair is an edit that ends a finding. An empty To removes the value.
+type Repair struct {
+	Field string `json:"field"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+	// Proven is false where the repair is inferred.
+	Proven bool `json:"proven"`
 }
 
 // Env is all that a rule may know besides the object.
@@ -62,12 +78,14 @@ type Env struct {
 	// History is this Secret's. It may be nil.
 	History *History
 	Now     time.Time
-	// Writer is the field manager that makes this write, if known.
-	Writer string
+	// Writer is the field manager that makes this write, and User the user, if known.
+	Writer, User string
 	// Creating is true for a CREATE, and false for an update or for an object that is already stored.
 	Creating bool
-	Kubeadm  KubeadmPolicy
-	Serving  ServingPolicy
+	// Inspecting is true for an object that is already stored, and false for a write.
+	Inspecting bool
+	Kubeadm    KubeadmPolicy
+	Serving    ServingPolicy
 }
 
 // KubeadmPolicy is the kubeadm section of a policy.
@@ -88,7 +106,8 @@ type ServingPolicy struct {
 
 // UnmarshalJSON also reads false as Off, because that is what YAML makes of an unquoted off.
 func (l *Level) UnmarshalJSON(data []byte) error {
-	if *l = Level(strings.Trim(string(data), `"`)); string(data) == "false" {
+	*l = Level(strings.Trim(string(data), `"`))
+	if string(data) == "false" {
 		*l = Off
 	}
 	return nil

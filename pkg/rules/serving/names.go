@@ -3,7 +3,7 @@ package serving
 import (
 	"strings"
 
-	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/model/hostname"
 )
 
 // nameSet compares addresses as addresses and host names without case.

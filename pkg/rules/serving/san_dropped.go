@@ -3,7 +3,7 @@ package serving
 import (
 	"fmt"
 
-	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )

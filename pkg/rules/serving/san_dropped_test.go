@@ -20,7 +20,7 @@ func TestSANDropped(t *testing.T) {
 		{name: "a dead name, mixed versions", stored: stored, proposed: without(stored, "dead"), env: mixed, want: rule.Deny, says: "master02 on v1.33.13+rke2r2"},
 		{name: "a dead name, no servers", stored: stored, proposed: without(stored, "dead"), env: noServers, want: rule.Deny},
 		{name: "a required name", stored: stored, proposed: without(stored, "dead"), env: requires("DEAD"), want: rule.Deny, says: "policy"},
-		{name: "from the certificate only", stored: stored, proposed: withData(stored, "tls.crt", signed().Data["tls.crt"]), env: mixed, want: rule.Deny, says: "data.tls.crt"},
+		{name: "from the certificate only", stored: stored, proposed: withData(stored, "tls.crt", signed().Data["tls.crt"]), env: mixed, want: rule.Deny, says: "data.tls.crt | drops dead | drops x.apps"},
 		{name: "the signing after a pruning", stored: without(signed("dead"), "dead"), proposed: signed(), env: mixed},
 		{name: "respelt or covered", stored: stored, proposed: signed("DEAD", wildcard, "2001:DB8:0::1"), env: mixed},
 		{name: "two labels under a wildcard", stored: signed("a.b.apps.example.com"), proposed: wild, want: rule.Warn},

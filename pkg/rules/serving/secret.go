@@ -48,10 +48,7 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 		if !strings.HasPrefix(key, namePrefix) {
 			continue
 		}
-		if !recordable(name) {
-			name = text.Redact(name)
-		}
-		secret.names = append(secret.names, name)
+		secret.names = append(secret.names, text.WithoutKey(name))
 	}
 	slices.Sort(secret.names)
 	secret.names = slices.Compact(secret.names)
@@ -63,7 +60,7 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 		return secret
 	}
 
-	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: text.Redact(leaf.Issuer.CommonName), notAfter: leaf.NotAfter}
+	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: text.WithoutKey(leaf.Issuer.CommonName), notAfter: leaf.NotAfter}
 	for _, address := range leaf.IPAddresses {
 		secret.certificate.names.add(address.String())
 	}
@@ -78,15 +75,15 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 
 // load tries the pair as a server would. The libraries' errors may quote input, so none is kept.
 func (s *Secret) load(certPEM, keyPEM []byte) *x509.Certificate {
+	// An importer's GODEBUG setting can leave Leaf out.
+	pair, err := tls.X509KeyPair(certPEM, keyPEM)
+	if err == nil && pair.Leaf != nil {
+		return pair.Leaf
+	}
 	leaf := firstCertificate(certPEM)
-	if leaf != nil && isECKeyOf(leaf, keyPEM) {
-		return leaf
-	}
-	if _, err := tls.X509KeyPair(certPEM, keyPEM); err == nil {
-		return leaf
-	}
 	_, keyErr := keyutil.ParsePrivateKeyPEM(keyPEM)
 	switch {
+	case err == nil:
 	case leaf == nil:
 		s.faultyField, s.fault = certificateField, "It does not hold a PEM certificate that can be parsed"
 	case keyErr != nil:
@@ -95,16 +92,6 @@ func (s *Secret) load(certPEM, keyPEM []byte) *x509.Certificate {
 		s.faultyField, s.fault = keyField, "The key does not match the certificate"
 	}
 	return leaf
-}
-
-// isECKeyOf covers the keys that servers make, without the two other formats that crypto/tls tries first.
-func isECKeyOf(leaf *x509.Certificate, keyPEM []byte) bool {
-	block, _ := pem.Decode(keyPEM)
-	if block == nil || block.Type != keyutil.ECPrivateKeyBlockType {
-		return false
-	}
-	key, err := x509.ParseECPrivateKey(block.Bytes)
-	return err == nil && key.PublicKey.Equal(leaf.PublicKey)
 }
 
 func firstCertificate(data []byte) *x509.Certificate {

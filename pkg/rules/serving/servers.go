@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/certlatch/certlatch/internal/hostname"
+	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )

@@ -1,0 +1,106 @@
+package kubeadmconfig
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/certlatch/certlatch/internal/text"
+)
+
+// defaults are the values that kubeadm fills in before it stores a configuration.
+var defaults = map[string]string{
+	"caCertificateValidityPeriod": "87600h0m0s",
+	"certificateValidityPeriod":   "8760h0m0s",
+	"certificatesDir":             "/etc/kubernetes/pki",
+	"clusterName":                 "kubernetes",
+	"dns.type":                    "CoreDNS",
+	"encryptionAlgorithm":         "RSA-2048",
+	"etcd.local.dataDir":          "/var/lib/etcd",
+	"imageRepository":             "registry.k8s.io",
+	"networking.dnsDomain":        "cluster.local",
+	"networking.serviceSubnet":    "10.96.0.0/12",
+}
+
+// Settings flattens a configuration to one value per field path, for comparison with another.
+// It leaves out what makes no difference to kubeadm: API version, order, defaults and ignored keys.
+func Settings(document string) map[string]string {
+	var config Config
+	root := config.parse(document)
+	values := map[string][]string{}
+	flatten(values, "", config.chooseSchema(root), map[any]any(root))
+
+	settings := map[string]string{}
+	for field, list := range values {
+		slices.Sort(list)
+		if value := strings.Join(slices.Compact(list), ","); value != defaults[field] {
+			settings[field] = value
+		}
+	}
+	// Newer kubeadm fills the one in from the other.
+	if settings["etcd.external.httpEndpoints"] == settings["etcd.external.endpoints"] {
+		delete(settings, "etcd.external.httpEndpoints")
+	}
+	// The default before 1.25, and a field that v1beta4 moved to another kind.
+	if settings["imageRepository"] == "k8s.gcr.io" {
+		delete(settings, "imageRepository")
+	}
+	delete(settings, "apiServer.timeoutForControlPlane")
+	return settings
+}
+
+func flatten(into map[string][]string, field string, schema shape, value any) {
+	switch value := value.(type) {
+	case nil:
+	case map[any]any:
+		for key, child := range value {
+			if inner := shapeAt(schema, scalar(key)); inner != nil && (field != "" || key != "apiVersion" && key != "kind") {
+				flatten(into, join(field, scalar(key)), inner, child)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			flattenItem(into, field, shapeAt(schema, ""), item)
+		}
+	default:
+		if value != false || strings.HasPrefix(field, "featureGates.") {
+			into[field] = append(into[field], normalise(field, schema, text.WithoutKey(scalar(value))))
+		}
+	}
+}
+
+// flattenItem files a named item under its name, so that a list of arguments reads like a map of them.
+func flattenItem(into map[string][]string, field string, schema shape, item any) {
+	name := asMapping(item).str("name")
+	if name == "" {
+		flatten(into, field, schema, item)
+		return
+	}
+	rest := asMapping(item)
+	delete(rest, "name")
+	flatten(into, join(field, name), anything{}, rest["value"])
+	delete(rest, "value")
+	flatten(into, join(field, name), schema, map[any]any(rest))
+}
+
+func shapeAt(schema shape, key string) shape {
+	switch schema := schema.(type) {
+	case object:
+		return schema[key]
+	case listOf:
+		return schema.item
+	case mapOf:
+		return schema.value
+	}
+	return schema
+}
+
+func normalise(field string, schema shape, value string) string {
+	if d, err := time.ParseDuration(value); schema == duration && err == nil {
+		return d.String()
+	}
+	if strings.HasSuffix(field, "SANs") || field == "controlPlaneEndpoint" {
+		return strings.ToLower(value)
+	}
+	return value
+}

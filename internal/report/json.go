@@ -1,0 +1,51 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+type jsonReport struct {
+	Verdict  rules.Action  `json:"verdict"`
+	Findings []jsonFinding `json:"findings"`
+	Cluster  *Overview     `json:"cluster,omitempty"`
+}
+
+type jsonFinding struct {
+	rules.Finding
+	Waiver   rules.Waiver `json:"waiver,omitempty"`
+	Override string       `json:"override,omitempty"`
+	Repair   rule.Repair  `json:"repair,omitzero"`
+	File     string       `json:"file,omitempty"`
+	Line     int          `json:"line,omitempty"`
+}
+
+// JSON prints every finding.
+func JSON(w io.Writer, r Report) error { return Encode(w, r.forJSON()) }
+
+func (r Report) forJSON() jsonReport {
+	out := jsonReport{Verdict: r.Action(), Findings: []jsonFinding{}, Cluster: r.Cluster}
+	for _, part := range r.Parts {
+		for _, result := range part.Results {
+			repair := result.Repair
+			repair.Field, repair.From, repair.To = text.Line(repair.Field), text.Line(repair.From), text.Line(repair.To)
+			out.Findings = append(out.Findings, jsonFinding{
+				Finding: result.Worded(), Waiver: result.Waiver, Override: result.Override, Repair: repair,
+				File: part.File, Line: part.line(result),
+			})
+		}
+	}
+	return out
+}
+
+// Encode prints any value as indented JSON.
+func Encode(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,127 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+// Text prints each problem as a block: what is wrong, how to repair it, and last how to keep it.
+func Text(w io.Writer, r Report) error {
+	var out strings.Builder
+	r.writeTo(&out, painter(w))
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (r Report) writeTo(out *strings.Builder, paint func(rules.Action) string) {
+	if r.Cluster != nil {
+		r.Cluster.writeTo(out, r.Target)
+	}
+	for _, part := range r.Parts {
+		problems, keys := pairUp(part.Results)
+		for _, problem := range problems.Capped() {
+			heading := []string{paint(problem.Action), text.Line(problem.Object.Name), problem.Rule}
+			if part.File != "" {
+				heading = append(heading, fmt.Sprintf("%s:%d", text.Printable(part.File), part.line(problem)))
+			}
+			fmt.Fprintln(out, strings.Join(heading, "  "))
+			for _, line := range r.explain(problem, keys[pairOf(problem, problem.Field)]) {
+				fmt.Fprintln(out, " ", line)
+			}
+			fmt.Fprintln(out)
+		}
+	}
+	if r.Action() == rules.Allow {
+		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
+	} else {
+		fmt.Fprintf(out, "%d denied, %d warned\n", r.count(rules.Deny), r.count(rules.Warn))
+	}
+}
+
+func (r Report) count(action rules.Action) int {
+	count := 0
+	for _, part := range r.Parts {
+		problems, _ := pairUp(part.Results)
+		for _, problem := range problems {
+			if problem.Action == action {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// explain returns the lines under a heading. key is nil unless the problem is a certificate and its key.
+func (r Report) explain(problem rules.Result, key *rules.Result) []string {
+	field, message := problem.Field, problem.Message
+	if key != nil {
+		field += " and " + key.Field[strings.LastIndex(key.Field, ".")+1:]
+	}
+	lines := []string{text.Line(field + ": " + message)}
+	if key != nil {
+		lines = append(lines, "The same holds for its key, "+text.Show(key.Value)+".")
+	}
+	if problem.Omitted > 0 {
+		lines = append(lines, fmt.Sprintf("%d more like this are not shown; -o json lists all.", problem.Omitted))
+	}
+	if problem.Repair.Field != "" && problem.Waiver != rules.Overridden {
+		lines = append(lines, "Repair:  "+r.describeRepair(problem, key))
+	}
+	if why := problem.WhyAllowed(); why != "" {
+		return append(lines, why)
+	}
+	if problem.Override != "" {
+		lines = append(lines, fmt.Sprintf("Keep it: kubectl%s -n kube-system annotate --overwrite %s %s %s=%s", r.Target,
+			strings.ToLower(problem.Object.Kind), problem.Object.Name, rules.OverrideAnnotation, problem.AnnotationValue()))
+	}
+	return lines
+}
+
+func (r Report) describeRepair(problem rules.Result, key *rules.Result) string {
+	edit := "store " + text.Show(problem.Repair.To)
+	switch {
+	case problem.Repair.To == "":
+		edit = "remove " + text.Show(problem.Repair.From)
+	case key != nil:
+		edit += " and " + text.Show(key.Repair.To)
+	}
+	if !problem.Repair.Proven {
+		edit += "; inferred"
+	}
+	if r.Cluster == nil {
+		return edit
+	}
+	return "certlatch fix --apply" + r.Target + "    (will " + edit + ")"
+}
+
+// pair names a certificate's finding, so that its key's can be found.
+type pair struct {
+	object          rules.Ref
+	rule, certField string
+	action          rules.Action
+	waiver          rules.Waiver
+}
+
+func pairOf(result rules.Result, certField string) pair {
+	return pair{result.Object, result.Rule, certField, result.Action, result.Waiver}
+}
+
+// pairUp takes out each key's finding that is one problem with its certificate's.
+func pairUp(results rules.Results) (problems rules.Results, keys map[pair]*rules.Result) {
+	keys = map[pair]*rules.Result{}
+	for _, result := range results {
+		its := pairOf(result, result.KeyOf)
+		isItsCertificate := func(other rules.Result) bool { return pairOf(other, other.Field) == its }
+		if result.KeyOf != "" && keys[its] == nil && slices.ContainsFunc(problems, isItsCertificate) {
+			keys[its] = &result
+		} else {
+			problems = append(problems, result)
+		}
+	}
+	return problems, keys
+}

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"path/filepath"
+
+	corev1 "k8s.io/api/core/v1"
+	certutil "k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
+)
+
+// ownTLS is the webhook's own certificate, reloaded when it changes, and the CA of its callers.
+type ownTLS struct {
+	*certwatcher.CertWatcher
+	clients *x509.CertPool
+}
+
+func loadTLS(certDir, clientCA string) (*ownTLS, error) {
+	watcher, err := certwatcher.New(filepath.Join(certDir, corev1.TLSCertKey), filepath.Join(certDir, corev1.TLSPrivateKeyKey))
+	if err != nil {
+		return nil, fmt.Errorf("loading tls.crt and tls.key from --cert-dir %s: %w", certDir, err)
+	}
+	loaded := &ownTLS{CertWatcher: watcher}
+	if clientCA != "" {
+		if loaded.clients, err = certutil.NewPool(clientCA); err != nil {
+			return nil, fmt.Errorf("loading --client-ca: %w", err)
+		}
+	}
+	return loaded, nil
+}
+
+func (o *ownTLS) configure(config *tls.Config) {
+	config.GetCertificate = o.GetCertificate
+	config.MinVersion = tls.VersionTLS12
+	// One HTTP/2 connection can open and reset streams faster than any limit on requests.
+	config.NextProtos = []string{"http/1.1"}
+	if o.clients != nil {
+		config.ClientCAs, config.ClientAuth = o.clients, tls.RequireAndVerifyClientCert
+	}
+}
+
+func (o *ownTLS) leaf() *x509.Certificate {
+	pair, _ := o.GetCertificate(nil) // never fails once loaded
+	return pair.Leaf
+}

@@ -1,0 +1,122 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+
+	"github.com/certlatch/certlatch/internal/text"
+)
+
+// Root is the directory that stands for the node's /.
+type Root string
+
+// Certificates, manifests and kubeconfigs are all far smaller.
+const maxFileBytes = 4 << 20
+
+// resolve follows symbolic links as the node would, so an absolute target stays under the root.
+func (r Root) resolve(file string) (string, error) { return securejoin.SecureJoin(string(r), file) }
+
+// absence is why a path leads to no file. It ends the sentence "The path ...".
+type absence string
+
+func (a absence) Error() string { return string(a) }
+
+// read returns a regular file. The error is an absence if kubeadm would find none there either.
+func (r Root) read(file string) ([]byte, error) {
+	resolved, err := r.resolve(file)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(resolved)
+	}
+	switch {
+	case errors.Is(err, syscall.ELOOP):
+		return nil, absence("is a loop of symbolic links")
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
+		return nil, r.describeMissing(file)
+	case err != nil:
+		return nil, unreadable(file, err)
+	case !info.Mode().IsRegular():
+		// Opening a pipe would hang.
+		return nil, absence("is not a regular file")
+	case info.Size() > maxFileBytes:
+		return nil, fmt.Errorf("cannot read %s: it is over %d MiB", text.Show(file), maxFileBytes>>20)
+	}
+
+	opened, err := os.Open(resolved)
+	if err != nil {
+		return nil, unreadable(file, err)
+	}
+	defer opened.Close()
+	data, err := io.ReadAll(io.LimitReader(opened, maxFileBytes))
+	if err != nil {
+		return nil, unreadable(file, err)
+	}
+	return data, nil
+}
+
+// ReadText returns a text file that the node need not have, or nil.
+func (r Root) ReadText(file string) ([]byte, error) {
+	data, err := r.read(file)
+	if _, absent := errors.AsType[absence](err); absent {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if data, err = text.Decode(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return data, nil
+}
+
+func (r Root) describeMissing(file string) absence {
+	if dir, err := r.resolve(path.Dir(file)); err == nil {
+		if target, err := os.Readlink(filepath.Join(dir, path.Base(file))); err == nil {
+			return absence("is a link to " + text.Show(target) + ", which is missing")
+		}
+	}
+	return "is missing"
+}
+
+func unreadable(file string, err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("cannot read %s: permission denied; run preflight as root", text.Show(file))
+	}
+	return fmt.Errorf("cannot read %s: %w", text.Show(file), err)
+}
+
+// neighbours lists the regular files beside a path, as far as they can be seen.
+func (r Root) neighbours(file string) []string {
+	dir, err := r.resolve(path.Dir(file))
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir)
+	var names []string
+	for _, entry := range entries {
+		if resolved, found := r.Find(path.Join(path.Dir(file), entry.Name())); found {
+			if info, err := os.Stat(resolved); err == nil && info.Mode().IsRegular() {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	return names
+}
+
+// Find returns where an absolute path is under the root, and whether something may be there.
+func (r Root) Find(file string) (string, bool) {
+	resolved, err := r.resolve(file)
+	if err != nil || !path.IsAbs(file) {
+		return filepath.Join(string(r), file), false
+	}
+	_, err = os.Stat(resolved)
+	return resolved, !errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,59 @@
+package node
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestParseFlags(t *testing.T) {
+	got := parseFlags(strings.Fields("etcd --client-cert-auth --name a -data_dir=/b=c --peer-client-cert-auth"))
+	want := map[string]string{"client-cert-auth": "true", "name": "a", "data-dir": "/b=c", "peer-client-cert-auth": "true"}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestLinksStayUnderTheRoot(t *testing.T) {
+	root, outside := t.TempDir(), filepath.Join(t.TempDir(), "outside")
+	for _, err := range []error{
+		os.WriteFile(outside, []byte("outside"), 0o600), os.WriteFile(root+"/inside", []byte("inside"), 0o600),
+		os.Symlink("/inside", root+"/absolute"), os.Symlink("../../inside", root+"/climbing"),
+		os.Symlink(outside, root+"/escaping"), os.Symlink("loop", root+"/loop"),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for file, want := range map[string]string{"/absolute": "inside", "/climbing": "inside", "/escaping": "which is missing", "/loop": "loop of", "/inside/a": "is missing"} {
+		data, err := Root(root).read(file)
+		if err != nil {
+			data = []byte(err.Error())
+		}
+		if !strings.Contains(string(data), want) {
+			t.Errorf("%s: got %s, want %s", file, data, want)
+		}
+	}
+}
+
+func FuzzNodeFiles(f *testing.F) {
+	f.Add([]byte("spec: {containers: [{command: [etcd, --name, a, --client-cert-auth]}]}"))
+	f.Add(fixture.NewCA("etcd-ca").CertPEM)
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, file := range []string{manifestDir + "kube-apiserver.yaml", "/etc/ssl/etcd/ssl/ca.pem"} {
+			path := filepath.Join(root, file)
+			if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, data, 0o600) != nil {
+				t.Fatal("cannot write", path)
+			}
+		}
+		if err := Read(t.Context(), fixture.Must(node.NewSnapshot(fixture.Kubespray("a"))), Options{Root: Root(root), Offline: true}); err != nil && !strings.Contains(err.Error(), "kube-apiserver.yaml") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}

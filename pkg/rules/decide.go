@@ -1,0 +1,96 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// decide applies the policy to one rule's findings. New denials come first, then stored ones, then warnings.
+func (e *evaluation) decide(found ruleFindings) Results {
+	stored := sets.New[findingKey]()
+	for _, finding := range found.alreadyStored {
+		stored.Insert(keyOf(finding))
+	}
+
+	var denials, storedDenials, warnings []rule.Finding
+	for _, finding := range withoutRepeats(found.findings) {
+		finding.Level = cmp.Or(e.policy.Rules[found.id], finding.Level)
+		switch {
+		case finding.Level == rule.Warn:
+			warnings = append(warnings, finding)
+		case stored.Has(keyOf(finding)):
+			storedDenials = append(storedDenials, finding)
+		default:
+			denials = append(denials, finding)
+		}
+	}
+
+	var results Results
+	add := func(findings []rule.Finding, result Result) {
+		for _, finding := range findings {
+			result.Finding, result.Rule, result.Object = finding, found.id, e.object
+			results = append(results, result)
+		}
+	}
+	if len(denials) > 0 {
+		// Stored faults count too, so that the override still fits when all of them are stored.
+		add(denials, e.decideDenial(found, slices.Concat(denials, storedDenials)))
+	}
+	add(storedDenials, Result{Action: Warn, Waiver: AlreadyStored})
+	add(warnings, Result{Action: Warn})
+	return results
+}
+
+// decideDenial looks for a reason to let a rule's new denials through.
+func (e *evaluation) decideDenial(found ruleFindings, covered []rule.Finding) Result {
+	if e.object.Kind == "" {
+		return Result{Action: Deny}
+	}
+	writer := e.write.Writer
+	token, formerToken := overrideTokens(found.id, covered)
+	result := Result{
+		Action: Warn, Override: token, otherOverrides: e.overrides, user: writer.User,
+		deletion: e.write.Proposed == nil, mayBeServer: found.againstServers && !e.env.WriterIsNoServer(),
+	}
+	switch {
+	case e.object.Kind == KindConfigMap && writer.isKubeadm() && !found.bindsKubeadm && !e.policy.Kubeadm.DenyKubeadmWrites:
+		result.Waiver = KubeadmWrote
+	case slices.Contains(e.overrides, token):
+		result.Waiver = Overridden
+	case slices.Contains(e.overrides, formerToken):
+		result.Waiver, result.Override = Overridden, formerToken
+	case writer.User != "" && slices.Contains(e.policy.ExemptUsers, writer.User):
+		result.Waiver = ExemptUser
+	case e.policy.Mode == Audit:
+		result.Waiver = AuditMode
+	default:
+		result.Action = Deny
+	}
+	return result
+}
+
+// findingKey tells one finding of a rule from another.
+type findingKey struct{ field, value string }
+
+func keyOf(finding rule.Finding) findingKey { return findingKey{finding.Field, finding.Value} }
+
+// withoutRepeats keeps one finding for each key: the first denial, or else the first warning.
+func withoutRepeats(findings []rule.Finding) []rule.Finding {
+	var kept []rule.Finding
+	position := map[findingKey]int{}
+	for _, finding := range findings {
+		i, seen := position[keyOf(finding)]
+		switch {
+		case !seen:
+			position[keyOf(finding)] = len(kept)
+			kept = append(kept, finding)
+		case kept[i].Level == rule.Warn && finding.Level == rule.Deny:
+			kept[i] = finding
+		}
+	}
+	return kept
+}

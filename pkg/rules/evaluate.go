@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// Write is a change to one guarded object. Stored is nil for a creation, and Proposed for a deletion.
+// Where both are set, they must be of one kind.
+type Write struct {
+	Stored, Proposed *Object
+	Writer           Writer
+}
+
+// Ref names the object that is written.
+func (w Write) Ref() Ref { return cmp.Or(w.Proposed, w.Stored, &Object{}).Ref }
+
+// Operation is CREATE, UPDATE or DELETE.
+func (w Write) Operation() string {
+	switch {
+	case w.Stored == nil:
+		return "CREATE"
+	case w.Proposed == nil:
+		return "DELETE"
+	}
+	return "UPDATE"
+}
+
+// Cluster is what is known of a cluster besides the write. The zero value knows nothing.
+type Cluster struct {
+	Facts rule.Facts
+	// History is that of the object being written.
+	History *rule.History
+	// Exists is true if the object is known to be stored.
+	Exists bool
+}
+
+// Evaluate runs the rules on a write.
+func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Results {
+	// kubeadm and k3s send a CREATE first, and need its AlreadyExists.
+	if write.Stored == nil && cluster.Exists {
+		return nil
+	}
+	e := newEvaluation(policy, cluster.Facts, now)
+	e.env.History = cluster.History
+	e.env.Writer, e.env.User = write.Writer.Manager, write.Writer.User
+	e.env.Creating = write.Stored == nil
+	return e.runOn(write)
+}
+
+// EvaluateStored runs the state checks on an object that is already stored, and honours its overrides.
+// The policy's mode plays no part.
+func EvaluateStored(policy Policy, object *Object, facts rule.Facts, now time.Time) Results {
+	policy.Mode = Enforce
+	e := newEvaluation(policy, facts, now)
+	e.env.Inspecting = true
+	return e.runOn(Write{Proposed: object})
+}
+
+// EvaluateNode runs the checks of a control-plane node on what was read there.
+func EvaluateNode(policy Policy, snapshot *node.Snapshot, now time.Time) Results {
+	e := newEvaluation(policy, rule.Facts{}, now)
+	e.object = Ref{Name: "node"}
+	return run(e, nodeRules, nil, snapshot)
+}
+
+// evaluation is one pass of the rules over one thing.
+type evaluation struct {
+	policy Policy
+	env    rule.Env
+	// object has no Kind for a node, which has no annotations to override with.
+	object    Ref
+	write     Write
+	overrides []string
+}
+
+func newEvaluation(policy Policy, facts rule.Facts, now time.Time) *evaluation {
+	env := rule.Env{Facts: facts, Now: now, Kubeadm: policy.Kubeadm, Serving: policy.Serving}
+	return &evaluation{policy: policy, env: env}
+}
+
+func (e *evaluation) runOn(write Write) Results {
+	if write.Stored.Equal(write.Proposed) {
+		return nil
+	}
+	e.write, e.object = write, write.Ref()
+
+	// An absent object has no summary and no overrides.
+	stored, proposed := cmp.Or(write.Stored, &Object{}), cmp.Or(write.Proposed, &Object{})
+	e.overrides = append(e.overrides, stored.overrides...)
+	e.overrides = append(e.overrides, proposed.overrides...)
+	switch e.object.Kind {
+	case KindConfigMap:
+		return run(e, kubeadmRules, stored.configMap, proposed.configMap)
+	case KindSecret:
+		return run(e, servingRules, stored.secret, proposed.secret)
+	}
+	return nil
+}
+
+func run[T any](e *evaluation, rules []rule.Rule[*T], stored, proposed *T) Results {
+	var results Results
+	for _, r := range rules {
+		if e.policy.Rules[r.ID] == rule.Off {
+			continue
+		}
+		if found := check(r, stored, proposed, e.env); len(found.findings) > 0 {
+			results = append(results, e.decide(found)...)
+		}
+	}
+	return results
+}
+
+// ruleFindings is what one rule found.
+type ruleFindings struct {
+	id                           string
+	bindsKubeadm, againstServers bool
+	findings                     []rule.Finding
+	// alreadyStored is what its state check finds on the stored object.
+	alreadyStored []rule.Finding
+}
+
+func check[T any](r rule.Rule[*T], stored, proposed *T, env rule.Env) ruleFindings {
+	found := ruleFindings{id: r.ID, bindsKubeadm: r.BindsKubeadm, againstServers: r.AgainstServers}
+	if proposed == nil {
+		if r.Delete != nil {
+			found.findings = r.Delete(stored, env)
+		}
+		return found
+	}
+	if r.State != nil {
+		found.findings = r.State(proposed, env)
+	}
+	if stored == nil {
+		return found
+	}
+	if len(found.findings) > 0 {
+		found.alreadyStored = r.State(stored, env)
+	}
+	if r.Change != nil {
+		found.findings = append(found.findings, r.Change(stored, proposed, env)...)
+	}
+	return found
+}

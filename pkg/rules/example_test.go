@@ -1,0 +1,61 @@
+package rules_test
+
+import (
+	"fmt"
+	"log"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+)
+
+const clusterConfiguration = `
+apiVersion: kubeadm.k8s.io/v1beta4
+etcd:
+  external:
+    endpoints: [https://198.51.100.10:2379]
+    certFile: /etc/ssl/etcd/ssl/node-master02.pem
+    keyFile: /etc/ssl/etcd/ssl/node-master02-key.pem
+    caFile: /etc/ssl/etcd/ssl/ca.pem
+`
+
+func ExampleEvaluate() {
+	var assembler facts.Assembler
+	for _, name := range []string{"master01", "master02"} {
+		labels := map[string]string{"node-role.kubernetes.io/control-plane": ""}
+		assembler.AddNode(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
+	}
+	write := rules.Write{Proposed: rules.FromConfigMap(&corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: rules.KubeadmConfig},
+		Data:       map[string]string{"ClusterConfiguration": clusterConfiguration},
+	})}
+
+	for _, result := range rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{Facts: assembler.Facts()}, time.Now()) {
+		fmt.Println(result.Action, result.Rule, result.Field)
+	}
+	// Output:
+	// deny etcd-cert-node-specific etcd.external.certFile
+	// deny etcd-cert-node-specific etcd.external.keyFile
+}
+
+func ExampleInspectNode() {
+	snapshot, err := node.NewSnapshot(clusterConfiguration)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, file := range snapshot.Config.Files() {
+		snapshot.Files[file.Value] = node.File{Absence: "is missing"}
+	}
+
+	for _, finding := range rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()) {
+		fmt.Println(finding.Action, finding.Rule, finding.Field)
+	}
+	// Output:
+	// deny etcd-file-missing etcd.external.caFile
+	// deny etcd-file-missing etcd.external.certFile
+	// deny etcd-file-missing etcd.external.keyFile
+}

@@ -1,0 +1,60 @@
+package facts
+
+import (
+	"encoding/json"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+const (
+	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+	masterLabel       = "node-role.kubernetes.io/master"
+	etcdLabel         = "node-role.kubernetes.io/etcd"
+)
+
+// RoleLabels returns the labels of which a server has at least one. A selector has no OR, so each takes its own request.
+func RoleLabels() []string { return []string{controlPlaneLabel, masterLabel, etcdLabel} }
+
+// Server cuts a Node down to what the rules use. It returns false for a worker.
+func Server(node *corev1.Node) (rule.Node, bool) {
+	has := func(label string) bool {
+		_, found := node.Labels[label]
+		return found
+	}
+	server := rule.Node{
+		Name:         node.Name,
+		Created:      node.CreationTimestamp.Time,
+		ControlPlane: has(controlPlaneLabel) || has(masterLabel),
+		Version:      text.WithoutKey(node.Status.NodeInfo.KubeletVersion),
+	}
+	for _, address := range node.Status.Addresses {
+		server.Addresses = append(server.Addresses, address.Address)
+	}
+	for _, annotation := range []string{"k3s.io/node-args", "rke2.io/node-args"} {
+		var args []string
+		if json.Unmarshal([]byte(node.Annotations[annotation]), &args) == nil {
+			server.TLSSANs = flagValues(args, "--tls-san")
+			server.ServiceCIDR = strings.Join(flagValues(args, "--service-cidr"), ",")
+		}
+	}
+	return server, server.ControlPlane || has(etcdLabel)
+}
+
+// flagValues returns all values of a flag, which may be repeated, joined by = or hold a comma list.
+func flagValues(args []string, flag string) []string {
+	var values []string
+	for i, arg := range args {
+		list, found := strings.CutPrefix(arg, flag+"=")
+		if arg == flag && i+1 < len(args) {
+			list, found = args[i+1], true
+		}
+		if found {
+			values = append(values, strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })...)
+		}
+	}
+	return values
+}

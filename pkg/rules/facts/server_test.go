@@ -1,0 +1,41 @@
+package facts
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestServer(t *testing.T) {
+	for label, want := range map[string][2]bool{
+		controlPlaneLabel: {true, true}, masterLabel: {true, true}, etcdLabel: {true, false}, "node-role.kubernetes.io/worker": {false, false},
+	} {
+		node := fixture.ControlPlaneNode("a", 1, "v1.34.3")
+		node.Labels = map[string]string{label: "true"}
+		if server, ok := Server(node); ok != want[0] || server.ControlPlane != want[1] {
+			t.Errorf("%s: server %t, control plane %t", label, ok, server.ControlPlane)
+		}
+	}
+}
+
+func TestNodeArgs(t *testing.T) {
+	node := fixture.ControlPlaneNode("a", 1, "v1.34.3")
+	node.Annotations = map[string]string{
+		"rke2.io/node-args": `["server","--tls-san","a, b","--tls-san-security","true","--tls-san=c","--service-cidr","10.9.0.0/16","--tls-san"]`,
+	}
+	if server, _ := Server(node); !slices.Equal(server.TLSSANs, []string{"a", "b", "c"}) || server.ServiceCIDR != "10.9.0.0/16" {
+		t.Errorf("got %+v", server)
+	}
+}
+
+func FuzzNodeArgs(f *testing.F) {
+	f.Add(`["server","--tls-san","a,,b","--tls-san="]`)
+	f.Fuzz(func(t *testing.T, args string) {
+		node := fixture.ControlPlaneNode("a", 1, "v1.34.3")
+		node.Annotations["k3s.io/node-args"] = args
+		if server, ok := Server(node); !ok || slices.Contains(server.TLSSANs, "") {
+			t.Errorf("got %+v", server)
+		}
+	})
+}

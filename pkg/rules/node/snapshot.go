@@ -1,0 +1,114 @@
+package node
+
+import (
+	"crypto/x509"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+)
+
+// These names let importers build every part of a Snapshot.
+type (
+	// Config is a ClusterConfiguration as kubeadm reads it.
+	Config = kubeadmconfig.Config
+	// Identity is a certificate, its key, and the CA file that goes with them.
+	Identity = kubeadmconfig.Identity
+	// Setting is a value in effect and the field that sets it.
+	Setting = kubeadmconfig.Setting
+)
+
+// NewSnapshot starts a Snapshot from the text of the stored ClusterConfiguration.
+func NewSnapshot(stored string) (*Snapshot, error) {
+	config, err := readConfig(stored)
+	if err != nil {
+		return nil, fmt.Errorf("the stored configuration cannot be read: %w", err)
+	}
+	return &Snapshot{Config: config, StoredSettings: kubeadmconfig.Settings(stored), Files: map[string]File{}}, nil
+}
+
+// SetConfigFile adds the ClusterConfiguration in the file at ConfigFilePath.
+func (s *Snapshot) SetConfigFile(document string) error {
+	config, err := readConfig(document)
+	if err != nil {
+		return fmt.Errorf("%s cannot be read: %w", ConfigFilePath, err)
+	}
+	s.FileConfig, s.FileSettings = config, kubeadmconfig.Settings(document)
+	return nil
+}
+
+func readConfig(document string) (*Config, error) {
+	config := kubeadmconfig.Read(document)
+	if config.Decoded && len(config.Fatal) == 0 {
+		return config, nil
+	}
+	problem := slices.Concat(config.Fatal, config.Unchecked)[0]
+	return nil, fmt.Errorf("%s: %s", problem.Field, problem.Detail)
+}
+
+// ConfigFilePath is where kubespray leaves the configuration from which it made the cluster.
+const ConfigFilePath = "/etc/kubernetes/kubeadm-config.yaml"
+
+// Snapshot is what was read on one node. It holds no key material.
+type Snapshot struct {
+	// Config is the stored configuration.
+	Config *Config
+	// FileConfig is the one in the file at ConfigFilePath, or nil.
+	FileConfig *Config
+	// Files has an entry for each path that Config or a manifest gives for etcd.
+	Files map[string]File
+	// APIServer and Etcd are the static pods' flags, and nil where there is no such manifest.
+	APIServer, Etcd map[string]string
+	// StoredSettings and FileSettings flatten Config and the file at ConfigFilePath. The second may be nil.
+	StoredSettings, FileSettings map[string]string
+	// Self holds this node's names and addresses, as far as its files tell.
+	Self   []string
+	Probes []Probe
+}
+
+// EtcdServers returns the URLs that kubeadm gives this node's API server. Its default follows the node's address family.
+func (s *Snapshot) EtcdServers() Setting {
+	servers := s.Config.EtcdServers()
+	if servers.Source == kubeadmconfig.Default && strings.Contains(s.APIServer["advertise-address"], ":") {
+		servers.Value = "https://[::1]:2379"
+	}
+	return servers
+}
+
+// File is what is at one path.
+type File struct {
+	// Absence is empty if the file is there, and otherwise ends the sentence "The path ...".
+	Absence string
+	// Neighbours are the other files in the directory of an absent one.
+	Neighbours   []string
+	Certificates []*x509.Certificate
+	// PublicKey is the DER public half of the private key in the file, if it has one.
+	PublicKey []byte
+}
+
+// Probe is the result of one request to one etcd endpoint.
+type Probe struct {
+	Field, Endpoint string
+	Identity        Identity
+	Outcome         Outcome
+	// Cause is the error, and Served the certificate that the endpoint showed, if any.
+	Cause  string
+	Served *x509.Certificate
+}
+
+// Outcome is how a Probe ended.
+type Outcome int
+
+// The outcomes.
+const (
+	Answered Outcome = iota
+	Unreachable
+	Silent
+	SpeaksTLS
+	SpeaksPlainText
+	ForeignCA
+	WrongName
+	BadServerCertificate
+	RefusedClient
+)

@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+const (
+	// OverrideAnnotation on a guarded object holds override tokens, separated by commas.
+	OverrideAnnotation = "certlatch.io/allow"
+	// BypassLabel on the namespace kube-system takes the webhook out of the API server's path.
+	BypassLabel = "certlatch.io/bypass"
+)
+
+var tokenPattern = regexp.MustCompile(`^[a-z-]+\.[0-9a-f]{8}$`)
+
+// tokensIn keeps only what can be a token, so that nothing else that was pasted there is cached.
+func tokensIn(annotation string) []string {
+	var tokens []string
+	for token := range strings.SplitSeq(annotation, ",") {
+		if token = strings.TrimSpace(token); tokenPattern.MatchString(token) {
+			tokens = append(tokens, strings.Clone(token))
+		}
+	}
+	return tokens
+}
+
+// overrideTokens returns the token that allows exactly these findings, and the one that release 0.1.0
+// printed for them. Users store tokens, so both are accepted. They are nearly always the same.
+func overrideTokens(id string, findings []rule.Finding) (current, former string) {
+	var lines, formerLines []string
+	for _, f := range findings {
+		lines = append(lines, fmt.Sprintf("%q=%q", f.Field, f.Value))
+		formerLines = append(formerLines, fmt.Sprintf("%q=%q", f.Field, cmp.Or(f.FormerValue, f.Value)))
+	}
+	return token(id, lines), token(id, formerLines)
+}
+
+func token(id string, lines []string) string {
+	slices.Sort(lines)
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return fmt.Sprintf("%s.%x", id, sum[:4])
+}

@@ -1,0 +1,106 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// Action is what happens to a write.
+type Action string
+
+// The actions, from mildest to gravest.
+const (
+	Allow Action = "allow"
+	Warn  Action = "warn"
+	Deny  Action = "deny"
+)
+
+// Waiver is the reason why a denial became a warning.
+type Waiver string
+
+// The waivers, in the order in which they are tried.
+const (
+	AlreadyStored Waiver = "stored"
+	KubeadmWrote  Waiver = "kubeadm"
+	Overridden    Waiver = "override"
+	ExemptUser    Waiver = "exempt"
+	AuditMode     Waiver = "audit"
+)
+
+// Result is a rule's finding, and what the policy made of it. Its text is raw: print Worded.
+type Result struct {
+	rule.Finding
+	Rule string
+	// Object has no Kind for a node or a whole cluster.
+	Object Ref
+	Action Action
+	Waiver Waiver
+	// Override is the token that allows a denial, and empty where there is none.
+	Override string
+	// Omitted counts the rule's results after this one that Capped left out.
+	Omitted int
+
+	// otherOverrides are the tokens that the object already has.
+	otherOverrides []string
+	// These choose the closing sentence.
+	user                  string
+	deletion, mayBeServer bool
+}
+
+// AnnotationValue returns the value of OverrideAnnotation that adds Override to the object's other tokens.
+func (r Result) AnnotationValue() string {
+	return strings.Join(sets.List(sets.New(r.otherOverrides...).Insert(r.Override)), ",")
+}
+
+// Results are all results on one write, object or node. Those of one rule stand together.
+type Results []Result
+
+// Action returns the gravest action.
+func (results Results) Action() Action {
+	switch {
+	case len(results) == 0:
+		return Allow
+	case slices.ContainsFunc(results, func(r Result) bool { return r.Action == Deny }):
+		return Deny
+	}
+	return Warn
+}
+
+// Denies reports whether the write is denied, or would be but for audit mode.
+func (results Results) Denies() bool {
+	return slices.ContainsFunc(results, func(r Result) bool { return r.Action == Deny || r.Waiver == AuditMode })
+}
+
+// WouldDeny is the Decision on a write that only audit mode lets through.
+const WouldDeny = "would_deny"
+
+// Decision is the gravest action, or WouldDeny.
+func (results Results) Decision() string {
+	if results.Action() == Warn && results.Denies() {
+		return WouldDeny
+	}
+	return string(results.Action())
+}
+
+// Capped keeps the first ten results of each rule, for a reader. One write can drop thousands of names.
+func (results Results) Capped() Results {
+	const limit = 10
+	var kept Results
+	count := 0
+	for i, result := range results {
+		if i > 0 && (result.Rule != results[i-1].Rule || result.Object != results[i-1].Object) {
+			count = 0
+		}
+		count++
+		if count <= limit {
+			kept = append(kept, result)
+		} else {
+			kept[len(kept)-1].Omitted++
+		}
+	}
+	return kept
+}
