@@ -56,6 +56,7 @@ lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
 	hack/apidiff.sh $(RELEASED)
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
+	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-kubespray.yaml
 	$(TOOLS)/actionlint
 
 fuzz: ## Run each fuzz target for FUZZTIME

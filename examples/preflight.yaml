@@ -1,4 +1,5 @@
-# Runs certlatch preflight on every control-plane node, and stops the whole run if any is denied.
+# Runs certlatch preflight on every control-plane node, publishes each node's report, and stops the whole
+# run if any is denied.
 # Name it before kubespray's own playbook:
 #
 #   ansible-playbook -i inventory/hosts.ini --become -e certlatch_binary=$PWD/bin/certlatch \
@@ -10,7 +11,11 @@
   # Otherwise --tags for kubespray would skip the check.
   tags: [always]
   vars:
-    certlatch_command: "{{ certlatch_dir.path }}/certlatch preflight {{ certlatch_args | default('') }}"
+    # With --check nothing is written, not even a report.
+    certlatch_publishes: "{{ certlatch_publish | default(true) | bool and not ansible_check_mode }}"
+    certlatch_command: >-
+      {{ certlatch_dir.path }}/certlatch preflight {{ '--publish' if certlatch_publishes | bool else '' }}
+      {{ certlatch_args | default('') }}
   tasks:
     - name: Run it from a temporary directory
       check_mode: false

@@ -21,6 +21,15 @@ guard:
   k3sServing: true
   rke2Serving: true
 
+latch:
+  enabled: false
+nodeAgent:
+  enabled: false
+  hostPaths: [/etc/kubernetes, /etc/ssl/etcd]
+  resources:
+    requests: {cpu: 5m, memory: 32Mi}
+    limits: {memory: 64Mi}
+
 webhook:
   failurePolicy: Ignore
   timeoutSeconds: 3

@@ -47,7 +47,7 @@ func TestEveryFormOfAConfigGivesOneResult(t *testing.T) {
 	other.Name = "coredns"
 	list := map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{other, object}}
 
-	requireOneResult(t, "2 denied, 0 warned", map[string]string{
+	requireOneResult(t, "The same holds for its key", map[string]string{
 		"JSON":               string(fixture.JSON(object)),
 		"JSON values":        string(fixture.JSON(other)) + "\n" + string(fixture.JSON(object)),
 		"JSON array":         string(fixture.JSON([]any{other, object})),

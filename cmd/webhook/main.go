@@ -42,7 +42,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if strings.HasPrefix(filepath.Base(args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certlatch"}
 	}
-	root.AddCommand(serveCommand(), checkCommand(), scanCommand(), preflightCommand(), rulesCommand(), versionCommand())
+	root.AddCommand(serveCommand(), checkCommand(), scanCommand(), preflightCommand(), fixCommand(), rulesCommand(), versionCommand())
 	root.SetArgs(args[1:])
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -54,7 +54,11 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case errors.Is(err, errFindings):
 		return exitFindings
 	default:
-		_, _ = fmt.Fprintln(stderr, "certlatch:", text.Line(strings.Join(strings.Fields(err.Error()), " ")))
+		printError(stderr, err)
 		return exitCannotRun
 	}
+}
+
+func printError(stderr io.Writer, err error) {
+	_, _ = fmt.Fprintln(stderr, "certlatch:", text.Line(strings.Join(strings.Fields(err.Error()), " ")))
 }

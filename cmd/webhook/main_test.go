@@ -31,6 +31,10 @@ func save(t *testing.T, data []byte) string {
 
 func TestCommandLine(t *testing.T) {
 	audit := "--policy=" + save(t, []byte("mode: audit\nexemptUsers: [alice]"))
+	k3sNode := t.TempDir()
+	if err := os.MkdirAll(k3sNode+"/etc/rancher/k3s", 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for _, test := range []struct {
 		args string
 		code int
@@ -43,8 +47,8 @@ func TestCommandLine(t *testing.T) {
 		{"check " + badExample + " " + clusterExample + " --policy ../../examples/policy.yaml", 0, "no findings"},
 		{"check " + badExample + " --old " + badExample, 0, "no findings"},
 		{"check " + badExample + " --as kubeadm", 0, "kubeadm wrote it"},
-		{"check " + badExample + " --as kubeadm --fail-on warn", 1, "0 denied, 2 warned"},
-		{"check " + badExample + " " + audit, 1, "2 denied"},
+		{"check " + badExample + " --as kubeadm --fail-on warn", 1, "0 denied, 1 warned"},
+		{"check " + badExample + " " + audit, 1, "1 denied"},
 		{"check " + badExample + " " + audit + " --as alice", 0, "exemptUsers"},
 		{"check", 2, "takes one FILE"},
 		{"check absent.yaml", 2, "absent.yaml: no such file"},
@@ -56,6 +60,9 @@ func TestCommandLine(t *testing.T) {
 		{"check " + goodExample + " -o yaml", 2, "must be text or json"},
 		{"preflight --root absent", 2, "is not a directory"},
 		{"preflight --root . --config " + goodExample + " --offline", 1, "node-master01.pem is missing"},
+		{"check " + badExample + " " + clusterExample + " --policy testdata/inputs/glob-policy.yaml", 0, "no findings"},
+		{"preflight --interval 1m", 2, "needs --publish"},
+		{"preflight --root " + k3sNode, 2, "node of k3s, and preflight is for kubeadm; run certlatch scan"},
 		{"rules", 0, "serving-cert-churn"},
 		{"rules etcd-handshake", 0, "TLS 1.3"},
 		{"rules etcd-handshake -o json", 0, `"id": "etcd-handshake"`},

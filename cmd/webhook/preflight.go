@@ -2,39 +2,51 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"path"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/certlatch/certlatch/internal/preflight"
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/source/files"
-	"github.com/certlatch/certlatch/internal/source/node"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
 type preflightOptions struct {
 	*judging
-	node.Options
-	root, kubeconfig, context, config string
+	check                       preflight.Check
+	kubeconfig, context, config string
+	publish                     bool
+	node                        string
+	interval                    time.Duration
+
+	client *cluster.Client
 }
 
 func preflightCommand() *cobra.Command {
 	var o preflightOptions
 	cmd := &cobra.Command{
 		Use:   "preflight",
-		Short: "Check this control-plane node's etcd files and connections",
-		Long: `Check what the API cannot show: whether this node has the etcd files that the stored configuration names,
+		Short: "Check this kubeadm node's files, static pods and connections to etcd",
+		Long: `Check what the API cannot show: whether this node has the files that the stored configuration names,
 whether etcd accepts them, and what the next upgrade would change. Run it as root on each control-plane node.
-It only reads.` + exitStatusHelp,
+Without --publish it only reads.` + exitStatusHelp,
 		Example: `  # Before an upgrade
   sudo certlatch preflight
+
+  # Also tell the webhook, scan and fix which files this node has
+  sudo certlatch preflight --publish
 
   # A mounted disk, with no API server and no etcd
   certlatch preflight --root /mnt/master02 --config stored.yaml --offline`,
@@ -43,39 +55,100 @@ It only reads.` + exitStatusHelp,
 	}
 	o.judging = judgingFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "/etc/kubernetes/admin.conf", "kubeconfig `file` with which to get the stored configuration")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "/etc/kubernetes/admin.conf", "kubeconfig `file`, such as admin.conf or kubelet.conf; empty for a pod's own account")
 	flags.StringVar(&o.context, "context", "", "kubeconfig context")
 	flags.StringVar(&o.config, "config", "", "take the stored configuration from this `file` instead")
-	flags.StringVar(&o.root, "root", "/", "`directory` that stands for the node's /, for link targets too")
-	flags.BoolVar(&o.Offline, "offline", false, "do not connect to etcd")
-	flags.DurationVar(&o.Timeout, "timeout", 5*time.Second, "limit for the API server, and for all etcd endpoints together")
-	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "config")
+	flags.StringVar(&o.check.Root.Dir, "root", "/", "`directory` that stands for the node's /, for link targets too")
+	flags.StringSliceVar(&o.check.Root.Mounts, "mounts", nil, "the only `directories` of the node that are under --root; anything else is unknown")
+	flags.BoolVar(&o.check.Offline, "offline", false, "do not connect to etcd")
+	flags.DurationVar(&o.check.Timeout, "timeout", 5*time.Second, "limit for the API server, and for all etcd endpoints together")
+	flags.BoolVar(&o.publish, "publish", false, "write this node's report to its Node")
+	flags.StringVar(&o.node, "node", "", "`name` of this Node (default the kubelet's own, then the host name)")
+	flags.DurationVar(&o.interval, "interval", 0, "with --publish, keep running and look this often")
 	return cmd
 }
 
 func (o *preflightOptions) run(cmd *cobra.Command) error {
-	policy, err := o.policy(cmd)
-	if err != nil {
+	if err := o.complete(cmd); err != nil {
 		return err
 	}
-	root, err := filepath.Abs(o.root)
-	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return fmt.Errorf("--root %s is not a directory", o.root)
+	if o.interval == 0 {
+		return o.pass(cmd.Context(), cmd)
 	}
-	o.Root = node.Root(root)
-
-	stored, err := o.stored(cmd)
-	if err != nil {
-		return err
-	}
-	_, results, err := preflight.Check{Options: o.Options, Policy: policy}.Run(cmd.Context(), stored)
-	if err != nil {
-		return err
-	}
-	return o.finish(cmd, report.Of(results))
+	stop, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer release()
+	return preflight.Repeat(stop, o.interval, func(ctx context.Context) error {
+		if err := o.pass(ctx, cmd); !errors.Is(err, errFindings) {
+			return err
+		}
+		return nil
+	}, func(err error) { printError(cmd.ErrOrStderr(), err) })
 }
 
-func (o *preflightOptions) stored(cmd *cobra.Command) (*corev1.ConfigMap, error) {
+func (o *preflightOptions) complete(cmd *cobra.Command) (err error) {
+	switch {
+	case o.interval != 0 && (!o.publish || o.interval < time.Second):
+		return errors.New("--interval needs --publish, and at least 1s")
+	case o.config != "" && cmd.Flags().Changed("kubeconfig") && !o.publish:
+		return errors.New("--config and --kubeconfig go together only with --publish")
+	}
+	if o.check.Policy, err = o.policy(cmd); err != nil {
+		return err
+	}
+	root := &o.check.Root
+	if info, err := os.Stat(root.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("--root %s is not a directory", root.Dir)
+	}
+	for _, mount := range root.Mounts {
+		if !path.IsAbs(mount) {
+			return fmt.Errorf("--mounts: %s is not an absolute path", mount)
+		}
+	}
+	if root.Dir, err = filepath.Abs(root.Dir); err != nil {
+		return err
+	}
+	if o.publish && o.node == "" {
+		o.node, err = root.NodeName()
+	}
+	o.check.Node, o.check.ListDirectories = o.node, o.publish
+	return err
+}
+
+// pass checks the node once. In a run with an interval it prints only what it also publishes.
+func (o *preflightOptions) pass(ctx context.Context, cmd *cobra.Command) error {
+	stored, err := o.stored(ctx, cmd)
+	if distribution := o.check.Root.Distribution(); err != nil && distribution != "" && o.config == "" {
+		return fmt.Errorf("this looks like a node of %s, and preflight is for kubeadm; run certlatch scan instead (%w)", distribution, err)
+	}
+	if err != nil {
+		return err
+	}
+	snapshot, results, err := o.check.Run(ctx, stored)
+	if err != nil {
+		return err
+	}
+	if !o.publish {
+		return o.finish(cmd, report.Of(results))
+	}
+
+	if err := o.connect(cmd); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, o.check.Timeout)
+	defer cancel()
+	wrote, err := preflight.Publisher{Nodes: o.client.Core.Nodes(), Name: o.node, OnlyChanges: o.interval != 0}.Publish(ctx, snapshot, results)
+	if o.interval != 0 && !wrote {
+		return err
+	}
+	verdict := o.finish(cmd, report.Of(results))
+	if err != nil {
+		return err
+	}
+	cmd.PrintErrln("Published the report on Node", o.node)
+	return verdict
+}
+
+func (o *preflightOptions) stored(ctx context.Context, cmd *cobra.Command) (*corev1.ConfigMap, error) {
 	if o.config != "" {
 		contents, err := readFile(cmd, o.locate(cmd, "config", o.config), rules.KubeadmConfig,
 			func(c *files.Contents) bool { return c.KubeadmConfig != nil })
@@ -84,26 +157,38 @@ func (o *preflightOptions) stored(cmd *cobra.Command) (*corev1.ConfigMap, error)
 		}
 		return contents.KubeadmConfig, nil
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), o.Timeout)
+	if err := o.connect(cmd); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, o.check.Timeout)
 	defer cancel()
-	config, err := o.Root.LoadKubeconfig(o.locate(cmd, "kubeconfig", o.kubeconfig), o.context)
+	stored, err := o.client.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, rules.KubeadmConfig, metav1.GetOptions{})
 	if err != nil {
-		return nil, err
-	}
-	client, err := cluster.NewClient(config)
-	if err != nil {
-		return nil, err
-	}
-	stored, err := client.ConfigMaps("kube-system").Get(ctx, rules.KubeadmConfig, metav1.GetOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("cannot get %s from the API server at %s (--config takes it from a file): %w", rules.KubeadmConfig, config.Host, err)
+		return nil, fmt.Errorf("cannot get %s from the API server (--config takes it from a file): %w", rules.KubeadmConfig, err)
 	}
 	return stored, nil
 }
 
+// connect makes the client when it is first needed.
+func (o *preflightOptions) connect(cmd *cobra.Command) (err error) {
+	var config *rest.Config
+	switch {
+	case o.client != nil:
+		return nil
+	case o.kubeconfig == "":
+		config, err = rest.InClusterConfig()
+	default:
+		config, err = o.check.Root.LoadKubeconfig(o.locate(cmd, "kubeconfig", o.kubeconfig), o.context)
+	}
+	if err == nil {
+		o.client, err = cluster.NewClient(config)
+	}
+	return err
+}
+
 // locate puts a flag's file under the root. One that the user named may also lie outside it.
 func (o *preflightOptions) locate(cmd *cobra.Command, flag, file string) string {
-	if rooted, found := o.Root.Find(file); found || !cmd.Flags().Changed(flag) {
+	if rooted, found := o.check.Root.Find(file); found || !cmd.Flags().Changed(flag) {
 		return rooted
 	}
 	return file

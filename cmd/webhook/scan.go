@@ -1,23 +1,19 @@
 package main
 
 import (
-	"context"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/certlatch/certlatch/internal/scan"
-	"github.com/certlatch/certlatch/internal/source/cluster"
 )
 
-type scanOptions struct {
+type scanFlags struct {
 	*judging
-	kubeconfig, context string
-	timeout             time.Duration
+	*clusterFlags
+	context string
 }
 
 func scanCommand() *cobra.Command {
-	var o scanOptions
+	var o scanFlags
 	cmd := &cobra.Command{
 		Use:   "scan",
 		Short: "Judge what a live cluster stores",
@@ -32,26 +28,23 @@ It only reads, and needs nothing installed in the cluster.` + exitStatusHelp,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.judging = judgingFlags(cmd)
-	cmd.Flags().StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default KUBECONFIG, then ~/.kube/config)")
+	o.clusterFlags = addClusterFlags(cmd)
 	cmd.Flags().StringVar(&o.context, "context", "", "kubeconfig context")
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 15*time.Second, "limit for reading the cluster")
 	return cmd
 }
 
-func (o *scanOptions) run(cmd *cobra.Command) error {
-	policy, err := o.policy(cmd)
+func (o *scanFlags) run(cmd *cobra.Command) error {
+	options, err := o.scanOptions(cmd, o.policyFile)
 	if err != nil {
 		return err
 	}
-	config, err := cluster.LoadConfig(o.kubeconfig, o.context)
+	client, err := o.connect(o.context)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
-	defer cancel()
-	scanned, err := scan.Run(ctx, config, policy)
+	scanned, err := scan.Run(cmd.Context(), client, options)
 	if err != nil {
 		return err
 	}
-	return o.finish(cmd, scanned)
+	return o.finish(cmd, scanned.Report(o.target(o.context)))
 }

@@ -23,6 +23,8 @@ type Watcher interface {
 // Recorder is told what the handler does.
 type Recorder interface {
 	Judged(write rules.Write, results rules.Results, dryRun bool)
+	// Latched is told of each pair that the latch kept, or in audit mode would keep.
+	Latched(write rules.Write, message string, kept, dryRun bool)
 	BadRequest(cause string)
 	BadObject(cause string)
 	Overloaded(cause string)

@@ -138,7 +138,7 @@ func TestAPanicAllowsWarnsAndIsCounted(t *testing.T) {
 		}
 	}
 	registry := h.recorder.(*telemetry.Recorder).Registry(telemetry.Gauges{
-		FactsSynced: func() bool { return true }, TLSExpiry: time.Now, Stored: func(rules.Ref) rules.Results { return nil },
+		FactsSynced: func() bool { return true }, TLSExpiry: time.Now, Nodes: func() map[string]rules.Results { return nil }, Stored: func(rules.Ref) rules.Results { return nil },
 	})
 	const counted = `# HELP certlatch_errors_total Requests that could not be judged, and Events that could not be sent.
 # TYPE certlatch_errors_total counter

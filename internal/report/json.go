@@ -17,11 +17,12 @@ type jsonReport struct {
 
 type jsonFinding struct {
 	rules.Finding
-	Waiver   rules.Waiver `json:"waiver,omitempty"`
-	Override string       `json:"override,omitempty"`
-	Repair   rule.Repair  `json:"repair,omitzero"`
-	File     string       `json:"file,omitempty"`
-	Line     int          `json:"line,omitempty"`
+	Waiver       rules.Waiver `json:"waiver,omitempty"`
+	Override     string       `json:"override,omitempty"`
+	Repair       rule.Repair  `json:"repair,omitzero"`
+	PairedRepair rule.Repair  `json:"pairedRepair,omitzero"`
+	File         string       `json:"file,omitempty"`
+	Line         int          `json:"line,omitempty"`
 }
 
 // JSON prints every finding.
@@ -31,15 +32,19 @@ func (r Report) forJSON() jsonReport {
 	out := jsonReport{Verdict: r.Action(), Findings: []jsonFinding{}, Cluster: r.Cluster}
 	for _, part := range r.Parts {
 		for _, result := range part.Results {
-			repair := result.Repair
-			repair.Field, repair.From, repair.To = text.Line(repair.Field), text.Line(repair.From), text.Line(repair.To)
 			out.Findings = append(out.Findings, jsonFinding{
-				Finding: result.Worded(), Waiver: result.Waiver, Override: result.Override, Repair: repair,
+				Finding: result.Worded(), Waiver: result.Waiver, Override: result.Override,
+				Repair: printable(result.Repair), PairedRepair: printable(result.PairedRepair),
 				File: part.File, Line: part.line(result),
 			})
 		}
 	}
 	return out
+}
+
+func printable(repair rule.Repair) rule.Repair {
+	repair.From, repair.To = text.Line(repair.From), text.Line(repair.To)
+	return repair
 }
 
 // Encode prints any value as indented JSON.

@@ -2,7 +2,11 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/pkg/rules"
 )
@@ -13,37 +17,142 @@ type Overview struct {
 	Webhook string   `json:"webhook"`
 	Checked []string `json:"checked"`
 	Unread  []string `json:"unread"`
+
+	Installation *Installation `json:"installation,omitempty"`
+	// Policy says where the policy came from.
+	Policy     string      `json:"policy"`
+	LastWrites []LastWrite `json:"lastWrites,omitempty"`
 }
 
 // Server is one control-plane or etcd Node.
 type Server struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-	Role    string `json:"role"`
-	Founder bool   `json:"founder"`
+	Name    string      `json:"name"`
+	Version string      `json:"version"`
+	Role    string      `json:"role"`
+	Founder bool        `json:"founder"`
+	Report  *NodeReport `json:"report,omitempty"`
+}
+
+// NodeReport sums up a server's report.
+type NodeReport struct {
+	Time time.Time `json:"time"`
+	// Counts is false for one that is too old to be evidence.
+	Counts   bool `json:"counts"`
+	Findings int  `json:"findings"`
+	// Outdated is true if its findings are about other etcd files than those that are stored now.
+	Outdated bool `json:"outdated"`
+}
+
+// Installation is the state of the chart's release. What could not be read is left out.
+type Installation struct {
+	Mode  rules.Mode `json:"mode,omitempty"`
+	Pods  *Pods      `json:"pods,omitempty"`
+	Latch *bool      `json:"latch,omitempty"`
+	Agent *Pods      `json:"agent,omitempty"`
+}
+
+// Pods counts those of the webhook or the agent.
+type Pods struct {
+	Ready  int32 `json:"ready"`
+	Wanted int32 `json:"wanted"`
+}
+
+// LastWrite says who last changed an object's text or certificate, as far as its managedFields tell.
+type LastWrite struct {
+	Object  string    `json:"object"`
+	Manager string    `json:"manager"`
+	Time    time.Time `json:"time,omitzero"`
 }
 
 func (o *Overview) writeTo(out *strings.Builder, target string) {
-	if len(o.Servers) > 0 {
-		rows := []string{"NODE\tVERSION\tROLE"}
-		for _, server := range o.Servers {
-			row := server.Name + "\t" + server.Version + "\t" + server.Role
-			if server.Founder {
-				row += " (founder)"
-			}
-			rows = append(rows, row)
-		}
-		writeTable(out, rows)
-		out.WriteString("\n")
-	}
-
-	fmt.Fprintf(out, "Webhook: %s", o.Webhook)
+	o.writeServers(out)
+	fmt.Fprintf(out, "Webhook: %s\n", o.describeWebhook())
 	if o.Webhook == "bypassed" {
-		fmt.Fprintf(out, " (to end that: kubectl%s label namespace kube-system %s-)", target, rules.BypassLabel)
+		fmt.Fprintf(out, "  To end the bypass: kubectl%s label namespace kube-system %s-\n", target, rules.BypassLabel)
 	}
-	fmt.Fprintf(out, "\nChecked: %s\n", strings.Join(o.Checked, ", "))
+	fmt.Fprintf(out, "Policy:  %s\n", o.Policy)
+	for _, write := range o.LastWrites {
+		fmt.Fprintf(out, "Checked: %s, %s\n", write.Object, write.describe())
+	}
 	if len(o.Unread) > 0 {
 		fmt.Fprintf(out, "Could not read (forbidden): %s\n", strings.Join(o.Unread, ", "))
 	}
 	out.WriteString("\n")
 }
+
+func (o *Overview) writeServers(out *strings.Builder) {
+	if len(o.Servers) == 0 {
+		return
+	}
+	rows := []string{"NODE\tVERSION\tROLE"}
+	showReports := slices.Contains(o.Checked, rules.KubeadmConfig)
+	if showReports {
+		rows[0] += "\tREPORT"
+	}
+	for _, server := range o.Servers {
+		row := server.Name + "\t" + server.Version + "\t" + server.Role
+		if server.Founder {
+			row += " (founder)"
+		}
+		if showReports {
+			row += "\t" + server.Report.describe()
+		}
+		rows = append(rows, row)
+	}
+	writeTable(out, rows)
+	out.WriteString("\n")
+}
+
+func (r *NodeReport) describe() string {
+	switch {
+	case r == nil:
+		return "none"
+	case !r.Counts:
+		return "none that counts (dated " + r.Time.Format(time.DateOnly) + ")"
+	case r.Outdated:
+		return ago(r.Time) + ", before the stored paths changed"
+	case r.Findings == 1:
+		return ago(r.Time) + ", 1 finding"
+	}
+	return fmt.Sprintf("%s, %d findings", ago(r.Time), r.Findings)
+}
+
+func (o *Overview) describeWebhook() string {
+	installed := o.Installation
+	if installed == nil {
+		return o.Webhook
+	}
+	parts := []string{o.Webhook}
+	if installed.Pods != nil && installed.Pods.Ready == 0 && o.Webhook != "bypassed" {
+		parts[0] = "down"
+	}
+	if installed.Mode != "" {
+		parts = append(parts, string(installed.Mode)+" mode")
+	}
+	if installed.Pods != nil {
+		parts = append(parts, fmt.Sprintf("%d of %d pods ready", installed.Pods.Ready, installed.Pods.Wanted))
+	}
+	if installed.Latch != nil {
+		parts = append(parts, map[bool]string{true: "latch on", false: "latch off"}[*installed.Latch])
+	}
+	switch agent := installed.Agent; {
+	case agent == nil:
+	case agent.Wanted == 0:
+		parts = append(parts, "agent off")
+	default:
+		parts = append(parts, fmt.Sprintf("agent on (%d of %d ready)", agent.Ready, agent.Wanted))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (w LastWrite) describe() string {
+	switch {
+	case w.Manager == "":
+		return "last writer unknown"
+	case w.Time.IsZero():
+		return "last written by " + w.Manager
+	}
+	return "last written by " + w.Manager + " " + ago(w.Time)
+}
+
+func ago(t time.Time) string { return duration.HumanDuration(max(time.Since(t), 0)) + " ago" }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -70,7 +71,7 @@ func (r Report) explain(problem rules.Result, key *rules.Result) []string {
 		lines = append(lines, fmt.Sprintf("%d more like this are not shown; -o json lists all.", problem.Omitted))
 	}
 	if problem.Repair.Field != "" && problem.Waiver != rules.Overridden {
-		lines = append(lines, "Repair:  "+r.describeRepair(problem, key))
+		lines = append(lines, "Repair:  "+r.describeRepair(problem))
 	}
 	if why := problem.WhyAllowed(); why != "" {
 		return append(lines, why)
@@ -82,13 +83,13 @@ func (r Report) explain(problem rules.Result, key *rules.Result) []string {
 	return lines
 }
 
-func (r Report) describeRepair(problem rules.Result, key *rules.Result) string {
+func (r Report) describeRepair(problem rules.Result) string {
 	edit := "store " + text.Show(problem.Repair.To)
 	switch {
 	case problem.Repair.To == "":
 		edit = "remove " + text.Show(problem.Repair.From)
-	case key != nil:
-		edit += " and " + text.Show(key.Repair.To)
+	case problem.PairedRepair.To != "":
+		edit += " and " + text.Show(path.Base(problem.PairedRepair.To))
 	}
 	if !problem.Repair.Proven {
 		edit += "; inferred"

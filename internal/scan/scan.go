@@ -8,46 +8,61 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/source/cluster"
-	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-// Run scans one cluster.
-func Run(ctx context.Context, config *rest.Config, policy rules.Policy) (report.Report, error) {
-	survey, err := cluster.Take(ctx, config)
-	switch {
-	case err != nil:
-		return report.Report{}, err
-	case len(survey.Objects) == 0 && len(survey.Forbidden) > 0:
-		return report.Report{}, fmt.Errorf("nothing to judge; could not read (forbidden): %s", strings.Join(survey.Forbidden, ", "))
-	case len(survey.Objects) == 0:
-		return report.Report{}, errors.New("nothing to judge: kube-system has no kubeadm-config, k3s-serving or rke2-serving")
-	}
-
-	var results rules.Results
-	for _, object := range survey.Objects {
-		results = append(results, rules.EvaluateStored(policy, object, survey.Facts, time.Now())...)
-	}
-	scanned := report.Of(results)
-	scanned.Cluster = overview(survey)
-	return scanned, nil
+// Options say what a scan does.
+type Options struct {
+	// Policy is nil for the installed one.
+	Policy *rules.Policy
+	// Timeout bounds reading the cluster.
+	Timeout time.Duration
 }
 
-func overview(survey *cluster.Survey) *report.Overview {
-	summary := &report.Overview{Servers: []report.Server{}, Webhook: string(survey.Webhook), Unread: append([]string{}, survey.Forbidden...)}
-	for _, node := range survey.Facts.Servers() {
-		server := report.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", Founder: node.Name == survey.Facts.Founder()}
-		if node.ControlPlane {
-			server.Role = "control-plane"
-		}
-		summary.Servers = append(summary.Servers, server)
+// Scan is what was found in one cluster.
+type Scan struct {
+	*cluster.Survey
+	Policy  rules.Policy
+	Results rules.Results
+	// Overview is the rest of the report.
+	Overview *report.Overview
+}
+
+// Run scans one cluster.
+func Run(ctx context.Context, client *cluster.Client, o Options) (*Scan, error) {
+	reading, cancel := context.WithTimeout(ctx, o.Timeout)
+	defer cancel()
+	survey, err := client.Survey(reading)
+	if err != nil {
+		return nil, err
 	}
+	s, now := &Scan{Survey: survey, Overview: describe(survey)}, time.Now()
+	s.Policy, s.Overview.Policy = choosePolicy(o.Policy, survey.Installation)
+
 	for _, object := range survey.Objects {
-		summary.Checked = append(summary.Checked, object.Name)
+		s.Results = append(s.Results, rules.EvaluateStored(s.Policy, object, survey.Facts, now)...)
 	}
-	return summary
+	for _, server := range survey.Facts.ControlPlane() {
+		s.Results = append(s.Results, rules.EvaluateReport(s.Policy, server, survey.Find(rules.KubeadmConfig), now)...)
+	}
+	return s, s.requireSomething()
+}
+
+func (s *Scan) requireSomething() error {
+	switch {
+	case len(s.Objects) > 0 || len(s.Results) > 0:
+		return nil
+	case len(s.Forbidden) > 0:
+		return fmt.Errorf("nothing to judge; could not read (forbidden): %s", strings.Join(s.Forbidden, ", "))
+	}
+	return errors.New("nothing to judge: kube-system has no kubeadm-config, k3s-serving or rke2-serving")
+}
+
+// Report returns what to print. target holds the flags that name the cluster in a printed command.
+func (s *Scan) Report(target string) report.Report {
+	r := report.Of(s.Results)
+	r.Cluster, r.Target = s.Overview, target
+	return r
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/certlatch/certlatch/internal/admission"
@@ -26,7 +25,7 @@ type Options struct {
 	Policy rules.Policy
 	Guard  []rules.Ref
 	// Client is nil where there is no cluster.
-	Client corev1client.CoreV1Interface
+	Client *cluster.Client
 
 	Host              string
 	Port              int
@@ -48,13 +47,15 @@ func Run(stop context.Context, o Options) error {
 
 	recorder := telemetry.NewRecorder(o.Guard)
 	if o.Client != nil {
-		recorder.SendEvents(ctx, o.Client)
+		recorder.SendEvents(ctx, o.Client.Core)
 	}
 	log.SetOutput(recorder)
 	watcher := cluster.NewWatcher(o.Client, o.Guard, recorder.Panicked)
 
 	routes := http.NewServeMux()
-	routes.Handle("/validate", closingAfter(stop, http.HandlerFunc(admission.NewHandler(o.Policy, watcher, recorder).Validate)))
+	handler := admission.NewHandler(o.Policy, watcher, recorder)
+	routes.Handle("/validate", closingAfter(stop, http.HandlerFunc(handler.Validate)))
+	routes.Handle("/mutate", closingAfter(stop, http.HandlerFunc(handler.Mutate)))
 	server := webhook.NewServer(webhook.Options{Host: o.Host, Port: o.Port, WebhookMux: routes, TLSOpts: []func(*tls.Config){certificate.configure}})
 
 	ready := &readiness{stop: stop, listening: server.StartedChecker(), tls: certificate, synced: watcher.Synced}
@@ -65,6 +66,7 @@ func Run(stop context.Context, o Options) error {
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(recorder.Registry(telemetry.Gauges{
 		FactsSynced: watcher.Synced,
 		TLSExpiry:   func() time.Time { return certificate.leaf().NotAfter },
+		Nodes:       nodeFindings(o.Policy, watcher),
 		Stored:      storedFindings(o.Policy, watcher, recorder),
 	}), promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 
@@ -111,6 +113,23 @@ func storedFindings(policy rules.Policy, watcher *cluster.Watcher, recorder *tel
 			return rules.EvaluateStored(policy, object, watcher.Cluster(ref).Facts, time.Now())
 		}
 		return nil
+	}
+}
+
+// nodeFindings returns the findings in each current report, by node.
+func nodeFindings(policy rules.Policy, watcher *cluster.Watcher) func() map[string]rules.Results {
+	return func() map[string]rules.Results {
+		ref, now := rules.Ref{Kind: rules.KindConfigMap, Name: rules.KubeadmConfig}, time.Now()
+		if !watcher.Guards(ref) {
+			return nil
+		}
+		byNode := map[string]rules.Results{}
+		for _, server := range watcher.Cluster(ref).Facts.ControlPlane() {
+			if server.Report.CountsAt(now) {
+				byNode[server.Name] = rules.EvaluateReport(policy, server, watcher.Stored(ref), now)
+			}
+		}
+		return byNode
 	}
 }
 

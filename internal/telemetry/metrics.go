@@ -13,6 +13,7 @@ import (
 type counters struct {
 	refs                        []rules.Ref
 	decisions, findings, errors *prometheus.CounterVec
+	latched                     prometheus.Counter
 }
 
 // newCounters starts every series at zero, because increase() does not see a series appear.
@@ -25,6 +26,7 @@ func newCounters(refs []rules.Ref) counters {
 		decisions: counter("certlatch_decisions_total", "Requests about a guarded object, by outcome.", "object", "decision", "dry_run"),
 		findings:  counter("certlatch_findings_total", "Writes on which a rule fired, without dry runs.", "object", "rule", "action"),
 		errors:    counter("certlatch_errors_total", "Requests that could not be judged, and Events that could not be sent.", "kind"),
+		latched:   prometheus.NewCounter(prometheus.CounterOpts{Name: "certlatch_latched_total", Help: "Writes by kubeadm in which the latch kept the stored etcd pair."}),
 	}
 	for _, kind := range []errorKind{badRequest, badObject, overload, panicked, eventRefused} {
 		c.errors.WithLabelValues(string(kind))
@@ -71,6 +73,8 @@ type Gauges struct {
 	TLSExpiry   func() time.Time
 	// Stored judges a guarded object as it is stored now.
 	Stored func(rules.Ref) rules.Results
+	// Nodes has the findings in each current node report, by node.
+	Nodes func() map[string]rules.Results
 }
 
 // Registry returns all of the webhook's metrics.
@@ -79,7 +83,7 @@ func (r *Recorder) Registry(gauges Gauges) *prometheus.Registry {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(r.decisions, r.findings, r.errors,
+	registry.MustRegister(r.decisions, r.findings, r.errors, r.latched,
 		gauge("certlatch_facts_synced", "1 while every watch is up to date.", func() float64 {
 			if gauges.FactsSynced() {
 				return 1
@@ -91,7 +95,10 @@ func (r *Recorder) Registry(gauges Gauges) *prometheus.Registry {
 		}),
 		prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
 			for _, ref := range r.refs {
-				collectStored(metrics, ref, gauges.Stored(ref))
+				collectFindings(metrics, storedFindings, ref.Name, rulesFor(ref), gauges.Stored(ref))
+			}
+			for node, results := range gauges.Nodes() {
+				collectFindings(metrics, nodeFindings, node, rulesFor(rules.Ref{}), results)
 			}
 		}),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -101,8 +108,11 @@ func (r *Recorder) Registry(gauges Gauges) *prometheus.Registry {
 var storedFindings = prometheus.NewDesc("certlatch_stored_findings", "Findings on a guarded object as it is stored now.",
 	[]string{"object", "rule", "action"}, nil)
 
-func collectStored(metrics chan<- prometheus.Metric, ref rules.Ref, results rules.Results) {
-	for _, id := range rulesFor(ref) {
+var nodeFindings = prometheus.NewDesc("certlatch_node_findings", "Findings in a control-plane node's report.",
+	[]string{"node", "rule", "action"}, nil)
+
+func collectFindings(metrics chan<- prometheus.Metric, gauge *prometheus.Desc, subject string, ids []string, results rules.Results) {
+	for _, id := range ids {
 		for _, action := range []rules.Action{rules.Warn, rules.Deny} {
 			count := 0.0
 			for _, finding := range results {
@@ -110,7 +120,7 @@ func collectStored(metrics chan<- prometheus.Metric, ref rules.Ref, results rule
 					count++
 				}
 			}
-			metrics <- prometheus.MustNewConstMetric(storedFindings, prometheus.GaugeValue, count, ref.Name, id, string(action))
+			metrics <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, count, subject, id, string(action))
 		}
 	}
 }

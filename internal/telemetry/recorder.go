@@ -75,6 +75,23 @@ func (r *Recorder) announce(write rules.Write, finding rules.Finding, about topi
 	r.sendEvent(write, reason, finding.String())
 }
 
+// Latched records that the latch kept the stored pair, or in audit mode would have.
+func (r *Recorder) Latched(write rules.Write, message string, kept, dryRun bool) {
+	reason := "WouldLatch"
+	if kept {
+		reason = "Latched"
+	}
+	if kept && !dryRun {
+		r.latched.Inc()
+	}
+	if suppressed, due := r.throttle.due(topic{subject: reason, dryRun: dryRun}, time.Now()); due {
+		slog.Warn("latch", "message", message, "user", text.Show(write.Writer.User), "dryRun", dryRun, "suppressed", suppressed)
+		if !dryRun {
+			r.sendEvent(write, reason, message)
+		}
+	}
+}
+
 // BadRequest records a request that is not an AdmissionReview.
 func (r *Recorder) BadRequest(cause string) { r.failed(badRequest, cause) }
 

@@ -18,7 +18,7 @@ const (
 var certainKey = regexp.MustCompile(`PRIVATE KEY|LS0tLS1CRUdJTi|M(?:II|IG|Hc|HQ|C4)[A-Za-z0-9+/]{61}`)
 
 // plainPath matches an absolute path whose words are all too short to be part of a key.
-var plainPath = regexp.MustCompile(`(?:^|[\s"'=,(])/[A-Za-z][a-z]{2,}[0-9]*/(?:[A-Za-z0-9]{0,20}[-_./])*[A-Za-z0-9]{1,20}(?:$|[-_./\s"',;:)])`)
+var plainPath = regexp.MustCompile(`(?:^|[\s"'=,(])/[A-Za-z][a-z]{2,}[0-9]*/(?:[A-Za-z0-9]{0,20}[-_./])*[A-Za-z0-9]{0,20}(?:$|[\s"',;:)])`)
 
 // withoutPaths blanks the plain paths, in which mixed case is no sign of a key. It keeps the length.
 func withoutPaths(s string) string {

@@ -39,10 +39,13 @@ func placeholder(value string) string {
 	return fmt.Sprintf("<redacted %x>", sum[:4])
 }
 
+// MayBeKey reports whether a value looks like key material. It errs towards yes, so no rule may depend on it.
+func MayBeKey(value string) bool { return looksLikeKey(withoutPaths(value)) }
+
 // Show returns a value as a message should print it: bare if that is unambiguous, else quoted.
 // What may be a key is redacted.
 func Show(value string) string {
-	if looksLikeKey(withoutPaths(value)) {
+	if MayBeKey(value) {
 		return placeholder(value)
 	}
 	value = Clip(value, maxValueBytes)

@@ -35,11 +35,11 @@ func ExampleEvaluate() {
 	})}
 
 	for _, result := range rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{Facts: assembler.Facts()}, time.Now()) {
-		fmt.Println(result.Action, result.Rule, result.Field)
+		fmt.Println(result.Action, result.Rule, result.Field, "=>", result.Repair.To)
 	}
 	// Output:
-	// deny etcd-cert-node-specific etcd.external.certFile
-	// deny etcd-cert-node-specific etcd.external.keyFile
+	// deny etcd-cert-node-specific etcd.external.certFile => /etc/ssl/etcd/ssl/node-master01.pem
+	// deny etcd-cert-node-specific etcd.external.keyFile => /etc/ssl/etcd/ssl/node-master01-key.pem
 }
 
 func ExampleInspectNode() {

@@ -95,7 +95,7 @@ func (o *Object) Signing() (rule.Signing, bool) {
 func newObject(kind string, meta *metav1.ObjectMeta, dataKey string) *Object {
 	object := &Object{
 		Ref: Ref{kind, meta.Name}, UID: string(meta.UID), ResourceVersion: meta.ResourceVersion,
-		overrides: tokensIn(meta.Annotations[OverrideAnnotation]),
+		overrides: OverridesIn(meta.Annotations[OverrideAnnotation]),
 		tracked:   len(meta.ManagedFields) > 0,
 	}
 	for _, entry := range meta.ManagedFields {

@@ -20,8 +20,8 @@ const (
 
 var tokenPattern = regexp.MustCompile(`^[a-z-]+\.[0-9a-f]{8}$`)
 
-// tokensIn keeps only what can be a token, so that nothing else that was pasted there is cached.
-func tokensIn(annotation string) []string {
+// OverridesIn returns the tokens in the annotation, and nothing else that was pasted there.
+func OverridesIn(annotation string) []string {
 	var tokens []string
 	for token := range strings.SplitSeq(annotation, ",") {
 		if token = strings.TrimSpace(token); tokenPattern.MatchString(token) {

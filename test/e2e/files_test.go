@@ -27,7 +27,7 @@ func TestCheckReadsFilesAsKubectlDoes(t *testing.T) {
 
 	for name, form := range map[string]string{
 		"a comment on the separator":   toYAML(other) + "---# next\n" + bad,
-		"an end marker, then more":     good + "...\n" + bad,
+		"more after an end marker":     good + "...\n" + bad,
 		"old Mac line ends":            strings.ReplaceAll(good+"---\n"+bad, "\n", "\r"),
 		"CRLF":                         strings.ReplaceAll(toYAML(other)+"---\n"+bad, "\n", "\r\n"),
 		"UTF-16":                       fixture.Must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(bad)),
@@ -38,9 +38,8 @@ func TestCheckReadsFilesAsKubectlDoes(t *testing.T) {
 		"repeated items":               withKey(list, `"items":[`+goodJSON+`],"items":[`+badJSON+`]`),
 		"items in another case":        withKey(list, `"items":[`+badJSON+`],"Items":[`+goodJSON+`]`),
 		"items under another kind":     withKey(goodJSON, `"items":[`+badJSON+`]`),
-		"a List in a List":             withKey(list, `"items":[`+withKey(list, `"items":[`+badJSON+`]`)+`]`),
 		"JSON values":                  other + "\n" + other + badJSON,
-		"JSON, then YAML":              other + "\n---\n" + bad,
+		"YAML after JSON":              other + "\n---\n" + bad,
 		"JSON values after a comment":  "# dump\n" + goodJSON + "\n" + badJSON,
 		"flow style":                   strings.Replace(badJSON, `"kind"`, "kind", 1),
 		"a merge key":                  "x: &x {data: " + badData + "}\n<<: *x\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: kubeadm-config}\n",

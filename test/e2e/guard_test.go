@@ -189,7 +189,7 @@ func (g *guarded) bypass(t *testing.T) {
 	patchConfig(t, g.Cluster, g.good).Must(t)
 	g.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
 	eventually(t, 1, func() lab.Result { return patchConfig(t, g.Cluster, g.bad, "--dry-run=server") })
-	g.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "Webhook: registered")
+	g.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "Webhook: registered, enforce mode, 2 of 2 pods ready, latch off, agent off", "Policy:  the installed one")
 }
 
 func (g *guarded) audit(t *testing.T) {
@@ -205,7 +205,8 @@ func (g *guarded) audit(t *testing.T) {
 }
 
 func (g *guarded) downAndUninstalled(t *testing.T) {
-	g.release.Kill()
+	g.release.Kill(t)
+	g.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "Webhook: down, enforce mode, 0 of 2 pods ready")
 	patchConfig(t, g.Cluster, g.bad).Must(t)
 	// The alert on fail-opens depends on this name and label.
 	page := g.Kubectl(t, "get", "--raw", "/metrics").Must(t).Stdout

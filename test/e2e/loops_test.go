@@ -75,7 +75,7 @@ func TestLoops(t *testing.T) {
 			cluster := lab.StartCluster(t, lab.ClusterOptions{})
 			release := cluster.Install(t, fmt.Sprint("--set=replicas=", max(test.replicas, 1)))
 			if test.restart {
-				release.Kill()
+				release.Kill(t)
 			} else {
 				cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
 			}

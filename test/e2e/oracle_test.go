@@ -21,7 +21,7 @@ func TestKubeadmAgrees(t *testing.T) {
 		n.upgrade(t).Expect(t, 1, "failed to create etcd client", "node-master03.pem")
 
 		repaired := n.cluster.Config(t)
-		scan := n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 1)
+		scan := n.cluster.Command(lab.Certlatch(t), "scan", "--output=json").Run(t).Expect(t, 1)
 		for _, advice := range regexp.MustCompile(`(/\S+) is master03's own file.* Use (\S+),`).FindAllStringSubmatch(scan.Stdout, -1) {
 			repaired = strings.Replace(repaired, advice[1], advice[2], 1)
 		}
@@ -70,11 +70,11 @@ func TestKubeadmAgrees(t *testing.T) {
 			upgrade, scan := n.upgrade(t), n.cluster.Command(lab.Certlatch(t), "scan").Run(t)
 			if test.reads == fatal {
 				upgrade.Expect(t, 1, "unable to fetch the kubeadm-config")
-				scan.Expect(t, 1, "[config-unreadable]")
+				scan.Expect(t, 1, "config-unreadable")
 				return
 			}
 			upgrade.Expect(t, 1, "failed to create etcd client", test.reads)
-			scan.Expect(t, 1, "etcd.external.certFile: [etcd-cert-node-specific] "+etcdSSL+test.reads).Without(t, "config-unreadable")
+			scan.Expect(t, 1, "etcd-cert-node-specific\n  etcd.external.certFile", ": "+etcdSSL+test.reads+" is ").Without(t, "config-unreadable")
 		})
 	}
 
@@ -83,13 +83,13 @@ func TestKubeadmAgrees(t *testing.T) {
 		renamed.Data = map[string]string{"clusterConfiguration": base}
 		lab.Check(t, n.cluster.Write("kubeadm", renamed))
 		n.upgrade(t).Expect(t, 1, "key value pair missing")
-		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 1, "[config-unreadable]")
+		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 1, "config-unreadable")
 	})
 
 	t.Run("two minors behind", func(t *testing.T) {
 		n.store(t, strings.Replace(healthy, "v1.34.3", "v1.32.0", 1))
 		n.upgrade(t).Expect(t, 1, "only supports deploying clusters")
-		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "[version-skew]", "would refuse")
+		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "version-skew", "would refuse")
 	})
 
 	for _, spelling := range []string{"etcd-certfile", "etcd_certfile"} {
@@ -97,7 +97,7 @@ func TestKubeadmAgrees(t *testing.T) {
 			entry := "  - name: " + spelling + "\n    value: " + etcdSSL
 			n.store(t, strings.Replace(healthy, "  extraArgs:\n", "  extraArgs:\n"+entry+master03+"\n"+entry+"node-master01.pem\n", 1))
 			n.upgrade(t, "--dry-run").Expect(t, 0, "--"+spelling+"="+etcdSSL+master03)
-			n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 1, "apiServer.extraArgs.etcd-certfile: [etcd-cert-node-specific] "+etcdSSL+master03)
+			n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 1, "etcd-cert-node-specific\n  apiServer.extraArgs.etcd-certfile: "+etcdSSL+master03)
 		})
 	}
 }

@@ -73,8 +73,8 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 
 	step("another node's file, then kubespray's links", func(t *testing.T, n *node) {
 		n.store(t, strings.ReplaceAll(healthy, "node-master01", "node-master03"))
-		n.preflight(t).Expect(t, 1, "[etcd-file-missing] "+etcdSSL+"node-master03.pem is missing", "This node has "+etcdSSL+"node-master01.pem.",
-			"This node has "+etcdSSL+"node-master01-key.pem.")
+		n.preflight(t).Expect(t, 1, "etcd-file-missing", etcdSSL+"node-master03.pem is missing", "This node has "+etcdSSL+"node-master01.pem.",
+			"The same holds for its key", "1 denied")
 		n.upgrade(t).Expect(t, 1, "failed to create etcd client")
 
 		n.link(t, "master03", "master01")
@@ -91,12 +91,12 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	step("another CA of the same name", func(t *testing.T, n *node) {
 		regenerated := fixture.NewCA("etcd-ca")
 		n.writePair(t, "master01", regenerated.Issue(fixture.Leaf{}))
-		n.preflight(t, "--offline").Expect(t, 1, "[etcd-cert-unusable]", "another CA that is also called etcd-ca").Without(t, "etcd-handshake")
-		n.preflight(t).Expect(t, 1, "[etcd-handshake]", "refused the client certificate")
+		n.preflight(t, "--offline").Expect(t, 1, "etcd-cert-unusable", "another CA that is also called etcd-ca").Without(t, "etcd-handshake")
+		n.preflight(t).Expect(t, 1, "etcd-handshake", "refused the client certificate")
 
 		n.write(t, etcdSSL+"ca.pem", regenerated.CertPEM)
 		n.preflight(t, "--offline", "--fail-on=warn").Expect(t, 0, "no findings")
-		n.preflight(t).Expect(t, 1, "[etcd-handshake]", "shows a certificate that was signed by another CA that is also called etcd-ca")
+		n.preflight(t).Expect(t, 1, "etcd-handshake", "shows a certificate that was signed by another CA that is also called etcd-ca")
 	})
 
 	step("unusable pairs", func(t *testing.T, n *node) {
@@ -110,7 +110,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 			{fixture.Leaf{Usage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}, 1, "lacks client usage"},
 		} {
 			n.writePair(t, "master01", n.etcdCA.Issue(test.leaf))
-			n.preflight(t).Expect(t, test.code, "[etcd-cert-unusable]", test.want).Without(t, "does not chain")
+			n.preflight(t).Expect(t, test.code, "etcd-cert-unusable", test.want).Without(t, "does not chain")
 		}
 		n.write(t, etcdSSL+"node-master01-key.pem", n.etcdCA.KeyPEM)
 		n.preflight(t).Expect(t, 1, "is not the key of")
@@ -150,7 +150,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 
 	step("a change only in the file", func(t *testing.T, n *node) {
 		n.replaceIn(t, nodeConfigFile, "scheduler:\n  extraArgs:\n", "scheduler:\n  extraArgs:\n  - {name: v, value: '4'}\n")
-		result := n.preflight(t).Expect(t, 0, "scheduler.extraArgs.v: [config-file-drift] The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
+		result := n.preflight(t).Expect(t, 0, "config-file-drift\n  scheduler.extraArgs.v: The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
 		command := regexp.MustCompile(`To apply the file, run: kubeadm (.*)`).FindStringSubmatch(result.Stdout)
 		if command == nil {
 			t.Fatalf("no command in:\n%s", result.Stdout)
@@ -162,7 +162,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 
 	step("a change only in the manifest", func(t *testing.T, n *node) {
 		n.replaceIn(t, "/etc/kubernetes/manifests/kube-apiserver.yaml", "--etcd-servers=", "--etcd-servers=https://198.51.100.13:2379,")
-		n.preflight(t).Expect(t, 0, "kube-apiserver.yaml --etcd-servers: [etcd-manifest-drift]", "0 denied, 1 warned")
+		n.preflight(t).Expect(t, 0, "etcd-manifest-drift\n  kube-apiserver.yaml --etcd-servers: ", "0 denied, 1 warned")
 	})
 
 	step("what cannot be read", func(t *testing.T, n *node) {
@@ -190,15 +190,16 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		play := func(second *node) lab.Result {
 			inventory := "[kube_control_plane]\n"
 			for name, root := range map[string]string{"master01": n.root, "master02": second.root} {
-				inventory += fmt.Sprintf("%s ansible_connection=local certlatch_args=--root=%s\n", name, root)
+				inventory += fmt.Sprintf("%s ansible_connection=local certlatch_args='--root=%s --node=%[1]s'\n", name, root)
 			}
-			next := tempFile(t, "upgrade.yaml", []byte("- {hosts: all, gather_facts: false, tags: [control-plane], tasks: [debug: {msg: upgrade begins}]}\n"))
+			next := tempFile(t, "upgrade.yaml", []byte("control-plane\n  - {hosts: all, gather_facts: false, tags: , tasks: [debug: {msg: upgrade begins}]}\n"))
 			return lab.Command{
 				Path: installed(t, "ansible-playbook", "ansible-core"), Env: []string{"LC_ALL=C.UTF-8", "ANSIBLE_HOME=" + t.TempDir()},
 				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
 			}.Run(t)
 		}
 		play(n).Expect(t, 0, "no findings", "upgrade begins")
+		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "s ago, 0 findings\nmaster02", "s ago, 0 findings\nmaster03")
 		play(broken).Expect(t, 2, "etcd-file-missing").Without(t, "upgrade begins")
 	})
 }
@@ -229,7 +230,7 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 		n.replaceIn(t, manifest, "--client-cert-auth=true", "--client-cert-auth")
 		n.preflight(t, stored, "--fail-on=warn").Expect(t, 0, "no findings")
 		n.replaceIn(t, manifest, "--client-cert-auth", "--client-cert-auth=false")
-		n.preflight(t, stored).Expect(t, 0, "etcd.yaml --client-cert-auth: [etcd-manifest-drift] It is false now")
+		n.preflight(t, stored).Expect(t, 0, "etcd-manifest-drift\n  etcd.yaml --client-cert-auth: It is false now")
 	})
 	t.Run("other file names", func(t *testing.T) {
 		n := stacked.clone(t)

@@ -39,7 +39,7 @@ func TestScan(t *testing.T) {
 		cluster.Kubectl(t, "create", "clusterrole", "viewer", "--verb=get,list", "--resource=configmaps,nodes").Must(t)
 		cluster.Kubectl(t, "create", "clusterrolebinding", "viewer", "--clusterrole=viewer", "--serviceaccount=kube-system:viewer").Must(t)
 		eventually(t, 0, func() lab.Result { return scan(t, viewer) }).
-			Expect(t, 0, "Checked: kubeadm-config\n", "Could not read (forbidden): Secret k3s-serving, Secret rke2-serving, ValidatingWebhookConfigurations")
+			Expect(t, 0, "Checked: kubeadm-config, last written by kubeadm", "Could not read (forbidden): Secret k3s-serving, Secret rke2-serving, ValidatingWebhookConfigurations")
 	})
 
 	t.Run("agrees with check and serve", func(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Name is the release's name and its namespace.
@@ -95,7 +96,16 @@ func (r *Release) Roll(t T) {
 			r.retire(t, old[i])
 		}
 	}
+	r.reportPods(t)
 	r.awaitRegistration(t)
+}
+
+// reportPods sets the Deployment's status.
+func (r *Release) reportPods(t T) {
+	t.Helper()
+	patch := fmt.Appendf(nil, `{"status":{"replicas":%d,"readyReplicas":%[1]d}}`, len(r.Pods()))
+	Check(t, r.cluster.Core.RESTClient().Patch(types.MergePatchType).AbsPath("/apis/apps/v1/namespaces", Name, "deployments", Name, "status").
+		Body(patch).Do(context.Background()).Error())
 }
 
 // retire signals first and changes the endpoints a little later, in the order in which a cluster does.
@@ -108,11 +118,13 @@ func (r *Release) retire(t T, pod *Pod) {
 }
 
 // Kill ends all pods at once.
-func (r *Release) Kill() {
+func (r *Release) Kill(t T) {
+	t.Helper()
 	for _, pod := range r.Pods() {
 		pod.Kill()
 	}
 	r.setPods(nil)
+	r.reportPods(t)
 }
 
 // Pods returns the pods behind the Service.

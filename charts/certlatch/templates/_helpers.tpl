@@ -66,3 +66,34 @@ secrets: [{{ if .Values.guard.k3sServing }}k3s-serving,{{ end }}{{ if .Values.gu
 {{- define "certlatch.pem" -}}
 {{- ternary . (b64dec .) (contains "-----BEGIN" .) -}}
 {{- end }}
+
+{{/* A release that is upgraded with --reuse-values has no latch or nodeAgent at all. */}}
+{{- define "certlatch.hasLatch" -}}
+{{- if (.Values.latch).enabled }}true{{ end }}
+{{- end }}
+
+{{- define "certlatch.hasAgent" -}}
+{{- if (.Values.nodeAgent).enabled }}true{{ end }}
+{{- end }}
+
+{{/* Binds the role called .name, in .namespace or the whole cluster, to the ServiceAccount of that name. */}}
+{{- define "certlatch.binding" -}}
+{{- $kind := ternary "Role" "ClusterRole" (ne .namespace "") -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ .name }}
+  {{- with .namespace }}
+  namespace: {{ . }}
+  {{- end }}
+  labels:
+    {{- include "certlatch.labels" .root | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .name }}
+    namespace: {{ .root.Release.Namespace | quote }}
+{{- end }}

@@ -50,23 +50,6 @@ rules:
     resources: [events]
     verbs: [create, patch]
 {{- range $namespace := list "" "kube-public" "kube-system" }}
-{{- $kind := ternary "Role" "ClusterRole" (ne $namespace "") }}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
-metadata:
-  name: {{ $name }}
-  {{- with $namespace }}
-  namespace: {{ . }}
-  {{- end }}
-  labels:
-    {{- $labels | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: {{ $name }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ $name }}
-    namespace: {{ $.Release.Namespace | quote }}
+{{ include "certlatch.binding" (dict "root" $ "name" $name "namespace" $namespace) }}
 {{- end }}

@@ -41,3 +41,7 @@
 {{- if has "system:masters" (.Values.policy.exemptUsers | default list) }}
   {{- fail "policy.exemptUsers: system:masters is a group, and holds every server and administrator; list user names" }}
 {{- end }}
+
+{{- if and (or (include "certlatch.hasLatch" .) (include "certlatch.hasAgent" .)) (not .Values.guard.kubeadmConfig) }}
+  {{- fail "latch.enabled and nodeAgent.enabled need guard.kubeadmConfig" }}
+{{- end }}

@@ -29,50 +29,28 @@ data:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  name: {{ $name }}
-  labels:
-    {{- include "certlatch.labels" . | nindent 4 }}
-  {{- if eq $tlsMode "certManager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
-  {{- end }}
+  {{- include "certlatch.webhookMetadata" . | nindent 2 }}
 webhooks:
-  {{- $byName := include "certlatch.hasMatchConditions" . }}
   {{- range $resource, $objects := include "certlatch.guarded" . | fromYaml }}
+  {{- $operations := ternary "CREATE, UPDATE, DELETE" "CREATE, UPDATE" (eq $resource "configmaps") }}
   {{- range $i, $object := $objects }}
   {{- /* Without matchConditions, a second webhook on Secrets would only receive each write again. */}}
-  {{- if or $byName (eq $i 0) }}
+  {{- if or (include "certlatch.hasMatchConditions" $) (eq $i 0) }}
   - name: {{ $object }}.certlatch.io
-    admissionReviewVersions: [v1]
-    sideEffects: NoneOnDryRun
     failurePolicy: {{ $.Values.webhook.failurePolicy }}
-    timeoutSeconds: {{ $.Values.webhook.timeoutSeconds }}
-    clientConfig:
-      service:
-        name: {{ $name }}
-        namespace: {{ $.Release.Namespace | quote }}
-        port: {{ $.Values.service.port }}
-        path: /validate
-      {{- /* Even an empty key would conflict with cert-manager's injector under server-side apply. */}}
-      {{- with $caBundle }}
-      caBundle: {{ . }}
-      {{- end }}
-    rules:
-      - apiGroups: [""]
-        apiVersions: [v1]
-        resources: [{{ $resource }}]
-        operations: [CREATE, UPDATE{{ if eq $resource "configmaps" }}, DELETE{{ end }}]
-        scope: Namespaced
-    namespaceSelector:
-      matchExpressions:
-        - {key: kubernetes.io/metadata.name, operator: In, values: [kube-system]}
-        - {key: certlatch.io/bypass, operator: DoesNotExist}
-    {{- if $byName }}
-    matchConditions:
-      # request.name is empty in a collection delete.
-      - name: only-{{ $object }}
-        expression: "(request.operation == 'DELETE' ? oldObject : object).metadata.name == '{{ $object }}'"
-    {{- end }}
+    {{- include "certlatch.webhook" (dict "root" $ "caBundle" $caBundle "path" "/validate" "resource" $resource "object" $object "operations" $operations) | nindent 4 }}
   {{- end }}
   {{- end }}
   {{- end }}
+{{- if include "certlatch.hasLatch" . }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  {{- include "certlatch.webhookMetadata" . | nindent 2 }}
+webhooks:
+  - name: latch.certlatch.io
+    # Whatever webhook.failurePolicy says: the latch exists to keep kubeadm from failing.
+    failurePolicy: Ignore
+    {{- include "certlatch.webhook" (dict "root" . "caBundle" $caBundle "path" "/mutate" "resource" "configmaps" "object" "kubeadm-config" "operations" "UPDATE") | nindent 4 }}
+{{- end }}

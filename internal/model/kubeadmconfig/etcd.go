@@ -1,9 +1,17 @@
 package kubeadmconfig
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"path"
 	"slices"
 	"strings"
+)
+
+// The fields of the pair with which kubeadm talks to external etcd.
+const (
+	CertFileField = "etcd.external.certFile"
+	KeyFileField  = "etcd.external.keyFile"
 )
 
 // Setting is a value in effect and the field that sets it.
@@ -37,8 +45,8 @@ func (c *Config) KubeadmClient() Identity {
 	if e := c.External; e != nil {
 		return Identity{
 			CA:       Setting{Field: "etcd.external.caFile", Value: e.CAFile},
-			Cert:     Setting{Field: "etcd.external.certFile", Value: e.CertFile},
-			Key:      Setting{Field: "etcd.external.keyFile", Value: e.KeyFile},
+			Cert:     Setting{Field: CertFileField, Value: e.CertFile},
+			Key:      Setting{Field: KeyFileField, Value: e.KeyFile},
 			IsClient: true,
 		}
 	}
@@ -89,6 +97,15 @@ func (c *Config) Files() []Setting {
 		}
 	}
 	return files
+}
+
+// FilesDigest tells whether two configurations name the same files. Node reports hold it, so it must not change.
+func (c *Config) FilesDigest() string {
+	sum := sha256.New()
+	for _, file := range c.Files() {
+		sum.Write([]byte(file.Value + "\n"))
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
 // FileArgs returns every argument that names an etcd CA, certificate or key. Repeated ones all count,

@@ -2,10 +2,13 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
+	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -29,12 +32,29 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 	return config, nil
 }
 
-// NewClient returns a client for the core API, the only one that the webhook uses.
-func NewClient(config *rest.Config) (corev1client.CoreV1Interface, error) {
+// Client reaches the three API groups that certlatch reads.
+type Client struct {
+	Host      string
+	Core      corev1client.CoreV1Interface
+	Apps      appsv1client.AppsV1Interface
+	Admission admissionclient.AdmissionregistrationV1Interface
+
+	config *rest.Config
+}
+
+// NewClient makes no request.
+func NewClient(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = "certlatch"
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.WarningHandler = rest.NoWarnings{}
-	config.QPS, config.Burst = 20, 30
-	return corev1client.NewForConfig(config)
+	config.QPS, config.Burst = 50, 50
+
+	core, coreErr := corev1client.NewForConfig(config)
+	apps, appsErr := appsv1client.NewForConfig(config)
+	admission, admissionErr := admissionclient.NewForConfig(config)
+	if err := cmp.Or(coreErr, appsErr, admissionErr); err != nil {
+		return nil, err
+	}
+	return &Client{Host: config.Host, Core: core, Apps: apps, Admission: admission, config: config}, nil
 }

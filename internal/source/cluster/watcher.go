@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -43,7 +42,7 @@ type guarded struct {
 
 // NewWatcher prepares the watches. With a nil client it has none, and knows no facts.
 // It calls panicked if reading a guarded object panics.
-func NewWatcher(client corev1client.CoreV1Interface, refs []rules.Ref, panicked func(value any)) *Watcher {
+func NewWatcher(client *Client, refs []rules.Ref, panicked func(value any)) *Watcher {
 	w := &Watcher{objects: map[rules.Ref]*guarded{}, stale: make(chan struct{}, 1)}
 	for _, ref := range refs {
 		w.objects[ref] = &guarded{}
@@ -53,7 +52,7 @@ func NewWatcher(client corev1client.CoreV1Interface, refs []rules.Ref, panicked 
 	}
 
 	for _, label := range facts.RoleLabels() {
-		withRole := cache.NewFilteredListWatchFromClient(client.RESTClient(), "nodes", "", func(options *metav1.ListOptions) {
+		withRole := cache.NewFilteredListWatchFromClient(client.Core.RESTClient(), "nodes", "", func(options *metav1.ListOptions) {
 			options.LabelSelector = label
 		})
 		nodes := newInformer("nodes with "+label, withRole, func(node *corev1.Node) rule.Node {
@@ -65,7 +64,7 @@ func NewWatcher(client corev1client.CoreV1Interface, refs []rules.Ref, panicked 
 
 	// RBAC by resourceNames covers a list or watch only with this selector.
 	named := func(resource, namespace, name string) *cache.ListWatch {
-		return cache.NewListWatchFromClient(client.RESTClient(), resource, namespace, fields.OneTermEqualSelector("metadata.name", name))
+		return cache.NewListWatchFromClient(client.Core.RESTClient(), resource, namespace, fields.OneTermEqualSelector("metadata.name", name))
 	}
 	w.founded = newInformer(facts.ClusterInfo, named("configmaps", metav1.NamespacePublic, facts.ClusterInfo),
 		func(info *corev1.ConfigMap) time.Time { return info.CreationTimestamp.Time },

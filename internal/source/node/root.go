@@ -15,14 +15,40 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// Root is the directory that stands for the node's /.
-type Root string
+// Root is where the node's files are.
+type Root struct {
+	// Dir stands for the node's /.
+	Dir string
+	// Mounts are the only directories of the node that are under Dir, as in a pod. Without any, all are.
+	Mounts []string
+}
 
 // Certificates, manifests and kubeconfigs are all far smaller.
 const maxFileBytes = 4 << 20
 
 // resolve follows symbolic links as the node would, so an absolute target stays under the root.
-func (r Root) resolve(file string) (string, error) { return securejoin.SecureJoin(string(r), file) }
+func (r Root) resolve(file string) (string, error) {
+	resolved, err := securejoin.SecureJoin(r.Dir, file)
+	if err == nil && !r.isMounted(resolved) {
+		return "", errUnseen
+	}
+	return resolved, err
+}
+
+// errUnseen is for a path that leads out of the mounts. The node may well have it.
+var errUnseen = errors.New("it is outside the mounts")
+
+func (r Root) isMounted(resolved string) bool {
+	for _, mount := range r.Mounts {
+		dir := filepath.Join(r.Dir, mount)
+		if below, err := filepath.Rel(dir, resolved); err == nil && filepath.IsLocal(below) {
+			// A mount whose directory was deleted and made again on the node shows nothing, and cannot be listed.
+			_, err := os.ReadDir(dir)
+			return err == nil
+		}
+	}
+	return len(r.Mounts) == 0
+}
 
 // absence is why a path leads to no file. It ends the sentence "The path ...".
 type absence string
@@ -37,6 +63,8 @@ func (r Root) read(file string) ([]byte, error) {
 		info, err = os.Stat(resolved)
 	}
 	switch {
+	case errors.Is(err, errUnseen):
+		return nil, err
 	case errors.Is(err, syscall.ELOOP):
 		return nil, absence("is a loop of symbolic links")
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
@@ -65,7 +93,7 @@ func (r Root) read(file string) ([]byte, error) {
 // ReadText returns a text file that the node need not have, or nil.
 func (r Root) ReadText(file string) ([]byte, error) {
 	data, err := r.read(file)
-	if _, absent := errors.AsType[absence](err); absent {
+	if _, absent := errors.AsType[absence](err); absent || errors.Is(err, errUnseen) {
 		return nil, nil
 	}
 	if err != nil {
@@ -115,7 +143,7 @@ func (r Root) neighbours(file string) []string {
 func (r Root) Find(file string) (string, bool) {
 	resolved, err := r.resolve(file)
 	if err != nil || !path.IsAbs(file) {
-		return filepath.Join(string(r), file), false
+		return filepath.Join(r.Dir, file), false
 	}
 	_, err = os.Stat(resolved)
 	return resolved, !errors.Is(err, fs.ErrNotExist)

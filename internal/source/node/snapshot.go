@@ -27,6 +27,10 @@ const manifestDir = "/etc/kubernetes/manifests/"
 // Options say what to read.
 type Options struct {
 	Root Root
+	// Node is this node's name, if it is known.
+	Node string
+	// ListDirectories also reads what a node report needs.
+	ListDirectories bool
 	// Offline skips the connections to etcd, and Timeout bounds them.
 	Offline bool
 	Timeout time.Duration
@@ -36,8 +40,8 @@ type Options struct {
 func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r := &reader{Snapshot: snapshot, root: o.Root, keys: map[string]crypto.Signer{}}
 	r.APIServer, r.Etcd = r.readFlags("kube-apiserver.yaml"), r.readFlags("etcd.yaml")
-	r.Self = append(r.Self, r.APIServer["advertise-address"], r.Etcd["name"])
-	if name, err := os.Hostname(); err == nil && o.Root == "/" {
+	r.Self = append(r.Self, o.Node, r.APIServer["advertise-address"], r.Etcd["name"])
+	if name, err := os.Hostname(); err == nil && o.Root.Dir == "/" {
 		r.Self = append(r.Self, name)
 	}
 	for _, file := range r.Config.Files() {
@@ -51,6 +55,9 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	}
 	if r.err != nil {
 		return r.err
+	}
+	if o.ListDirectories {
+		r.listDirectories()
 	}
 	if !o.Offline {
 		r.Probes = r.probeAll(ctx, o.Timeout)
@@ -73,35 +80,34 @@ func (r *reader) fail(err error) {
 	}
 }
 
-// read returns a file's content, or says why there is none.
-func (r *reader) read(file string) ([]byte, absence) {
-	data, err := r.root.read(file)
-	absent, isAbsence := errors.AsType[absence](err)
-	if err != nil && !isAbsence {
-		r.fail(err)
-		return nil, "cannot be read"
-	}
-	return data, absent
-}
-
 func (r *reader) readPKI(path string) {
 	if _, done := r.Files[path]; done || path == "" {
 		return
 	}
-	data, absent := r.read(path)
-	if absent != "" {
+	data, err := r.root.read(path)
+	absent, isAbsence := errors.AsType[absence](err)
+	switch {
+	case isAbsence:
 		r.Files[path] = node.File{Absence: string(absent), Neighbours: r.root.neighbours(path)}
-		return
+	case errors.Is(err, errUnseen):
+		r.Files[path] = node.File{Unseen: true}
+	case err != nil:
+		r.fail(err)
+	default:
+		r.Files[path], r.keys[path] = parsePKI(data)
 	}
-	// What does not parse is left empty, which the checks report.
+}
+
+// parsePKI leaves empty what does not parse, which the checks report.
+func parsePKI(data []byte) (node.File, crypto.Signer) {
 	var file node.File
 	file.Certificates, _ = certutil.ParseCertsPEM(data)
 	parsed, _ := keyutil.ParsePrivateKeyPEM(data)
-	if key, ok := parsed.(crypto.Signer); ok {
-		r.keys[path] = key
+	key, isKey := parsed.(crypto.Signer)
+	if isKey {
 		file.PublicKey, _ = x509.MarshalPKIXPublicKey(key.Public())
 	}
-	r.Files[path] = file
+	return file, key
 }
 
 // readFlags returns a static pod's flags, or nil if the node has no such pod.

@@ -31,7 +31,7 @@ func TestLinksStayUnderTheRoot(t *testing.T) {
 		}
 	}
 	for file, want := range map[string]string{"/absolute": "inside", "/climbing": "inside", "/escaping": "which is missing", "/loop": "loop of", "/inside/a": "is missing"} {
-		data, err := Root(root).read(file)
+		data, err := Root{Dir: root}.read(file)
 		if err != nil {
 			data = []byte(err.Error())
 		}
@@ -52,7 +52,7 @@ func FuzzNodeFiles(f *testing.F) {
 				t.Fatal("cannot write", path)
 			}
 		}
-		if err := Read(t.Context(), fixture.Must(node.NewSnapshot(fixture.Kubespray("a"))), Options{Root: Root(root), Offline: true}); err != nil && !strings.Contains(err.Error(), "kube-apiserver.yaml") {
+		if err := Read(t.Context(), fixture.Must(node.NewSnapshot(fixture.Kubespray("a"))), Options{Root: Root{Dir: root}, Offline: true}); err != nil && !strings.Contains(err.Error(), "kube-apiserver.yaml") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -30,6 +31,7 @@ func Server(node *corev1.Node) (rule.Node, bool) {
 		Created:      node.CreationTimestamp.Time,
 		ControlPlane: has(controlPlaneLabel) || has(masterLabel),
 		Version:      text.WithoutKey(node.Status.NodeInfo.KubeletVersion),
+		Report:       nodereport.Parse(node.Annotations[nodereport.Annotation]),
 	}
 	for _, address := range node.Status.Addresses {
 		server.Addresses = append(server.Addresses, address.Address)

@@ -19,6 +19,7 @@ func TestEtcdCertNodeSpecific(t *testing.T) {
 		strict(env)
 		env.Kubeadm.SharedFiles = []string{"/etc/ssl/etcd/ssl//node-master03.pem", "/etc/ssl/etcd/ssl/node-master03-key.pem"}
 	}
+	const all = "node-master01 node-master02 node-master03"
 	const peer = local + "etcd: {local: {extraArgs: {peer-trusted-ca-file: /pki/master01/ca.crt}}}"
 
 	testRule(t, etcdCertNodeSpecific, []edit{
@@ -40,8 +41,27 @@ func TestEtcdCertNodeSpecific(t *testing.T) {
 		{name: "colocated, not kubespray's naming", proposed: colocated(replace(master03, "node-", "")), want: rule.Deny, says: "certFile | keyFile"},
 		{name: "partly colocated", proposed: replace(master03, "198.51.100.12", "192.0.2.12"), want: rule.Deny, says: "certFile | keyFile"},
 		{name: "founder gone, its file", proposed: founders, env: founderGone, want: rule.Warn, says: "preflight | keyFile"},
-		{name: "founder gone, a member file", proposed: replace(founders, "node-", "member-"), env: founderGone, want: rule.Deny, says: "certFile | keyFile"},
-		{name: "founder gone, the oldest node's", proposed: fixture.Kubespray("master02"), env: founderGone, want: rule.Deny, says: "certFile | keyFile"},
+		{name: "founder gone, a member file", proposed: replace(founders, "node-", "member-"), env: founderGone, want: rule.Warn, says: "certFile | keyFile"},
+		{name: "founder gone, the oldest node's", proposed: fixture.Kubespray("master02"), env: founderGone, want: rule.Warn, says: "cannot tell | keyFile"},
+		{name: "founder gone, a move to a node's", stored: founders, proposed: master03, env: founderGone, want: rule.Warn,
+			says: "cannot tell | cannot tell | deny: may fail on master02. | deny: keyFile"},
+		{name: "a pattern", proposed: master03, env: func(env *rule.Env) { env.Kubeadm.SharedFiles = []string{"[", "/etc/ssl/etcd/ssl/node-*.pem"} }},
+		{name: "a pattern for another directory", proposed: master03, env: func(env *rule.Env) { env.Kubeadm.SharedFiles = []string{"/etc/ssl/*"} },
+			want: rule.Deny, says: "certFile | keyFile"},
+
+		{name: "reported everywhere", stored: shared, proposed: master03, env: reporting(all, all, all)},
+		{name: "reported everywhere, the founder's for a shared name", stored: shared, proposed: founders, env: reporting(all, all, all)},
+		{name: "reported everywhere, under an inventory's name", proposed: fixture.Kubespray("inv1"), env: reporting("node-inv1", "node-inv1", "node-inv1")},
+		{name: "reported everywhere, founder gone", stored: founders, proposed: master03, env: func(env *rule.Env) {
+			env.Facts = fixture.Reporting(fixture.Founded.Add(-time.Hour), all, all, all)
+		}},
+		{name: "reported everywhere, in an argument", proposed: shared + "apiServer: {extraArgs: {etcd-cafile: /etc/ssl/etcd/ssl/node-master03.pem}}", env: reporting(all, all, all)},
+		{name: "reported everywhere, strict", proposed: master03, env: func(env *rule.Env) { reporting(all, all, all)(env); strict(env) },
+			want: rule.Deny, says: "trusts no | keyFile"},
+		{name: "reported by some", proposed: master03, env: reporting(all, "?", all), want: rule.Deny, says: "may fail on master02. | keyFile"},
+		{name: "the founder's, reported by some", proposed: founders, env: reporting(all, "?", all)},
+		{name: "the founder's, missing on one", proposed: founders, env: reporting(all, "?", "node-master03"), want: rule.Deny,
+			says: "It is missing on master03 (reported | would fail there"},
 		{name: "no facts", proposed: founders, env: nodes(), want: rule.Deny, says: "no facts | keyFile"},
 		{name: "the founder's in an argument", proposed: peer, want: rule.Deny, says: "on master02 and master03"},
 		{name: "an argument on one node", proposed: peer, env: nodes("master01"), want: rule.Warn},

@@ -15,6 +15,7 @@ import (
 func Rules() []rule.Rule[*ConfigMap] {
 	return []rule.Rule[*ConfigMap]{
 		etcdCertNodeSpecific,
+		etcdFileUnavailable,
 		etcdCertKeyMismatch,
 		nodeSpecificAddress,
 		configUnreadable,
@@ -57,6 +58,9 @@ func (c *ConfigMap) SameText(other *ConfigMap) bool { return c.textSum == other.
 func (c *ConfigMap) Equal(other *ConfigMap) bool {
 	return c.SameText(other) && c.immutable == other.immutable
 }
+
+// FilesDigest tells whether two configurations name the same etcd files.
+func (c *ConfigMap) FilesDigest() string { return c.config.FilesDigest() }
 
 // state adapts a check that needs a decoded configuration. config-unreadable covers the others.
 func state(check func(*kubeadmconfig.Config, rule.Env) []rule.Finding) func(*ConfigMap, rule.Env) []rule.Finding {

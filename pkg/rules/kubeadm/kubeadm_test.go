@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -20,7 +21,7 @@ type edit struct {
 	name, stored, proposed string
 	// env changes the default, which is master01 to master03 under the default policy.
 	env func(*rule.Env)
-	// want is the first finding's level and a part of its field and message, or empty for no finding.
+	// want and says are as for fixture.ExpectFinding.
 	want rule.Level
 	says string
 }
@@ -29,12 +30,16 @@ func nodes(names ...string) func(*rule.Env) {
 	return func(env *rule.Env) { env.Facts = fixture.Facts(names...) }
 }
 
+func reporting(lists ...string) func(*rule.Env) {
+	return func(env *rule.Env) { env.Facts = fixture.Reporting(fixture.Founded, lists...) }
+}
+
 func replace(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
 func testRule(t *testing.T, r rule.Rule[*ConfigMap], edits []edit) {
 	for _, e := range edits {
 		t.Run(e.name, func(t *testing.T) {
-			env := rule.Env{Facts: fixture.Facts("master01", "master02", "master03"), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: true}}
+			env := rule.Env{Now: time.Now(), Facts: fixture.Facts("master01", "master02", "master03"), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: true}}
 			if e.env != nil {
 				e.env(&env)
 			}

@@ -47,7 +47,7 @@ func (s *Snapshot) judgeIdentity(identity kubeadmconfig.Identity, now time.Time)
 			// A bundle lasts as long as its youngest CA, a chain as long as its leaf.
 			deciding := file.Certificates[0]
 			if setting == identity.CA {
-				deciding = slices.MaxFunc(file.Certificates, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+				deciding = youngest(file.Certificates)
 			}
 			level, fault := validity(deciding, now)
 			report(level, setting, fault)
@@ -77,7 +77,11 @@ func (s *Snapshot) judgeIdentity(identity kubeadmconfig.Identity, now time.Time)
 
 func (s *Snapshot) has(path string) bool {
 	file, read := s.Files[path]
-	return read && file.Absence == ""
+	return read && file.Absence == "" && !file.Unseen
+}
+
+func youngest(certificates []*x509.Certificate) *x509.Certificate {
+	return slices.MaxFunc(certificates, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
 }
 
 func validity(certificate *x509.Certificate, now time.Time) (rule.Level, string) {

@@ -35,12 +35,21 @@ or this node's own pair.`,
 				fix += " Or store a path that every control-plane node has."
 			}
 			findings = append(findings, rule.Finding{
-				Level: rule.Deny, Field: setting.Field, Value: setting.Value,
+				Level: rule.Deny, Field: setting.Field, Value: setting.Value, KeyOf: s.missingWith(setting),
 				Message: text.Show(setting.Value) + " " + file.Absence + ", so kubeadm upgrade would fail here. " + fix,
 			})
 		}
 		return findings
 	},
+}
+
+// missingWith returns the field of the certificate if this is its key in etcd.external, and both are simply not there.
+func (s *Snapshot) missingWith(file Setting) string {
+	client := s.Config.KubeadmClient()
+	if file.Field == kubeadmconfig.KeyFileField && s.Files[file.Value].Absence == s.Files[client.Cert.Value].Absence {
+		return client.Cert.Field
+	}
+	return ""
 }
 
 // lookAlikes returns the files of the same kind beside a missing one that share a word with it.

@@ -58,6 +58,8 @@ type Snapshot struct {
 	FileConfig *Config
 	// Files has an entry for each path that Config or a manifest gives for etcd.
 	Files map[string]File
+	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
+	Directories map[string]Directory
 	// APIServer and Etcd are the static pods' flags, and nil where there is no such manifest.
 	APIServer, Etcd map[string]string
 	// StoredSettings and FileSettings flatten Config and the file at ConfigFilePath. The second may be nil.
@@ -76,10 +78,15 @@ func (s *Snapshot) EtcdServers() Setting {
 	return servers
 }
 
+// Directory holds the names that resolve to a regular file, or that may.
+type Directory map[string]File
+
 // File is what is at one path.
 type File struct {
 	// Absence is empty if the file is there, and otherwise ends the sentence "The path ...".
 	Absence string
+	// Unseen is true where the reader could not look, so that nothing is known of the path.
+	Unseen bool
 	// Neighbours are the other files in the directory of an absent one.
 	Neighbours   []string
 	Certificates []*x509.Certificate

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 )
 
 // Node is a server: a Node with the control-plane, master or etcd role.
@@ -22,6 +23,8 @@ type Node struct {
 	// TLSSANs and ServiceCIDR come from the arguments of a k3s or RKE2 server.
 	TLSSANs     []string
 	ServiceCIDR string
+	// Report is what the node says of its etcd files, or nil.
+	Report *nodereport.Report
 }
 
 // Facts is what is known of a cluster. The zero value knows nothing. Facts never change once made.

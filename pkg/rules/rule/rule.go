@@ -57,8 +57,8 @@ type Finding struct {
 
 	// FormerValue is what release 0.1.0 hashed, where that may differ, so that its overrides stay valid.
 	FormerValue string
-	// Repair is zero where none is known.
-	Repair Repair
+	// Repair is zero where none is known. PairedRepair is the edit to the other half of a pair, which goes with it.
+	Repair, PairedRepair Repair
 	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
 	KeyOf string
 }
@@ -94,7 +94,7 @@ type KubeadmPolicy struct {
 	DenyKubeadmWrites bool `json:"denyKubeadmWrites"`
 	// TrustFoundingNode accepts evidence from the cluster that a node-named file is on every node.
 	TrustFoundingNode bool `json:"trustFoundingNode"`
-	// SharedFiles are paths known to exist on every control-plane node.
+	// SharedFiles are paths, or patterns as for path.Match, known to exist on every control-plane node.
 	SharedFiles []string `json:"sharedFiles"`
 }
 

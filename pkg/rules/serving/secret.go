@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	namePrefix       = "listener.cattle.io/cn-"
+	// NamePrefix starts the key of each annotation that holds a name.
+	NamePrefix       = "listener.cattle.io/cn-"
 	staticAnnotation = "listener.cattle.io/static"
 )
 
@@ -45,7 +46,7 @@ type certificate struct {
 func Summarize(object *corev1.Secret, writer string) *Secret {
 	secret := &Secret{static: object.Annotations[staticAnnotation] == "true"}
 	for key, name := range object.Annotations {
-		if !strings.HasPrefix(key, namePrefix) {
+		if !strings.HasPrefix(key, NamePrefix) {
 			continue
 		}
 		secret.names = append(secret.names, text.WithoutKey(name))

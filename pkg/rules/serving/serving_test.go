@@ -94,7 +94,7 @@ func FuzzSecret(f *testing.F) {
 	healthy, env := Summarize(signed(), server1), rule.Env{Now: time.Now()}
 	f.Fuzz(func(t *testing.T, cert, key []byte, name string) {
 		secret := Summarize(&corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{namePrefix: name}},
+			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{NamePrefix: name}},
 			Data:       map[string][]byte{"tls.crt": cert, "tls.key": key},
 		}, server1)
 		if recordable(name) != libraryPattern.MatchString(name) {

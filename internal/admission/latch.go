@@ -1,0 +1,59 @@
+package admission
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// Mutate serves POST /mutate, the latch. It never denies: the validating webhook judges what comes of it.
+func (h *Handler) Mutate(w http.ResponseWriter, r *http.Request) { h.serve(w, r, h.latch) }
+
+func (h *Handler) latch(_ context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
+	response := &admissionv1.AdmissionResponse{Allowed: true}
+	repairs := rules.Latch(h.policy, write, h.watcher.Cluster(write.Ref()).Facts, time.Now())
+	if len(repairs) == 0 {
+		return response
+	}
+	cert, key := repairs[0], repairs[1]
+	patch, err := keepingPatch(request, cert, key)
+	if err != nil {
+		cause := "could not keep the stored etcd pair: " + err.Error()
+		h.recorder.BadObject(cause)
+		response.Warnings = wrap("certlatch "+cause, "certlatch: ")
+		return response
+	}
+
+	kept, verb := h.policy.Mode == rules.Enforce, "would keep"
+	if kept {
+		verb = "kept"
+		response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+	}
+	message := fmt.Sprintf("certlatch %s the stored etcd pair, %s and its key, in place of %s, which is not known to be on every control-plane node.",
+		verb, text.Show(cert.To), text.Show(cert.From))
+	h.recorder.Latched(write, message, kept, request.DryRun)
+	response.Warnings = wrap(message, "certlatch: ")
+	return response
+}
+
+func keepingPatch(request *request, cert, key rule.Repair) ([]byte, error) {
+	var proposed corev1.ConfigMap
+	if err := unmarshal(request.Object, &proposed); err != nil {
+		return nil, err
+	}
+	document, err := kubeadmconfig.SetEtcdPair(proposed.Data[kubeadmconfig.Key], cert.To, key.To)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal([]map[string]string{{"op": "replace", "path": "/data/" + kubeadmconfig.Key, "value": document}})
+}

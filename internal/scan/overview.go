@@ -1,0 +1,66 @@
+package scan
+
+import (
+	"time"
+
+	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// choosePolicy also says where the policy comes from.
+func choosePolicy(given *rules.Policy, installed cluster.Installation) (rules.Policy, string) {
+	switch {
+	case given != nil:
+		return *given, "from --policy"
+	case installed.Policy != nil:
+		return *installed.Policy, "the installed one, from ConfigMap " + installed.Namespace + "/" + installed.Name
+	case installed.PolicyFault != nil:
+		return rules.DefaultPolicy(), "the defaults, because this release cannot read the installed one: " + text.Line(installed.PolicyFault.Error())
+	case installed.State != cluster.WebhookAbsent:
+		return rules.DefaultPolicy(), "the defaults, because no installed one could be read"
+	}
+	return rules.DefaultPolicy(), "the defaults"
+}
+
+func describe(survey *cluster.Survey) *report.Overview {
+	overview := &report.Overview{
+		Servers: []report.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...),
+		Webhook: string(survey.Installation.State), Installation: describeInstallation(survey.Installation),
+	}
+	for _, node := range survey.Facts.Servers() {
+		overview.Servers = append(overview.Servers, describeServer(node, survey))
+	}
+	for _, object := range survey.Objects {
+		overview.Checked = append(overview.Checked, object.Name)
+		overview.LastWrites = append(overview.LastWrites, report.LastWrite{Object: object.Name, Manager: text.Line(object.Manager()), Time: object.Written.UTC()})
+	}
+	return overview
+}
+
+func describeServer(node rule.Node, survey *cluster.Survey) report.Server {
+	server := report.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", Founder: node.Name == survey.Facts.Founder()}
+	if node.ControlPlane {
+		server.Role = "control-plane"
+	}
+	if node.Report != nil {
+		server.Report = &report.NodeReport{
+			Time: node.Report.Time, Counts: node.Report.CountsAt(time.Now()), Findings: len(node.Report.Findings),
+			Outdated: !rules.ReportIsAbout(node.Report, survey.Find(rules.KubeadmConfig)),
+		}
+	}
+	return server
+}
+
+func describeInstallation(installed cluster.Installation) *report.Installation {
+	if installed.Name == "" {
+		return nil
+	}
+	described := &report.Installation{Pods: (*report.Pods)(installed.Pods), Latch: installed.Latch, Agent: (*report.Pods)(installed.Agent)}
+	if installed.Policy != nil {
+		described.Mode = installed.Policy.Mode
+	}
+	return described
+}

@@ -1,0 +1,52 @@
+package node
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+
+	"github.com/certlatch/certlatch/pkg/rules/node"
+)
+
+// kubespray can leave a pair for every node of the cluster on an etcd host. No report could hold more names.
+const maxEntries = 2000
+
+// listDirectories reads every directory that holds a configured etcd file. One that cannot be listed is left out.
+func (r *reader) listDirectories() {
+	r.Directories = map[string]node.Directory{}
+	for _, file := range r.Config.Files() {
+		dir := path.Dir(path.Clean(file.Value))
+		if _, done := r.Directories[dir]; done || !path.IsAbs(dir) {
+			continue
+		}
+		if listing, listed := r.root.list(dir); listed {
+			r.Directories[dir] = listing
+		}
+	}
+}
+
+func (r Root) list(dir string) (node.Directory, bool) {
+	resolved, err := r.resolve(dir)
+	if err != nil {
+		return nil, false
+	}
+	entries, err := os.ReadDir(resolved)
+	isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if err != nil && !isAbsent || len(entries) > maxEntries {
+		return nil, false
+	}
+
+	listing := node.Directory{}
+	for _, entry := range entries {
+		data, err := r.read(path.Join(dir, entry.Name()))
+		if _, absent := errors.AsType[absence](err); absent {
+			continue
+		}
+		file, _ := parsePKI(data)
+		file.Unseen = err != nil
+		listing[entry.Name()] = file
+	}
+	return listing, true
+}

@@ -1,0 +1,77 @@
+package node
+
+import (
+	"crypto/x509"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+const ssl = "/etc/ssl/etcd/ssl/"
+
+func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
+	root, ca, canary := t.TempDir(), fixture.NewCA("etcd-ca"), fixture.NewCanary()
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(os.MkdirAll(root+ssl+"directory.pem", 0o700))
+	for stem, pair := range map[string]*fixture.Pair{
+		"ca": ca, "own": ca.Issue(fixture.Leaf{}), "foreign": fixture.NewCA("etcd-ca").Issue(fixture.Leaf{}),
+		"server": ca.Issue(fixture.Leaf{Usage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}),
+	} {
+		must(os.WriteFile(root+ssl+stem+".pem", pair.CertPEM, 0o600))
+		must(os.WriteFile(root+ssl+stem+"-key.pem", pair.KeyPEM, 0o600))
+	}
+	pasted := strings.ReplaceAll(strings.Split(string(canary.PEM), "\n")[2], "/", "A")
+	must(os.WriteFile(root+ssl+"canary.pem", canary.PEM, 0o600))
+	for link, target := range map[string]string{"linked.pem": "own.pem", "linked-key.pem": ssl + "own-key.pem", "dangling.pem": "absent.pem", "node-a.pem": "/srv/a.pem"} {
+		must(os.Symlink(target, filepath.Join(root, ssl, link)))
+	}
+	read := func(mounts ...string) (*node.Snapshot, *nodereport.Report) {
+		snapshot := fixture.Must(node.NewSnapshot(fixture.Kubespray("a")))
+		must(Read(t.Context(), snapshot, Options{Root: Root{Dir: root, Mounts: mounts}, Offline: true, ListDirectories: true}))
+		return snapshot, nodereport.Parse(snapshot.Report(time.Now()).Encode())
+	}
+	expect := func(report *nodereport.Report, name string, want nodereport.Presence, key string) {
+		t.Helper()
+		if file, got := report.Lookup(ssl+name, time.Now()); got != want || file.Key != key {
+			t.Errorf("%s: got %d with the key %q, want %d with %q", name, got, file.Key, want, key)
+		}
+	}
+
+	_, report := read()
+	expect(report, "own.pem", nodereport.Present, "own-key.pem")
+	expect(report, "linked.pem", nodereport.Present, "linked-key.pem")
+	for _, noClientPair := range []string{"ca.pem", "foreign.pem", "server.pem", "own-key.pem"} {
+		expect(report, noClientPair, nodereport.Present, "")
+	}
+	for _, missing := range []string{"dangling.pem", "directory.pem", "node-a.pem", "absent.pem"} {
+		expect(report, missing, nodereport.Missing, "")
+	}
+
+	_, report = read("/etc/ssl/etcd")
+	expect(report, "node-a.pem", nodereport.Unknown, "")
+	expect(report, "dangling.pem", nodereport.Missing, "")
+
+	for _, mount := range []string{"/etc/kubernetes", "/etc/ssl/et"} {
+		snapshot, report := read(mount)
+		expect(report, "absent.pem", nodereport.Unknown, "")
+		if verdict := rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()); len(verdict) > 0 {
+			t.Errorf("findings on files outside %s: %v", mount, verdict)
+		}
+	}
+
+	must(os.WriteFile(root+ssl+pasted, nil, 0o600))
+	if _, report = read(); canary.FoundIn(report.Encode()) != "" {
+		t.Errorf("the key leaked: %s", report.Encode())
+	}
+}

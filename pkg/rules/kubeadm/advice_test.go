@@ -1,0 +1,44 @@
+package kubeadm
+
+import (
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestAdviceOffersOnlyAPairThatNoNodeLacks(t *testing.T) {
+	const both = "node-master01 node-master03"
+	for _, test := range []struct {
+		name    string
+		reports []string
+		strict  bool
+		// repair is the certificate's name, with a question mark if it is inferred.
+		repair, says string
+	}{
+		{"no reports", []string{"?", "?", "?"}, false, "node-master01.pem?", "only to nodes that joined while it was stored"},
+		{"some reports", []string{"node-master01", "?", both}, false, "node-master01.pem?", "preflight --publish"},
+		{"all reports", []string{"node-master01", "node-master01", both}, false, "node-master01.pem", "which every control-plane node reports"},
+		{"a shared name first", []string{"z node-master01", "z node-master01", "z " + both}, false, "z.pem", ""},
+		{"an administrator's pair last", []string{"admin-master01 node-x", "admin-master01 node-x", "admin-master01 node-x"}, false, "node-x.pem", ""},
+		{"not an expired one", []string{"client node-master01", "client! node-master01", "client " + both}, false, "node-master01.pem", ""},
+		{"a late joiner", []string{"node-master01", "node-master01", both, "node-master03 node-master04"}, false, "",
+			"No pair is reported by every control-plane node. Copy /etc/ssl/etcd/ssl/node-master03.pem and /etc/ssl/etcd/ssl/node-master03-key.pem from master03 to master01 and master02."},
+		{"a late joiner alone reports", []string{"?", "?", "?", "node-master03"}, false, "", "from master04 to master01, master02 and master03"},
+		{"nobody has the stored pair", []string{"node-master01", "node-master01", ""}, false, "", "from master01 to master03, then store that pair."},
+		{"the policy trusts no node's pair", []string{"node-master01", "node-master01", both}, true, "", "Use a path that is the same"},
+	} {
+		env := rule.Env{Facts: fixture.Reporting(fixture.Founded, test.reports...), Now: time.Now(), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: !test.strict}}
+		finding := etcdCertNodeSpecific.State(Summarize(fixture.KubeadmConfig(fixture.Kubespray("master03"))), env)[0]
+		_, repair := path.Split(finding.Repair.To)
+		if repair != "" && !finding.Repair.Proven {
+			repair += "?"
+		}
+		if repair != test.repair || !strings.Contains(finding.Message, test.says) || finding.PairedRepair.To != strings.Replace(finding.Repair.To, ".pem", "-key.pem", 1) {
+			t.Errorf("%s: got %+v", test.name, finding)
+		}
+	}
+}

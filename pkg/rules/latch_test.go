@@ -1,0 +1,64 @@
+package rules_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestLatch(t *testing.T) {
+	shared := strings.ReplaceAll(good, "node-master01", "client")
+	moved := func(from, to string) *rules.Object { return config(strings.ReplaceAll(bad, from, to)) }
+	const all = "node-master01 node-master02 node-master03"
+	for _, test := range []struct {
+		name, policy, manager string
+		stored, proposed      *rules.Object
+		reports               []string
+		keeps                 string
+	}{
+		{name: "another node's pair", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
+		{name: "over a shared name", stored: config(shared), proposed: config(bad), keeps: "client.pem"},
+		{name: "the founder's over a shared name", stored: config(shared), proposed: config(good), keeps: "client.pem"},
+		{name: "with denyKubeadmWrites", policy: "kubeadm: {denyKubeadmWrites: true}", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
+		{name: "one member is replaced too", stored: config(good), proposed: moved("100.12", "100.13"), keeps: "node-master01.pem"},
+		{name: "proven by reports", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", all}, keeps: "node-master01.pem"},
+
+		{name: "every node has the new pair", stored: config(good), proposed: config(bad), reports: []string{all, all, all}},
+		{name: "a node lacks the stored pair", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", "node-master03"}},
+		{name: "the stored pair has expired", stored: config(shared), proposed: config(bad), reports: []string{"client!", "?", "?"}},
+		{name: "the stored pair is faulty", stored: config(fixture.Kubespray("master02")), proposed: config(bad)},
+		{name: "a person", manager: "kubectl-edit", stored: config(good), proposed: config(bad)},
+		{name: "a creation", proposed: config(bad)},
+		{name: "a deletion", stored: config(good)},
+		{name: "to a shared name", stored: config(good), proposed: config(shared)},
+		{name: "another CA", stored: config(good), proposed: moved("ca.pem", "ca2.pem")},
+		{name: "another directory", stored: config(good), proposed: moved("ssl/node-", "new/node-")},
+		{name: "another etcd", stored: config(good), proposed: moved("198.51.100.1", "198.51.100.2")},
+		{name: "from local etcd", stored: config("apiVersion: kubeadm.k8s.io/v1beta4"), proposed: config(bad)},
+		{name: "overridden", stored: config(good, badOverride), proposed: config(bad)},
+		{name: "the rule only warns", policy: "rules: {etcd-cert-node-specific: warn}", stored: config(good), proposed: config(bad)},
+		{name: "listed as shared", policy: "kubeadm: {sharedFiles: [/etc/ssl/etcd/ssl/node-*]}", stored: config(good), proposed: config(bad)},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			write := rules.Write{Stored: test.stored, Proposed: test.proposed, Writer: rules.Writer{Manager: "kubeadm"}}
+			if test.manager != "" {
+				write.Writer.Manager = test.manager
+			}
+			facts := threeMasters.Facts
+			if test.reports != nil {
+				facts = fixture.Reporting(fixture.Founded, test.reports...)
+			}
+			var kept rule.Repair
+			if repairs := rules.Latch(fixture.Must(rules.ParsePolicy([]byte(test.policy))), write, facts, time.Now()); len(repairs) > 0 {
+				kept = repairs[0]
+			}
+			if got := strings.TrimPrefix(kept.To, "/etc/ssl/etcd/ssl/"); got != test.keeps {
+				t.Errorf("keeps %q, want %q", got, test.keeps)
+			}
+		})
+	}
+}

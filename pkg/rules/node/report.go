@@ -1,0 +1,76 @@
+package node
+
+import (
+	"bytes"
+	"crypto/x509"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/certlatch/certlatch/internal/model/pkiname"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+)
+
+// Report returns what the node has to say of its directories. The caller adds the findings.
+func (s *Snapshot) Report(now time.Time) nodereport.Report {
+	report := nodereport.Report{
+		Version: nodereport.Version, Time: now.UTC().Truncate(time.Second),
+		Directories: map[string]nodereport.Directory{}, JudgedFiles: s.Config.FilesDigest(),
+	}
+	for dir, listing := range s.Directories {
+		if mayPublish(dir) {
+			report.Directories[dir] = s.describe(dir, listing, now)
+		}
+	}
+	return report
+}
+
+// mayPublish is false for a name that could not be printed as it is. It may be a key that was pasted in the wrong place.
+func mayPublish(file string) bool { return text.Line(file) == file }
+
+func (s *Snapshot) describe(dir string, listing Directory, now time.Time) nodereport.Directory {
+	described := nodereport.Directory{Files: map[string]nodereport.File{}, Complete: true}
+	for _, name := range slices.Sorted(maps.Keys(listing)) {
+		switch file := listing[name]; {
+		case !mayPublish(path.Join(dir, name)):
+			described.Complete = false
+		case file.Unseen:
+			described.Unknown = append(described.Unknown, name)
+		case len(file.Certificates) == 0:
+			described.Files[name] = nodereport.File{}
+		default:
+			entry := nodereport.File{Expires: expiry(file.Certificates).UTC()}
+			if key := s.keyOf(name, listing, now); mayPublish(path.Join(dir, key)) {
+				entry.Key = key
+			}
+			described.Files[name] = entry
+		}
+	}
+	return described
+}
+
+// expiry is that of the leaf in a chain, and of the youngest CA in a bundle.
+func expiry(certificates []*x509.Certificate) time.Time {
+	if certificates[0].IsCA {
+		return youngest(certificates).NotAfter
+	}
+	return certificates[0].NotAfter
+}
+
+// keyOf returns the name of a client certificate's key, and "" unless kubeadm could use the two.
+func (s *Snapshot) keyOf(name string, listing Directory, now time.Time) string {
+	chain := listing[name].Certificates
+	authorities := s.Files[s.Config.KubeadmClient().CA.Value].Certificates
+	if chain[0].IsCA || now.Before(chain[0].NotBefore) || !allowsClientUse(chain[0]) || !chainsTo(chain, authorities, now) {
+		return ""
+	}
+	// Links give one key many names. The one that goes with the certificate's name is the same on every node.
+	for _, other := range slices.Sorted(maps.Keys(listing)) {
+		if pkiname.Parse(other).Stem == pkiname.Parse(name).Stem && bytes.Equal(listing[other].PublicKey, chain[0].RawSubjectPublicKeyInfo) {
+			return other
+		}
+	}
+	return ""
+}

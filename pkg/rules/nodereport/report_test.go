@@ -1,0 +1,69 @@
+package nodereport
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+var now = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
+
+const whole = `{"version":1,"time":"2026-12-01T00:00:00Z","directories":{"/ssl":{"complete":true,"unknown":["link.pem"],"files":{
+	"key.pem":{},"valid.pem":{"expires":"2027-01-01T00:00:00Z"},"old.pem":{"expires":"2026-11-01T00:00:00Z"},"since.pem":{"expires":"2026-12-01T06:00:00Z"}}}}}`
+
+func TestLookup(t *testing.T) {
+	for file, want := range map[string]Presence{
+		"/ssl/key.pem": Present, "/ssl//valid.pem": Present, "/ssl/old.pem": Expired, "/ssl/other.pem": Missing,
+		"/ssl/since.pem": Unknown, "/ssl/link.pem": Unknown, "/ssl/below/a.pem": Unknown, "/pki/key.pem": Unknown, "key.pem": Unknown, "": Unknown,
+	} {
+		if _, got := Parse(whole).Lookup(file, now); got != want {
+			t.Errorf("%s: got %d, want %d", file, got, want)
+		}
+	}
+}
+
+func TestAFaultyReportIsNoEvidence(t *testing.T) {
+	edit := func(from, to string) string { return strings.Replace(whole, from, to, 1) }
+	for name, annotation := range map[string]string{
+		"absent": "", "cut off": whole[:len(whole)-2], "null": "null", "a list": "[]",
+		"another version":  edit(`"version":1`, `"version":2`),
+		"no time":          edit(`"time"`, `"when"`),
+		"31 days old":      edit("2026-12-01T00", "2026-10-31T00"),
+		"from the future":  edit("2026-12-01T00", "2026-12-02T00"),
+		"oversized":        whole + strings.Repeat(" ", MaxBytes),
+		"partial":          edit(`"complete":true,`, ""),
+		"without its list": edit(`"files"`, `"file"`),
+		"a wrong type":     edit(`"key.pem":{}`, `"key.pem":7`),
+	} {
+		if _, got := Parse(annotation).Lookup("/ssl/other.pem", now); got != Unknown {
+			t.Errorf("%s: got %d", name, got)
+		}
+	}
+}
+
+func TestWhatDoesNotFitBecomesUnknown(t *testing.T) {
+	report := Report{Version: Version, Time: now, Directories: map[string]Directory{
+		"/large": {Complete: true, Files: map[string]File{}}, "/small": {Complete: true, Files: map[string]File{}},
+	}}
+	for n := range 1000 {
+		report.Directories["/large"].Files[fmt.Sprintf("node-worker%04d.pem", n)] = File{Expires: now.AddDate(1, 0, 0)}
+		report.Findings = append(report.Findings, Finding{"a-rule", "warn", "a.field"})
+	}
+	read := Parse(report.Encode())
+	for file, want := range map[string]Presence{"/large/node-worker0000.pem": Present, "/large/node-worker0999.pem": Unknown, "/small/a.pem": Missing} {
+		if _, got := read.Lookup(file, now); got != want {
+			t.Errorf("%s: got %d, want %d", file, got, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(whole)
+	f.Fuzz(func(t *testing.T, annotation string) {
+		report := Parse(annotation)
+		if _, presence := report.Lookup("/ssl/a.pem", now); presence == Missing && !report.Directories["/ssl"].Complete {
+			t.Errorf("missing, by %s", annotation)
+		}
+	})
+}

@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"crypto/tls"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+// fix runs in a directory of its own, for the undo files.
+func fix(t *testing.T, cluster *lab.Cluster, dir string, args ...string) lab.Result {
+	t.Helper()
+	command := cluster.Command(lab.Certlatch(t), append([]string{"fix"}, args...)...)
+	command.Dir = dir
+	return command.Run(t)
+}
+
+// paste runs a printed command in a shell, as a user would.
+func paste(t *testing.T, cluster *lab.Cluster, dir, line string) lab.Result {
+	t.Helper()
+	command := cluster.Command("sh", "-c", line)
+	command.Dir, command.Env = dir, append(command.Env, "PATH="+filepath.Dir(lab.Program(t, "kubectl"))+":"+os.Getenv("PATH"))
+	return command.Run(t)
+}
+
+// paragraphAfter returns what follows a text in the output, up to an empty line.
+func paragraphAfter(t *testing.T, result lab.Result, opening string) string {
+	t.Helper()
+	_, rest, _ := strings.Cut(result.Expect(t, result.Code, opening).Stdout, opening)
+	paragraph, _, _ := strings.Cut(rest, "\n\n")
+	return paragraph
+}
+
+func TestFixRepairsTheEtcdPair(t *testing.T) {
+	t.Parallel()
+	k, dir := newKubespray(t), t.TempDir()
+	k.Install(t, "--set=replicas=1")
+	k.nodes[2].upload(t).Must(t)
+	k.nodes[0].upgradeApply(t).Expect(t, 1, "failed to create etcd client")
+
+	diff := []string{"-etcd.external.certFile: " + etcdSSL + "node-master03.pem", "+etcd.external.keyFile: " + etcdSSL + "node-master01-key.pem", "Nothing was changed"}
+	fix(t, k.Cluster, dir).Expect(t, 1, append(diff, "Inferred")...)
+	k.publishAll(t)
+	fix(t, k.Cluster, dir).Expect(t, 1, append(diff, "Proven")...)
+	k.requirePair(t, "node-master03")
+
+	t.Run("a concurrent edit makes it stop", func(t *testing.T) {
+		// In front of the real API server, this gets an edit in just before the write.
+		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: k.Address})
+		proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+		front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPatch {
+				k.Kubectl(t, "label", "configmap", "kubeadm-config", "team=platform")
+			}
+			proxy.ServeHTTP(w, r)
+		}))
+		defer front.Close()
+		kubeconfig := tempFile(t, "kubeconfig", lab.ReadFile(t, k.Kubeconfig))
+		k.Kubectl(t, "config", "set-cluster", "lab", "--kubeconfig", kubeconfig, "--server", front.URL, "--insecure-skip-tls-verify").Must(t)
+		fix(t, k.Cluster, dir, "--apply", "--kubeconfig", kubeconfig).Expect(t, 2, "was edited after it was read")
+		k.requirePair(t, "node-master03")
+	})
+	fix(t, k.Cluster, dir, "--apply", "--undo-dir=absent").Expect(t, 2, "cannot save the undo file")
+	if left := fixture.Must(os.ReadDir(dir)); len(left) > 0 {
+		t.Errorf("files were left although nothing was changed: %v", left)
+	}
+
+	applied := fix(t, k.Cluster, dir, "--apply").Expect(t, 0, "Repaired kubeadm-config", "no findings")
+	k.requirePair(t, "node-master01")
+	k.nodes[0].upgradeApply(t).Must(t)
+	fix(t, k.Cluster, dir, "--apply").Expect(t, 0, "Nothing to repair")
+
+	paste(t, k.Cluster, dir, paragraphAfter(t, applied, "To undo it:")).Must(t)
+	k.requirePair(t, "node-master03")
+	k.Kubectl(t, "get", "configmap", "kubeadm-config", "--output=yaml").Must(t).Without(t, "certlatch.io/allow")
+
+	k.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
+	lateJoiner := k.nodes[0].clone(t)
+	lateJoiner.lay(t, "node-master04 node-master03")
+	lateJoiner.publish(t, "master04")
+	fix(t, k.Cluster, dir, "--apply").Expect(t, 1, "knows no edit", "No pair is reported by every", "from master03 to master01 and master02")
+	k.requirePair(t, "node-master03")
+}
+
+func TestFixRemovesInvalidNames(t *testing.T) {
+	t.Parallel()
+	cluster, dir, canary := healthyCluster(t, lab.Newest), t.TempDir(), fixture.NewCanary()
+	annotations := func() lab.Result {
+		return cluster.Kubectl(t, "get", "secret", "k3s-serving", "--output=jsonpath={.metadata.annotations}").Must(t)
+	}
+	healthy := annotations().Stdout
+	cluster.Kubectl(t, "annotate", "secret", "k3s-serving", "listener.cattle.io/cn-url=https://lb").Must(t)
+	broken := annotations().Stdout
+	release := cluster.Install(t, "--set=replicas=1")
+
+	applied := fix(t, cluster, dir, "--apply").Expect(t, 0, "-metadata.annotations: https://lb", "no findings")
+	repaired := annotations().Stdout
+	paste(t, cluster, dir, paragraphAfter(t, applied, "To undo it:")).Must(t)
+	if repaired != healthy || annotations().Stdout != broken {
+		t.Errorf("repaired: %s\nundone: %s", repaired, annotations().Stdout)
+	}
+
+	release.Kill(t)
+	cluster.Kubectl(t, "annotate", "secret", "k3s-serving", "listener.cattle.io/cn-key="+string(canary.PEM)).Must(t)
+	output := fix(t, cluster, dir, "--apply").Expect(t, 0, "There is no undo").Output
+	if saved := paste(t, cluster, dir, "cat *").Must(t).Output; canary.FoundIn(output+saved) != "" || strings.Contains(saved, "tls.key") {
+		t.Errorf("a key leaked:\n%s%s", output, saved)
+	}
+}

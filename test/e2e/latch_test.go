@@ -1,0 +1,128 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+// kubespray is three nodes as kubeadm join leaves them.
+type kubespray struct {
+	*lab.Cluster
+	nodes   []*node
+	healthy string
+}
+
+func newKubespray(t *testing.T) *kubespray {
+	t.Helper()
+	founder := foundingNode(t)
+	k := &kubespray{Cluster: founder.cluster, healthy: founder.cluster.Config(t)}
+	for i, files := range joined {
+		n := founder.clone(t)
+		n.lay(t, files)
+		n.write(t, nodeConfigFile, initFile(i+1, n.kubesprayConfig(fmt.Sprint("master0", i+1))))
+		k.nodes = append(k.nodes, n)
+	}
+	return k
+}
+
+func (k *kubespray) publishAll(t *testing.T) {
+	t.Helper()
+	for i, n := range k.nodes {
+		n.publish(t, fmt.Sprint("master0", i+1))
+	}
+}
+
+// upload is what kubespray has each node do.
+func (n *node) upload(t *testing.T) lab.Result {
+	t.Helper()
+	return n.kubeadm(t, "init", "phase", "upload-config", "kubeadm", "--config", nodeConfigFile)
+}
+
+// upgradeApply leaves out the phases that need a kubelet or a registry.
+func (n *node) upgradeApply(t *testing.T) lab.Result {
+	t.Helper()
+	return n.kubeadm(t, "upgrade", "apply", "v1.34.3", "--yes", "--force", "--certificate-renewal=false", "--skip-phases=preflight,kubelet-config,addon,post-upgrade")
+}
+
+func (k *kubespray) requirePair(t *testing.T, stem string) {
+	t.Helper()
+	if got, want := k.Config(t), strings.ReplaceAll(k.healthy, "node-master01", stem); got != want {
+		t.Fatalf("stored:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestLatch(t *testing.T) {
+	t.Parallel()
+	k := newKubespray(t)
+	first, third := k.nodes[0], k.nodes[2]
+	values := "--values=" + lab.InProject("charts/certlatch/values-kubespray.yaml")
+	release := k.NewRelease(t)
+	// step starts from a stored pair that draws no finding, and so is never latched.
+	step := func(name, stem string, helmArgs []string, run func(*testing.T)) {
+		release.Upgrade(t, append(helmArgs, "--set=replicas=1")...)
+		t.Run(name, func(t *testing.T) {
+			first.store(t, strings.ReplaceAll(k.healthy, "node-master01", stem))
+			run(t)
+		})
+	}
+	inTurn := func(stem string) func(*testing.T) {
+		return func(t *testing.T) {
+			for _, n := range k.nodes {
+				n.upload(t).Must(t)
+				k.requirePair(t, stem)
+			}
+			upgrading := first.clone(t)
+			upgrading.lay(t, stem)
+			upgrading.expectPair(t, stem)
+			upgrading.upgradeApply(t).Expect(t, 0, "SUCCESS")
+		}
+	}
+
+	step("without the latch the fault is planted", "node-master01", nil, func(t *testing.T) {
+		third.upload(t).Must(t)
+		first.upgradeApply(t).Expect(t, 1, "failed to create etcd client")
+	})
+	step("audit mode only says so", "node-master01", []string{values, "--set=mode=audit"}, func(t *testing.T) {
+		eventually(t, 0, func() lab.Result { return third.upload(t) }).Expect(t, 0, "would keep")
+		k.requirePair(t, "node-master03")
+	})
+	step("the founder's pair stays", "node-master01", []string{values}, func(t *testing.T) {
+		inTurn("node-master01")(t)
+		awaitMetric(t, release, 2, "certlatch_latched_total")
+		third.upload(t).Expect(t, 0, "kept the stored etcd pair, "+etcdSSL+"node-master01.pem")
+		eventually(t, 0, func() lab.Result {
+			return k.Command("sh", "-c", lab.Program(t, "kubectl")+" -n kube-system get events --field-selector=reason=Latched | grep node-master03").Run(t)
+		})
+	})
+	step("a shared name stays", "client", []string{values}, inTurn("client"))
+
+	k.publishAll(t)
+	strict := []string{values, "--set=policy.kubeadm.denyKubeadmWrites=true"}
+	step("with reports and denyKubeadmWrites", "node-master01", strict, inTurn("node-master01"))
+
+	step("what it leaves alone", "node-master01", []string{values}, func(t *testing.T) {
+		bad := strings.ReplaceAll(k.healthy, "node-master01", "node-master03")
+		patchConfig(t, k.Cluster, bad).Expect(t, 1, "is missing on master01 and master02").Without(t, "kept")
+		patchConfig(t, k.Cluster, strings.ReplaceAll(k.healthy, "node-master01", "other")).Expect(t, 1, "etcd-file-unavailable")
+
+		for name, text := range map[string]string{
+			"another CA":    strings.Replace(bad, "ca.pem", "new-ca.pem", 1),
+			"a shared name": strings.ReplaceAll(k.healthy, "node-master01", "client"),
+		} {
+			lab.Check(t, k.Write("kubeadm", fixture.KubeadmConfig(text)))
+			if k.Config(t) != text {
+				t.Errorf("the move to %s was rewritten", name)
+			}
+			first.store(t, k.healthy)
+		}
+
+		k.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
+		eventually(t, 0, func() lab.Result { return patchConfig(t, k.Cluster, bad, "--dry-run=server") })
+		third.upload(t).Must(t)
+		k.requirePair(t, "node-master03")
+	})
+}
