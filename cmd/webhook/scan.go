@@ -1,50 +1,116 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
 	"github.com/spf13/cobra"
 
+	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/scan"
+	"github.com/certlatch/certlatch/internal/source/cluster"
 )
 
 type scanFlags struct {
 	*judging
 	*clusterFlags
-	context string
+	contexts                  []string
+	allContexts, names, probe bool
+	observe                   time.Duration
 }
 
 func scanCommand() *cobra.Command {
 	var o scanFlags
 	cmd := &cobra.Command{
 		Use:   "scan",
-		Short: "Judge what a live cluster stores",
-		Long: `Judge kubeadm-config, k3s-serving and rke2-serving as a cluster stores them, honouring their overrides.
-It only reads, and needs nothing installed in the cluster.` + exitStatusHelp,
-		Example: `  # Before an upgrade
+		Short: "Say what is wrong in a live cluster, or in several",
+		Long: `Judge kubeadm-config, k3s-serving and rke2-serving as a cluster stores them, and watch the Secret for a loop.
+It needs nothing installed, and uses the installed policy if there is one. Without --probe it only reads.` + exitStatusHelp,
+		Example: `  # Before an upgrade, or while the servers' logs scroll
   certlatch scan
 
-  # Another cluster, for a script
-  certlatch scan --context staging -o json`,
+  # Is the webhook really answering?
+  certlatch scan --probe
+
+  # Every cluster in the kubeconfig, for a script
+  certlatch scan --all-contexts -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	o.judging = judgingFlags(cmd)
-	o.clusterFlags = addClusterFlags(cmd)
-	cmd.Flags().StringVar(&o.context, "context", "", "kubeconfig context")
+	o.judging, o.clusterFlags = judgingFlags(cmd), addClusterFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.contexts, "context", nil, "kubeconfig context; repeatable")
+	flags.BoolVar(&o.allContexts, "all-contexts", false, "scan every context in the kubeconfig")
+	flags.DurationVar(&o.observe, "observe", 3*time.Second, "how long to watch a serving Secret for a loop; 0 skips that")
+	flags.BoolVar(&o.names, "names", false, "list the serving Secret's names, and how to prune those that nothing needs")
+	flags.BoolVar(&o.probe, "probe", false, "send a faulty dry-run write, which the webhook must object to")
+	cmd.MarkFlagsMutuallyExclusive("context", "all-contexts")
 	return cmd
 }
 
 func (o *scanFlags) run(cmd *cobra.Command) error {
+	if o.observe < 0 {
+		return errors.New("--observe cannot be negative")
+	}
 	options, err := o.scanOptions(cmd, o.policyFile)
 	if err != nil {
 		return err
 	}
-	client, err := o.connect(o.context)
+	options.Observe, options.Names, options.Probe = o.observe, o.names, o.probe
+	scanOne := func(context string) (report.Report, error) {
+		client, err := o.connect(context)
+		if err != nil {
+			return report.Report{}, err
+		}
+		scanned, err := scan.Run(cmd.Context(), client, options)
+		if err != nil {
+			return report.Report{}, err
+		}
+		return scanned.Report(o.target(context)), nil
+	}
+	if o.allContexts || len(o.contexts) > 1 {
+		return o.runFleet(cmd, scanOne)
+	}
+
+	var context string
+	if len(o.contexts) == 1 {
+		context = o.contexts[0]
+	}
+	found, err := scanOne(context)
 	if err != nil {
 		return err
 	}
-	scanned, err := scan.Run(cmd.Context(), client, options)
-	if err != nil {
+	return o.finish(cmd, found)
+}
+
+func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (report.Report, error)) (err error) {
+	contexts := slices.Compact(slices.Sorted(slices.Values(o.contexts)))
+	if o.allContexts {
+		if contexts, err = cluster.Contexts(o.kubeconfig); err != nil {
+			return err
+		}
+	}
+	progress := func(done int) {
+		const clearLine = "\r\x1b[K"
+		switch stderr := cmd.ErrOrStderr(); {
+		case !report.IsTerminal(stderr):
+		case done < len(contexts):
+			fmt.Fprintf(stderr, clearLine+"Scanned %d of %d clusters", done, len(contexts))
+		default:
+			fmt.Fprint(stderr, clearLine)
+		}
+	}
+	progress(0)
+	fleet := scan.Fleet(contexts, scanOne, progress)
+
+	write := report.FleetText
+	if o.output.value == "json" {
+		write = report.FleetJSON
+	}
+	if err := errors.Join(write(cmd.OutOrStdout(), fleet), fleet.Failure()); err != nil {
 		return err
 	}
-	return o.finish(cmd, scanned.Report(o.target(o.context)))
+	return o.failure(fleet.Action())
 }

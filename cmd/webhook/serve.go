@@ -33,7 +33,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the admission webhook",
-		Long:  "Run the admission webhook at POST /validate. The Helm chart starts this command.",
+		Long:  "Run the admission webhook at POST /validate, and the latch at POST /mutate. The Helm chart starts this command.",
 		Example: `  # Warn about everything, deny nothing
   certlatch serve --cert-dir /etc/certlatch/tls --mode audit`,
 		Args: cobra.NoArgs,
@@ -45,6 +45,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&o.policyFile, "policy", "", "policy `file`")
 	flags.StringSliceVar(&o.guard, "guard", guardedNames(), "the objects to watch and judge")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default KUBECONFIG, ~/.kube/config, then the pod's account)")
+	flags.StringVar(&o.Configuration, "webhook-configuration", "", "`name` of the ValidatingWebhookConfiguration, for the metric certlatch_in_path")
 	flags.StringVar(&o.CertDir, "cert-dir", "/etc/certlatch/tls", "`directory` with tls.crt and tls.key, reloaded when they change")
 	flags.StringVar(&o.ClientCA, "client-ca", "", "accept only clients with a certificate from the CA in this `file`")
 	flags.StringVar(&o.Host, "host", "", "address to listen on (default all)")

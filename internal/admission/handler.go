@@ -18,6 +18,7 @@ type Watcher interface {
 	// SawStored takes a request's oldObject.
 	SawStored(*rules.Object)
 	Cluster(rules.Ref) rules.Cluster
+	ConfirmExists(context.Context, rules.Ref) bool
 }
 
 // Recorder is told what the handler does.
@@ -106,12 +107,30 @@ func (h *Handler) answer(ctx context.Context, request *request, review reviewer)
 	return review(ctx, request, write)
 }
 
-func (h *Handler) validate(_ context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
+func (h *Handler) validate(ctx context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
 	cluster, now := h.watcher.Cluster(write.Ref()), time.Now()
-	results := rules.Evaluate(h.policy, write, cluster, now)
+	results := h.evaluate(ctx, write, cluster, now)
 	if results.Denies() && !request.DryRun {
 		cluster.History.RecordRefusal(write.Writer.Manager, now)
 	}
 	h.recorder.Judged(write, results, request.DryRun)
 	return respond(write, results)
+}
+
+// evaluate lets a faulty CREATE pass only if the object is there to refuse it. A watch can be dead for some
+// seconds before that shows, so this one rare case asks the API server.
+func (h *Handler) evaluate(ctx context.Context, write rules.Write, cluster rules.Cluster, now time.Time) rules.Results {
+	exists := cluster.Exists
+	cluster.Exists = false
+	results := rules.Evaluate(h.policy, write, cluster, now)
+	if write.Stored != nil {
+		return results
+	}
+	if results.Denies() {
+		exists = h.watcher.ConfirmExists(ctx, write.Ref())
+	}
+	if exists {
+		return nil
+	}
+	return results
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
@@ -35,7 +34,8 @@ func TestMain(m *testing.M) {
 func newHandler(mode rules.Mode) *Handler {
 	policy := rules.DefaultPolicy()
 	policy.Mode = mode
-	return NewHandler(policy, cluster.NewWatcher(nil, rules.Guarded(), nil), telemetry.NewRecorder(rules.Guarded()))
+	recorder := telemetry.NewRecorder(rules.Guarded())
+	return NewHandler(policy, cluster.NewWatcher(nil, rules.Guarded(), recorder), recorder)
 }
 
 // knowing gives a Watcher without a cluster some facts.
@@ -137,9 +137,7 @@ func TestAPanicAllowsWarnsAndIsCounted(t *testing.T) {
 			t.Fatalf("got %+v", response)
 		}
 	}
-	registry := h.recorder.(*telemetry.Recorder).Registry(telemetry.Gauges{
-		FactsSynced: func() bool { return true }, TLSExpiry: time.Now, Nodes: func() map[string]rules.Results { return nil }, Stored: func(rules.Ref) rules.Results { return nil },
-	})
+	registry := h.recorder.(*telemetry.Recorder).Registry(func() telemetry.State { return telemetry.State{} })
 	const counted = `# HELP certlatch_errors_total Requests that could not be judged, and Events that could not be sent.
 # TYPE certlatch_errors_total counter
 certlatch_errors_total{kind="bad_object"} 0

@@ -22,6 +22,9 @@ type Overview struct {
 	// Policy says where the policy came from.
 	Policy     string      `json:"policy"`
 	LastWrites []LastWrite `json:"lastWrites,omitempty"`
+	// Probed are the objects to which --probe sent a write.
+	Probed []string `json:"probed,omitempty"`
+	Names  []Names  `json:"names,omitempty"`
 }
 
 // Server is one control-plane or etcd Node.
@@ -74,10 +77,16 @@ func (o *Overview) writeTo(out *strings.Builder, target string) {
 	for _, write := range o.LastWrites {
 		fmt.Fprintf(out, "Checked: %s, %s\n", write.Object, write.describe())
 	}
+	if len(o.Probed) > 0 {
+		fmt.Fprintf(out, "Probed:  %s\n", strings.Join(o.Probed, ", "))
+	}
 	if len(o.Unread) > 0 {
 		fmt.Fprintf(out, "Could not read (forbidden): %s\n", strings.Join(o.Unread, ", "))
 	}
 	out.WriteString("\n")
+	for _, names := range o.Names {
+		names.writeTo(out, target)
+	}
 }
 
 func (o *Overview) writeServers(out *strings.Builder) {

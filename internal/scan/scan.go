@@ -19,6 +19,9 @@ type Options struct {
 	Policy *rules.Policy
 	// Timeout bounds reading the cluster.
 	Timeout time.Duration
+	// Observe is how long to watch a serving Secret, or zero.
+	Observe      time.Duration
+	Names, Probe bool
 }
 
 // Scan is what was found in one cluster.
@@ -47,8 +50,37 @@ func Run(ctx context.Context, client *cluster.Client, o Options) (*Scan, error) 
 	for _, server := range survey.Facts.ControlPlane() {
 		s.Results = append(s.Results, rules.EvaluateReport(s.Policy, server, survey.Find(rules.KubeadmConfig), now)...)
 	}
-	return s, s.requireSomething()
+	if survey.LacksKubeadmConfig {
+		s.Results = append(s.Results, rules.EvaluateAbsence(s.Policy, survey.Facts)...)
+	}
+	if err := s.requireSomething(); err != nil {
+		return nil, err
+	}
+	return s, s.lookFurther(ctx, client, o)
 }
+
+// lookFurther does what takes more than one reading.
+func (s *Scan) lookFurther(ctx context.Context, client *cluster.Client, o Options) error {
+	ctx, cancel := context.WithTimeout(ctx, o.Timeout+o.Observe*time.Duration(len(s.Secrets)))
+	defer cancel()
+	if o.Names {
+		for _, secret := range s.Secrets {
+			s.Overview.Names = append(s.Overview.Names, s.listNames(secret, client.Host))
+		}
+	}
+	if o.Probe {
+		if err := s.probe(ctx, client); err != nil {
+			return err
+		}
+	}
+	if o.Observe > 0 {
+		return s.lookForLoops(ctx, client, o.Observe)
+	}
+	return nil
+}
+
+// ErrNothingToJudge is for a cluster of another kind.
+var ErrNothingToJudge = errors.New("nothing to judge: kube-system has no kubeadm-config, k3s-serving or rke2-serving")
 
 func (s *Scan) requireSomething() error {
 	switch {
@@ -57,7 +89,7 @@ func (s *Scan) requireSomething() error {
 	case len(s.Forbidden) > 0:
 		return fmt.Errorf("nothing to judge; could not read (forbidden): %s", strings.Join(s.Forbidden, ", "))
 	}
-	return errors.New("nothing to judge: kube-system has no kubeadm-config, k3s-serving or rke2-serving")
+	return ErrNothingToJudge
 }
 
 // Report returns what to print. target holds the flags that name the cluster in a printed command.

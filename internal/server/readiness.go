@@ -7,18 +7,15 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 )
 
 // readiness says whether the API server's calls to this pod would get a good answer.
 type readiness struct {
 	stop              context.Context
-	listening         healthz.Checker
 	tls               *ownTLS
 	synced            func() bool
 	waitForFactsUntil time.Time
-	// started is true once the pod listened and had its facts. Losing the API server later is no
+	// started is true once the pod had its facts. Losing the API server later is no
 	// reason to leave the Service: the last facts are better than no webhook.
 	started atomic.Bool
 }
@@ -26,8 +23,8 @@ type readiness struct {
 func (r *readiness) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, request *http.Request) {
-		if err := r.check(request, time.Now()); err != nil {
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := r.check(time.Now()); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
@@ -36,7 +33,7 @@ func (r *readiness) routes() http.Handler {
 	return mux
 }
 
-func (r *readiness) check(request *http.Request, now time.Time) error {
+func (r *readiness) check(now time.Time) error {
 	switch leaf := r.tls.leaf(); {
 	case r.stop.Err() != nil:
 		return errors.New("stopping")
@@ -49,7 +46,6 @@ func (r *readiness) check(request *http.Request, now time.Time) error {
 	case !r.synced() && now.Before(r.waitForFactsUntil):
 		return errors.New("waiting for the cluster's facts")
 	}
-	err := r.listening(request)
-	r.started.Store(err == nil)
-	return err
+	r.started.Store(true)
+	return nil
 }

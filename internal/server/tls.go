@@ -31,14 +31,14 @@ func loadTLS(certDir, clientCA string) (*ownTLS, error) {
 	return loaded, nil
 }
 
-func (o *ownTLS) configure(config *tls.Config) {
-	config.GetCertificate = o.GetCertificate
-	config.MinVersion = tls.VersionTLS12
+func (o *ownTLS) config() *tls.Config {
+	config := &tls.Config{GetCertificate: o.GetCertificate, MinVersion: tls.VersionTLS12}
 	// One HTTP/2 connection can open and reset streams faster than any limit on requests.
 	config.NextProtos = []string{"http/1.1"}
 	if o.clients != nil {
 		config.ClientCAs, config.ClientAuth = o.clients, tls.RequireAndVerifyClientCert
 	}
+	return config
 }
 
 func (o *ownTLS) leaf() *x509.Certificate {

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
-	"time"
 
 	"k8s.io/client-go/tools/record"
 
@@ -52,9 +51,7 @@ func (r *Recorder) Judged(write rules.Write, results rules.Results, dryRun bool)
 		if !dryRun {
 			r.findings.WithLabelValues(about.object, about.subject, about.action).Inc()
 		}
-		if suppressed, due := r.throttle.due(about, time.Now()); due {
-			r.announce(write, result.Worded(), about, suppressed)
-		}
+		r.throttle.mention(about, func(suppressed int) { r.announce(write, result.Worded(), about, suppressed) })
 	}
 }
 
@@ -84,13 +81,30 @@ func (r *Recorder) Latched(write rules.Write, message string, kept, dryRun bool)
 	if kept && !dryRun {
 		r.latched.Inc()
 	}
-	if suppressed, due := r.throttle.due(topic{subject: reason, dryRun: dryRun}, time.Now()); due {
+	r.throttle.mention(topic{subject: reason, dryRun: dryRun}, func(suppressed int) {
 		slog.Warn("latch", "message", message, "user", text.Show(write.Writer.User), "dryRun", dryRun, "suppressed", suppressed)
 		if !dryRun {
 			r.sendEvent(write, reason, message)
 		}
-	}
+	})
 }
+
+// StoredChange counts a change of a guarded object.
+func (r *Recorder) StoredChange(ref rules.Ref) { r.storedChanges.WithLabelValues(ref.Name).Inc() }
+
+// ConfigEdited logs a stored edit of kubeadm-config. It is not throttled: these are rare, and each one matters.
+func (r *Recorder) ConfigEdited(operation, manager string, fields []string) {
+	const maxFields = 50
+	shown := []string{}
+	for _, field := range fields[:min(len(fields), maxFields)] {
+		shown = append(shown, text.Clip(text.Line(field), 200))
+	}
+	slog.Info("stored change", "object", rules.KubeadmConfig, "operation", operation, "manager", text.Show(manager),
+		"fields", shown, "moreFields", len(fields)-len(shown))
+}
+
+// Flush logs what the throttle still holds back, before the process ends.
+func (r *Recorder) Flush() { r.throttle.flush() }
 
 // BadRequest records a request that is not an AdmissionReview.
 func (r *Recorder) BadRequest(cause string) { r.failed(badRequest, cause) }
@@ -104,9 +118,9 @@ func (r *Recorder) Overloaded(cause string) { r.failed(overload, cause) }
 // failed records a failure. The attributes go to the log as they are.
 func (r *Recorder) failed(kind errorKind, cause string, attributes ...any) {
 	r.errors.WithLabelValues(string(kind)).Inc()
-	if suppressed, due := r.throttle.due(topic{subject: string(kind)}, time.Now()); due {
+	r.throttle.mention(topic{subject: string(kind)}, func(suppressed int) {
 		slog.Error("error", append([]any{"kind", kind, "cause", text.Line(cause), "suppressed", suppressed}, attributes...)...)
-	}
+	})
 }
 
 // Panicked records a recovered panic. Its value may come from an object, so it stays out of the log
@@ -121,8 +135,9 @@ func (r *Recorder) Panicked(value any) {
 
 // Write takes the lines of Go's standard logger, to which net/http reports each failed TLS handshake.
 func (r *Recorder) Write(line []byte) (int, error) {
-	if suppressed, due := r.throttle.due(topic{subject: "connection"}, time.Now()); due {
-		slog.Warn("connection failed", "cause", text.Clip(text.Line(string(line)), 300), "suppressed", suppressed)
-	}
+	cause := text.Clip(text.Line(string(line)), 300)
+	r.throttle.mention(topic{subject: "connection"}, func(suppressed int) {
+		slog.Warn("connection failed", "cause", cause, "suppressed", suppressed)
+	})
 	return len(line), nil
 }

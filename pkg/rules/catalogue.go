@@ -3,6 +3,7 @@ package rules
 import (
 	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/probe"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
@@ -11,12 +12,14 @@ var (
 	kubeadmRules = kubeadm.Rules()
 	servingRules = serving.Rules()
 	nodeRules    = node.Rules()
+	loopRules    = []rule.Rule[*serving.Observation]{serving.LoopRule()}
+	probeRules   = probe.Rules()
 )
 
 // Group is the rules that judge one kind of thing.
 type Group struct {
 	Title string
-	// Kind is that of the guarded objects, or "" for the checks of a node.
+	// Kind is that of the guarded objects, "" for the checks of a node, or "Cluster" for those of scan alone.
 	Kind  string
 	Rules []rule.Info
 }
@@ -27,6 +30,7 @@ func Catalogue() []Group {
 		{"ConfigMap kubeadm-config", KindConfigMap, infos(kubeadmRules)},
 		{"Secrets k3s-serving and rke2-serving", KindSecret, infos(servingRules)},
 		{"Control-plane nodes (preflight)", "", infos(nodeRules)},
+		{"A live cluster (scan)", "Cluster", append(infos(loopRules), infos(probeRules)...)},
 	}
 }
 

@@ -102,6 +102,33 @@ func TestAuditSaysTheSameButWouldDeny(t *testing.T) {
 	}
 }
 
+func TestTheOverrideComesBeforeTheBypassWhichOnlyAServerIsOffered(t *testing.T) {
+	valid, history := time.Now().Add(365*fixture.Day), &rule.History{}
+	earlier, current := rules.FromSecret(fixedSecret(1, valid)), rules.FromSecret(fixedSecret(2, valid))
+	rules.Remember(history, nil, earlier, time.Now())
+	for manager, ending := range map[string]string{
+		"deploy@master01": `annotate certlatch.io/allow=\S+ or, to let all writes through, run: kubectl label \S+ \S+ certlatch.io/bypass=true$`,
+		"kubectl-replace": `out of restores. To allow it anyway, annotate certlatch.io/allow=\S+$`,
+	} {
+		write := rules.Write{Stored: current, Proposed: earlier, Writer: rules.Writer{Manager: manager}}
+		if message := rules.Judge(rules.DefaultPolicy(), write, rules.Cluster{History: history}, time.Now())[0].Message; !regexp.MustCompile(ending).MatchString(message) {
+			t.Errorf("%s: %s", manager, message)
+		}
+	}
+}
+
+func TestResultsAreCompleteAndAVerdictIsCapped(t *testing.T) {
+	text := good
+	for i := range 15 {
+		text += fmt.Sprintln("extra"+fmt.Sprint(i)+":", true)
+	}
+	write := rules.Write{Proposed: config(text)}
+	results, verdict := rules.Evaluate(rules.DefaultPolicy(), write, threeMasters, time.Now()), rules.Judge(rules.DefaultPolicy(), write, threeMasters, time.Now())
+	if len(results) != 15 || len(verdict) != 10 || !strings.HasPrefix(verdict[9].Message, "(5 more like this are not shown.)") {
+		t.Errorf("%d results, and the verdict %v", len(results), verdict)
+	}
+}
+
 func TestWriterOf(t *testing.T) {
 	by := func(manager, text string) *rules.Object {
 		return rules.FromConfigMap(fixture.WrittenBy(manager, fixture.KubeadmConfig(text)))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -19,9 +20,13 @@ import (
 
 const modelWildcard = "*.apps.example.com"
 
+// With a server known, a name that none needs may be pruned.
+var modelFacts = fixture.Facts("server0")
+
 type modelSecret struct {
 	names  sets.Set[string]
 	key    *ecdsa.PrivateKey
+	secret *corev1.Secret
 	object *rules.Object
 }
 
@@ -53,6 +58,10 @@ type model struct {
 	steps  []step
 	stored *modelSecret
 	writes int
+	// deaf keeps watch events from the servers.
+	deaf bool
+	// wronglyDenied is the first denial of a server by a rule that must never bind one.
+	wronglyDenied error
 }
 
 func (m *model) between(low, high time.Duration) time.Duration {
@@ -79,11 +88,15 @@ func (m *model) runUntilQuiet(maxWrites int) bool {
 }
 
 func (m *model) sign(s *modelServer, names sets.Set[string], key *ecdsa.PrivateKey) *modelSecret {
+	return m.issue(s.name, s.ca, names, key, m.lifetime)
+}
+
+func (m *model) issue(writer string, ca *fixture.Pair, names sets.Set[string], key *ecdsa.PrivateKey, lifetime time.Duration) *modelSecret {
 	if key == nil {
-		key = s.ca.Issue(fixture.Leaf{}).Key
+		key = ca.Issue(fixture.Leaf{}).Key
 	}
-	secret := fixture.Serving(s.ca, fixture.Leaf{Names: sets.List(names), Key: key, NotAfter: m.now.Add(m.lifetime)})
-	return &modelSecret{names, key, rules.FromSecret(fixture.WrittenBy(s.name, secret))}
+	secret := fixture.WrittenBy(writer, fixture.Serving(ca, fixture.Leaf{Names: sets.List(names), Key: key, NotAfter: m.now.Add(lifetime)}))
+	return &modelSecret{names, key, secret, rules.FromSecret(secret)}
 }
 
 // merge prefers the incoming Secret, then the one that is there, and signs if neither will do.
@@ -129,7 +142,7 @@ func (m *model) save(s *modelServer, incoming *modelSecret, tries int) {
 		case merged != read && m.stored != read && tries > 1:
 			m.save(s, incoming, tries-1)
 			return
-		case merged == read, m.stored == read && m.write(s, merged):
+		case merged == read, m.stored == read && m.write(s.name, merged):
 			s.serving = merged
 		}
 		s.busy = false
@@ -137,21 +150,30 @@ func (m *model) save(s *modelServer, incoming *modelSecret, tries int) {
 	})
 }
 
-func (m *model) write(s *modelServer, secret *modelSecret) bool {
+func (m *model) write(writer string, secret *modelSecret) bool {
 	history := &m.replicas[m.random.IntN(len(m.replicas))]
-	write := rules.Write{Stored: m.stored.object, Proposed: secret.object, Writer: rules.Writer{Manager: s.name}}
-	if rules.Judge(m.policy, write, rules.Cluster{History: history}, m.now).Action() == rules.Deny {
-		history.RecordRefusal(s.name, m.now)
+	write := rules.Write{Stored: m.stored.object, Proposed: secret.object, Writer: rules.Writer{Manager: writer}}
+	results := rules.Evaluate(m.policy, write, rules.Cluster{Facts: modelFacts, History: history}, m.now)
+	for _, result := range results {
+		if rule.IsServer(writer) && result.Action == rules.Deny && (result.Rule == "serving-cert-contested" || result.Rule == "serving-san-dropped") {
+			m.wronglyDenied = fmt.Errorf("%s: %s", result.Rule, result.Message)
+		}
+	}
+	if results.Action() == rules.Deny {
+		history.RecordRefusal(writer, m.now)
 		return false
 	}
 
 	m.stored, m.writes = secret, m.writes+1
-	signing, _ := secret.object.Signing()
 	for i := range m.replicas {
-		m.after(m.between(time.Millisecond, 50*time.Millisecond), func() { m.replicas[i].Record(signing, m.now) })
+		m.after(m.between(time.Millisecond, 50*time.Millisecond), func() { rules.Remember(&m.replicas[i], write.Stored, secret.object, m.now) })
 	}
 	for _, watcher := range m.servers {
-		m.after(watcher.lag, func() { m.enqueue(watcher, secret) })
+		m.after(watcher.lag, func() {
+			if !m.deaf {
+				m.enqueue(watcher, secret)
+			}
+		})
 	}
 	return true
 }

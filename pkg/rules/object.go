@@ -71,6 +71,14 @@ func FromSecret(secret *corev1.Secret) *Object {
 // Manager returns the field manager that last changed the text or the certificate, or "".
 func (o *Object) Manager() string { return o.manager }
 
+// Expiry returns when a Secret's certificate expires, or zero.
+func (o *Object) Expiry() time.Time {
+	if o.secret == nil {
+		return time.Time{}
+	}
+	return o.secret.Expiry()
+}
+
 // Equal reports whether the two differ in nothing that a rule reads. Either may be nil.
 func (o *Object) Equal(other *Object) bool {
 	switch {

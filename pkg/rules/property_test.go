@@ -56,7 +56,7 @@ func (m *model) play() error {
 			return fmt.Errorf("%s still serves the retired key", s.name)
 		}
 	}
-	return nil
+	return m.wronglyDenied
 }
 
 func TestEveryRunGoesQuietAndStarvesNoServer(t *testing.T) {

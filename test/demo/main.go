@@ -73,6 +73,10 @@ func fight(t lab.T, cluster *lab.Cluster, release *lab.Release, ca *fixture.Pair
 	}
 	before := watchWrites(ledger)
 
+	heading("scan names the loop")
+	fmt.Println("$ certlatch scan")
+	show(cluster.Command(lab.Certlatch(t), "scan").Run(t)).Expect(t, 1, "serving-loop-running")
+
 	heading("The webhook is switched on")
 	kubectl(t, cluster, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
 	watchWrites(ledger)

@@ -54,7 +54,6 @@ func TestNodeAgent(t *testing.T) {
 			return nil
 		})
 	}
-	scan := func() lab.Result { return k.Command(lab.Certlatch(t), "scan").Run(t) }
 
 	awaitReport("canary.pem", true)
 	quiet := node()
@@ -62,20 +61,20 @@ func TestNodeAgent(t *testing.T) {
 	if node().ResourceVersion != quiet.ResourceVersion || canary.FoundIn(fmt.Sprint(quiet.Annotations)+agent.Output()) != "" {
 		t.Errorf("it wrote although nothing changed, or the key leaked: %v", quiet.Annotations)
 	}
-	scan().Expect(t, 0, "s ago, 0 findings", "agent on", "latch off")
+	scan(t, k.Cluster).Expect(t, 0, "s ago, 0 findings", "agent on", "latch off")
 
 	lab.Check(t, os.Remove(n.path(etcdSSL+"canary.pem")))
 	awaitReport("canary.pem", false)
 
 	n.writePair(t, "master01", n.etcdCA.Issue(fixture.Leaf{NotAfter: time.Now().Add(10 * fixture.Day)}))
 	awaitMetric(t, release, 1, "certlatch_node_findings", `node="master02"`, "etcd-cert-unusable", `action="warn"`)
-	scan().Expect(t, 0, "warn  node/master02  etcd-cert-unusable")
+	scan(t, k.Cluster).Expect(t, 0, "warn  node/master02  etcd-cert-unusable")
 
 	regenerated := fixture.NewCA("etcd-ca")
 	n.write(t, etcdSSL+"ca.pem", regenerated.CertPEM)
 	n.writePair(t, "master01", regenerated.Issue(fixture.Leaf{}))
 	awaitMetric(t, release, 1, "certlatch_node_findings", `node="master02"`, "etcd-handshake", `action="deny"`)
-	scan().Expect(t, 1, "deny  node/master02  etcd-handshake")
+	scan(t, k.Cluster).Expect(t, 1, "deny  node/master02  etcd-handshake")
 
 	t.Logf("MEASURED the agent peaked at %.1f MiB", agent.PeakMiB(t))
 	agent.Signal(syscall.SIGTERM)
@@ -101,7 +100,7 @@ func TestNodeAgent(t *testing.T) {
 	t.Run("a garbled report denies nothing", func(t *testing.T) {
 		for _, report := range []string{"{", `{"version":1}`, `{"version":2}`, strings.Repeat("x", 100_000)} {
 			k.Kubectl(t, "annotate", "--overwrite", "nodes", "--all", "certlatch.io/node-report="+report).Must(t)
-			scan().Expect(t, 0, "no findings")
+			scan(t, k.Cluster).Expect(t, 0, "no findings")
 			patchConfig(t, k.Cluster, k.healthy+"\n# a comment", "--dry-run=server").Must(t).Without(t, "Warning")
 		}
 	})

@@ -28,7 +28,7 @@ func TestDemo(t *testing.T) {
 	// kubectl edit opens the terminal if there is one, which stops a process in the background.
 	t.Run("on a terminal", func(t *testing.T) {
 		lab.Command{Path: installed(t, "script", "bsdutils"), Args: []string{"--quiet", "--return", "--command", demo, "/dev/null"}, Env: scratch(t)}.
-			Run(t).Expect(t, 0, "was not valid", "would deny", "0 after", "serving-cert-churn")
+			Run(t).Expect(t, 0, "was not valid", "would deny", "A loop is running (version mismatch)", "0 after", "serving-cert-churn")
 	})
 
 	t.Run("interrupted", func(t *testing.T) {

@@ -120,3 +120,12 @@ func awaitMetric(t *testing.T, release *lab.Release, want float64, name string, 
 		return nil
 	})
 }
+
+func atLeast(t *testing.T, release *lab.Release, want float64, name string, labels ...string) func() error {
+	return func() error {
+		if got := release.Metric(t, name, labels...); got < want {
+			return fmt.Errorf("%s%v is %v, want at least %v", name, labels, got, want)
+		}
+		return nil
+	}
+}

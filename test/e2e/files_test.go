@@ -41,7 +41,7 @@ func TestCheckReadsFilesAsKubectlDoes(t *testing.T) {
 		"JSON values":                  other + "\n" + other + badJSON,
 		"YAML after JSON":              other + "\n---\n" + bad,
 		"JSON values after a comment":  "# dump\n" + goodJSON + "\n" + badJSON,
-		"flow style":                   strings.Replace(badJSON, `"kind"`, "kind", 1),
+		"flow style":                   strings.Replace(badJSON, `"kind":`, "kind: ", 1),
 		"a merge key":                  "x: &x {data: " + badData + "}\n<<: *x\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: kubeadm-config}\n",
 		"a ConfigMap of another group": strings.Replace(good, "apiVersion: v1\n", "apiVersion: example.com/v1\n", 1) + "---\n" + bad,
 	} {

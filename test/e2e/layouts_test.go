@@ -85,8 +85,11 @@ func TestVerdictsWithReportsAgreeWithKubeadm(t *testing.T) {
 		nodes []string
 		// failsOn are the numbers of the nodes on which the upgrade fails.
 		failsOn string
-		// unusable marks the rows on which the two cannot agree. The file is there, which is all that a path
-		// can be blamed for, but its content is wrong. scan then denies through that node's own findings.
+		// etcdRefuses marks the rows on which the two cannot agree. kubeadm only loads the files, and fails later,
+		// when etcd refuses the API server that it started. There is no kubelet here, so etcd is asked directly.
+		etcdRefuses string
+		// unusable is for a file that is there and has not expired, which is all that the webhook can know of a path.
+		// scan then denies through that node's own findings.
 		unusable bool
 	}{
 		{name: "joined, the founder's", stored: "node-master01", nodes: joined},
@@ -108,13 +111,13 @@ func TestVerdictsWithReportsAgreeWithKubeadm(t *testing.T) {
 		{name: "departed founder, its copies", stored: "node-master01", nodes: []string{gone, joined[1], joined[2]}},
 		{name: "departed founder, replaced without its pair", stored: "node-master01", nodes: []string{gone, joined[1], joined[2], "node-master04"}, failsOn: "4"},
 		{name: "departed founder, replaced with links", stored: "node-master02", nodes: []string{gone, linked[1], linked[2], "node-master04 node-master02>node-master04"}},
-		{name: "an expired copy", stored: "node-master01", nodes: []string{joined[0], "node-master01! node-master02", joined[2]}, failsOn: "2"},
+		{name: "an expired copy", stored: "node-master01", nodes: []string{joined[0], "node-master01! node-master02", joined[2]}, etcdRefuses: "2"},
 		{name: "an expired pair that is not stored", stored: "node-master01", nodes: []string{joined[0], "node-master01 node-master02!", joined[2]}},
 		{name: "a missing directory", stored: "node-master01", nodes: []string{joined[0], joined[1], "-dir"}, failsOn: "3"},
 		{name: "a missing key", stored: "client", nodes: []string{"client/", "client", "client"}, failsOn: "1"},
 		{name: "a missing CA", stored: "client", nodes: []string{"client", "client -ca", "client"}, failsOn: "2"},
 		{name: "a single node", stored: "node-master01", nodes: joined[:1]},
-		{name: "a pair from another CA", stored: "client", nodes: []string{"client", "client~", "client"}, failsOn: "2", unusable: true},
+		{name: "a pair from another CA", stored: "client", nodes: []string{"client", "client~", "client"}, etcdRefuses: "2", unusable: true},
 		{name: "another pair's key", stored: "client", nodes: []string{"client", "client", "client%"}, failsOn: "3", unusable: true},
 	} {
 		t.Run(layout.name, func(t *testing.T) {
@@ -125,21 +128,24 @@ func TestVerdictsWithReportsAgreeWithKubeadm(t *testing.T) {
 			cluster.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
 			cluster.Kubectl(t, "label", "nodes", "--all", "node-role.kubernetes.io/control-plane-").Must(t)
 
-			var failed string
+			var failed, refused string
 			for i, files := range layout.nodes {
 				if name := fmt.Sprint("master0", i+1); files != gone {
 					cluster.Kubectl(t, "label", "node", name, "node-role.kubernetes.io/control-plane=").Must(t)
 					n.lay(t, files)
-					n.publish(t, name)
-					if upgrade := n.upgrade(t, "--config", n.impatientUpgrade(t)); upgrade.Code != 0 {
-						upgrade.Expect(t, 1, "etcd")
+					if strings.Contains(n.publish(t, name).Output, "refused the client certificate") {
+						refused += fmt.Sprint(i + 1)
+					}
+					if upgrade := n.upgrade(t); upgrade.Code != 0 {
+						upgrade.Expect(t, 1, "failed to create etcd client")
 						failed += fmt.Sprint(i + 1)
 					}
 				}
 			}
-			if failed != layout.failsOn {
-				t.Fatalf("kubeadm fails on the nodes %q, want %q", failed, layout.failsOn)
+			if failed != layout.failsOn || refused != layout.etcdRefuses {
+				t.Fatalf("kubeadm fails on the nodes %q, and etcd refuses %q", failed, refused)
 			}
+			failed += refused
 
 			findings := findingsIn(t, cluster.Command(lab.Certlatch(t), "scan", "--output=json").Run(t))
 			var blamed string
@@ -163,11 +169,4 @@ func blames(f finding, node string, inItsOwnReport bool) bool {
 	_, rest, _ := strings.Cut(f.Message, " on ")
 	nodes, _, _ := strings.Cut(rest, "(reported")
 	return f.Object == "kubeadm-config" && strings.Contains(nodes, node)
-}
-
-// impatientUpgrade writes the file that shortens the two minutes for which kubeadm retries a refused certificate.
-func (n *node) impatientUpgrade(t *testing.T) string {
-	t.Helper()
-	n.write(t, "/upgrade.yaml", []byte("apiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: {etcdAPICall: 3s}\n"))
-	return "/upgrade.yaml"
 }

@@ -192,7 +192,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 			for name, root := range map[string]string{"master01": n.root, "master02": second.root} {
 				inventory += fmt.Sprintf("%s ansible_connection=local certlatch_args='--root=%s --node=%[1]s'\n", name, root)
 			}
-			next := tempFile(t, "upgrade.yaml", []byte("control-plane\n  - {hosts: all, gather_facts: false, tags: , tasks: [debug: {msg: upgrade begins}]}\n"))
+			next := tempFile(t, "upgrade.yaml", []byte("- {hosts: all, gather_facts: false, tags: [control-plane], tasks: [debug: {msg: upgrade begins}]}\n"))
 			return lab.Command{
 				Path: installed(t, "ansible-playbook", "ansible-core"), Env: []string{"LC_ALL=C.UTF-8", "ANSIBLE_HOME=" + t.TempDir()},
 				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},

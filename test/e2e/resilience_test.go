@@ -115,8 +115,8 @@ func TestLosingTheCluster(t *testing.T) {
 		release.Roll(t)
 		awaitMetric(t, release, 0, "certlatch_facts_synced")
 		patchConfig(t, cluster, badConfig).Expect(t, 1, "no facts")
-		if log := release.Pods()[0].Output(); repairPasses() || strings.Count(log, "is forbidden") != 3 {
-			t.Errorf("want no facts, and one log line for each of three watches:\n%s", log)
+		if log := release.Pods()[0].Output(); repairPasses() || strings.Count(log, "is forbidden") != 5 {
+			t.Errorf("want no facts, and one log line for each of the cluster role's five watches:\n%s", log)
 		}
 		cluster.KubectlWith(t, []byte(binding), "create", "--filename=-").Must(t)
 		awaitMetric(t, release, 1, "certlatch_facts_synced")

@@ -12,7 +12,7 @@ func TestScan(t *testing.T) {
 	t.Parallel()
 	cluster := healthyCluster(t, lab.Newest)
 	scan := func(t *testing.T, args ...string) lab.Result {
-		return cluster.Command(lab.Certlatch(t), append([]string{"scan"}, args...)...).Run(t)
+		return cluster.Command(lab.Certlatch(t), append([]string{"scan", "--observe=0"}, args...)...).Run(t)
 	}
 
 	t.Run("healthy", func(t *testing.T) {
@@ -60,7 +60,7 @@ func TestScan(t *testing.T) {
 		}
 
 		cluster.Kubectl(t, "delete", "configmap/kubeadm-config", "secret/k3s-serving").Must(t)
-		scan(t).Expect(t, 2, "nothing to judge")
+		scan(t).Expect(t, 1, "config-removed", "it has no such ConfigMap")
 		cluster.Install(t)
 		objects := map[string]fixture.Object{"kubeadm-config": fixture.KubeadmConfig(badConfig), "k3s-serving": secret}
 		for _, f := range scanned {
@@ -73,6 +73,20 @@ func TestScan(t *testing.T) {
 		cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", overrideIn(t, scan(t).Expect(t, 1))).Must(t)
 		scan(t).Expect(t, 0, "Allowed by the override")
 		scan(t, "--fail-on=warn").Expect(t, 1)
+	})
+
+	t.Run("uses the installed policy", func(t *testing.T) {
+		lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(badConfig)))
+		cluster.NewRelease(t).Apply(t, "--set=policy.kubeadm.sharedFiles={/etc/ssl/etcd/ssl/*}")
+		scan(t).Expect(t, 0, "Policy:  the installed one", "no findings")
+		scan(t, "--policy", tempFile(t, "policy.yaml", nil)).Expect(t, 1, "Policy:  from --policy")
+	})
+
+	t.Run("a cluster of another kind", func(t *testing.T) {
+		cluster.Kubectl(t, "delete", "nodes", "--all").Must(t)
+		cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
+		eventually(t, 0, func() lab.Result { return cluster.Kubectl(t, "delete", "configmap", "kubeadm-config") })
+		scan(t).Expect(t, 2, "nothing to judge")
 	})
 
 	t.Run("unreachable", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,10 +32,13 @@ type Cluster struct {
 	Kubeconfig string
 	Core       corev1client.CoreV1Interface
 	CA         []byte
+	// PodAddress is where pods find the API server, if not at Address.
+	PodAddress string
 
 	dir       string
 	command   Command
 	apiServer *Process
+	etcd      *etcd
 }
 
 // ClusterOptions replace the lab's own choices, for an API server on a PKI that kubeadm made.
@@ -58,10 +62,11 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 		file("apiserver.crt", serving.CertPEM)
 		file("apiserver.key", serving.KeyPEM)
 	}
+	c.etcd = startEtcd(t, NewAddress(t), nil, nil)
 	token, accountKey := rand.Text(), file("sa.key", fixture.NewCA("accounts").KeyPEM)
 
 	c.command = Command{Path: Program(t, "kube-apiserver-"+c.Version), Args: append([]string{
-		"--etcd-servers=" + StartEtcd(t, NewAddress(t), nil, nil),
+		"--etcd-servers=" + c.etcd.url,
 		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
 		// The API server dials a webhook at its ClusterIP, which must therefore be on loopback.
 		"--service-cluster-ip-range=127.43.0.0/16", "--endpoint-reconciler-type=none",
@@ -96,12 +101,33 @@ func (c *Cluster) StartAPIServer(t T) {
 // StopAPIServer kills the API server. etcd keeps its data.
 func (c *Cluster) StopAPIServer() { c.apiServer.Kill() }
 
+// BackUp copies etcd's data. restore puts the copy back, and restarts etcd and the API server.
+func (c *Cluster) BackUp(t T) (restore func()) {
+	t.Helper()
+	backup := filepath.Join(t.TempDir(), "data")
+	whileStopped := func(script string) {
+		c.StopAPIServer()
+		c.etcd.process.Signal(syscall.SIGTERM)
+		c.etcd.process.Wait(t, Patience)
+		Command{Path: "sh", Args: []string{"-c", script, c.etcd.dataDir, backup}}.Run(t).Must(t)
+		c.etcd.start(t)
+		c.StartAPIServer(t)
+	}
+	whileStopped(`cp -a "$0" "$1"`)
+	return func() { whileStopped(`rm -r "$0" && mv "$1" "$0"`) }
+}
+
 // KubeconfigFor writes a kubeconfig with the token, and returns its path.
 func (c *Cluster) KubeconfigFor(t T, token string) string {
 	t.Helper()
+	return c.kubeconfigAt(t, c.Address, token)
+}
+
+func (c *Cluster) kubeconfigAt(t T, address, token string) string {
+	t.Helper()
 	path := filepath.Join(c.dir, "kubeconfig-"+rand.Text())
 	Check(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"lab": {Server: "https://" + c.Address, CertificateAuthorityData: c.CA}},
+		Clusters:       map[string]*clientcmdapi.Cluster{"lab": {Server: "https://" + address, CertificateAuthorityData: c.CA}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"lab": {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{"lab": {Cluster: "lab", AuthInfo: "lab"}},
 		CurrentContext: "lab",

@@ -10,6 +10,17 @@ import (
 // StartEtcd serves an etcd on the address. With a pair it speaks TLS, and accepts only clients from the CA.
 func StartEtcd(t T, address string, server *fixture.Pair, clientCA []byte) string {
 	t.Helper()
+	return startEtcd(t, address, server, clientCA).url
+}
+
+type etcd struct {
+	address, url, dataDir string
+	command               Command
+	process               *Process
+}
+
+func startEtcd(t T, address string, server *fixture.Pair, clientCA []byte) *etcd {
+	t.Helper()
 	dir, url := t.TempDir(), "http://"+address
 	var args []string
 	if server != nil {
@@ -25,8 +36,15 @@ func StartEtcd(t T, address string, server *fixture.Pair, clientCA []byte) strin
 	args = append(args, "--data-dir="+filepath.Join(dir, "data"), "--unsafe-no-fsync",
 		"--listen-client-urls="+url, "--advertise-client-urls="+url,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
-	Command{Path: Program(t, "etcd"), Args: args}.Start(t).WaitUntil(t, func() error { return Listens(address) })
-	return url
+	e := &etcd{address: address, url: url, dataDir: filepath.Join(dir, "data"), command: Command{Path: Program(t, "etcd"), Args: args}}
+	e.start(t)
+	return e
+}
+
+func (e *etcd) start(t T) {
+	t.Helper()
+	e.process = e.command.Start(t)
+	e.process.WaitUntil(t, func() error { return Listens(e.address) })
 }
 
 // Listens returns nil if something accepts connections on the address.

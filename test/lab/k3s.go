@@ -60,7 +60,9 @@ func (s *Server) Start(t T, c *Cluster) {
 		_, port := Split(NewAddress(t))
 		s.address, s.dir = serversHost+":"+port, t.TempDir()
 	}
-	c.SetNode(t, fixture.ControlPlaneNode(s.Name, 1, kubeletVersions[s.Library]))
+	node := fixture.ControlPlaneNode(s.Name, 1, kubeletVersions[s.Library])
+	node.Annotations["k3s.io/node-args"] = string(fixture.JSON([]string{"server", "--tls-san", strings.Join(append([]string{serversHost, fixture.TLSSAN}, s.SANs...), ",")}))
+	c.SetNode(t, node)
 	WriteFile(t, filepath.Join(s.dir, "ca.crt"), s.CA.CertPEM)
 	WriteFile(t, filepath.Join(s.dir, "ca.key"), s.CA.KeyPEM)
 
@@ -69,6 +71,9 @@ func (s *Server) Start(t T, c *Cluster) {
 		"--listen=" + s.address, "--data-dir=" + s.dir, "--sans=" + strings.Join(s.Names(), ","),
 		"--lag=" + s.Lag.String(), fmt.Sprint("--rotate=", s.Rotate),
 	}}
+	if s.Library == Old {
+		command.Args = append(command.Args, "--renewal-days=90")
+	}
 	if s.Secret != "" {
 		command.Args = append(command.Args, "--secret="+s.Secret)
 	}
@@ -88,7 +93,10 @@ const serversHost = "127.44.0.1"
 
 // Names returns the names that the server is configured with.
 func (s *Server) Names() []string {
-	return slices.Concat([]string{"kubernetes", "localhost", "127.0.0.1", "::1", serversHost, fixture.TLSSAN, s.Name}, s.SANs)
+	return slices.Concat([]string{
+		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
+		"localhost", "127.0.0.1", "::1", "10.43.0.1", serversHost, fixture.TLSSAN, s.Name,
+	}, s.SANs)
 }
 
 // Ask connects with an SNI name, which the server then adds, and returns the certificate that it serves.

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -47,14 +48,14 @@ func startPod(t T, c *Cluster, spec corev1.PodSpec) *Pod {
 		WriteFile(t, filepath.Join(account, "ca.crt"), c.CA)
 		// A copy made by this process could still be open in a child that it forks meanwhile.
 		Command{Path: "cp", Args: []string{command.Path, filepath.Join(p.Root, "certlatch")}}.Run(t).Must(t)
-		host, port := Split(c.Address)
+		host, port := Split(cmp.Or(c.PodAddress, c.Address))
 		command.Env = append(command.Env, "KUBERNETES_SERVICE_HOST="+host, "KUBERNETES_SERVICE_PORT="+port)
 		command.Path, command.Dir, command.Chroot, command.User = "/certlatch", "/", p.Root, uint32(*spec.SecurityContext.RunAsUser)
 	} else {
 		for i, arg := range command.Args {
 			command.Args[i] = strings.Replace(arg, "=/", "="+p.Root+"/", 1)
 		}
-		command.Args = append(command.Args, "--kubeconfig="+c.KubeconfigFor(t, token))
+		command.Args = append(command.Args, "--kubeconfig="+c.kubeconfigAt(t, cmp.Or(c.PodAddress, c.Address), token))
 	}
 
 	p.Process = command.Start(t)

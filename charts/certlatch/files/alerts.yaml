@@ -1,59 +1,161 @@
+# Every sum and max drops only the labels of a pod, so that those which tell clusters apart stay.
+# A counter's first scrape can already show a count, which increase() does not see: hence each "unless ... offset".
 groups:
   - name: certlatch
     rules:
       - alert: CertlatchDenied
-        expr: sum by (object, rule) (increase(certlatch_findings_total{action="deny"}[10m])) > 0
+        expr: |
+          sum without (instance, pod, action) (
+            increase(certlatch_findings_total{action="deny", rule!~"serving-cert-(replay|churn)"}[10m]) > 0
+          )
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.rule }} denied a write to {{ $labels.object }}."
+          description: Someone or something tried a harmful edit. The Event says who and why.
+          runbook: docs/on-call.md#certlatchdenied
       - alert: CertlatchWouldDeny
-        expr: sum by (object, rule) (increase(certlatch_findings_total{action=~"would_deny|waived_kubeadm"}[10m])) > 0
+        expr: |
+          sum without (instance, pod, action) (
+            increase(certlatch_findings_total{action=~"would_deny|waived_kubeadm", rule!~"serving-cert-(replay|churn)"}[10m]) > 0
+          )
         labels: {severity: warning}
         annotations:
           summary: "A write to {{ $labels.object }} broke {{ $labels.rule }}, and passed in audit mode or as kubeadm's own."
+          description: The fault is probably stored now. certlatch scan shows it, and certlatch fix may repair it.
+          runbook: docs/on-call.md#certlatchwoulddeny
       - alert: CertlatchStoredFinding
-        expr: max by (object, rule) (certlatch_stored_findings{action="deny"}) > 0
+        expr: max without (instance, pod, action) (certlatch_stored_findings{action="deny"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "The stored {{ $labels.object }} breaks {{ $labels.rule }}. certlatch scan prints the repair."
-      - alert: CertlatchLoopRunning
-        expr: sum by (object) (rate(certlatch_findings_total{rule=~"serving-cert-(replay|churn)"}[2m])) > 0.1
+          description: The next upgrade, join or restart may fail until it is repaired.
+          runbook: docs/on-call.md#certlatchstoredfinding
+      - alert: CertlatchNodeFinding
+        expr: |
+          max without (instance, pod, action) (
+            certlatch_node_findings{action="deny"} > 0 or certlatch_node_findings{rule="etcd-cert-unusable"} > 0
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} reports {{ $labels.rule }}."
+          description: A file on that node is missing, unusable or about to expire, or etcd refuses it. certlatch preflight there says more.
+          runbook: docs/on-call.md#certlatchnodefinding
+      - alert: CertlatchConfigMissing
+        expr: max without (instance, pod) (certlatch_object_missing) == 1
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "Servers keep overwriting {{ $labels.object }}, or keep trying to."
+          summary: "{{ $labels.object }} is missing."
+          description: No node can join or upgrade until it is restored.
+          runbook: docs/on-call.md#certlatchconfigmissing
+
+      - alert: CertlatchLoopRunning
+        # Every pod sees every stored change, but only its own share of the refused ones.
+        expr: |
+          max without (instance, pod) (rate(certlatch_stored_changes_total[2m])) > 0.05
+          or
+          sum without (instance, pod, rule, action) (rate(certlatch_findings_total{rule=~"serving-cert-(replay|churn)"}[2m])) > 0.1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Writers keep overwriting {{ $labels.object }}, or keep trying to."
+          description: It has changed, or a change was refused, several times a minute for 5 minutes. certlatch scan names the loop and its cure.
+          runbook: docs/on-call.md#certlatchlooprunning
+      - alert: CertlatchLoopBraked
+        # A few replays are normal while servers join.
+        expr: |
+          max without (rule) (
+            sum without (instance, pod, action) (
+              (certlatch_findings_total{rule="serving-cert-churn", action="deny"} unless certlatch_findings_total offset 10m)
+              or increase(certlatch_findings_total{rule="serving-cert-churn", action="deny"}[10m])
+            ) > 0
+            or
+            sum without (instance, pod, action) (
+              (certlatch_findings_total{rule="serving-cert-replay", action="deny"} unless certlatch_findings_total offset 10m)
+              or increase(certlatch_findings_total{rule="serving-cert-replay", action="deny"}[10m])
+            ) > 20
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "certlatch braked a loop on {{ $labels.object }}."
+          description: The Secret is quiet, but the cause may remain, and the loop would then start again without the webhook.
+          runbook: docs/on-call.md#certlatchloopbraked
+      - alert: CertlatchServingCertificateExpiring
+        expr: min without (instance, pod) (certlatch_serving_expiry_timestamp_seconds) - time() > 0 < 30 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificate in {{ $labels.object }} expires within 30 days."
+          description: Servers renew at least 90 days ahead, so renewal is failing or the certificate is static.
+          runbook: docs/on-call.md#certlatchservingcertificateexpiring
+      - alert: CertlatchServingCertificateExpired
+        expr: min without (instance, pod) (certlatch_serving_expiry_timestamp_seconds) - time() <= 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The certificate in {{ $labels.object }} has expired."
+          description: Clients and agents refuse the servers until it is renewed.
+          runbook: docs/on-call.md#certlatchservingcertificateexpired
+
+      - alert: CertlatchNotInPath
+        expr: max without (instance, pod) (certlatch_in_path) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server does not call certlatch.
+          description: The bypass label is set on kube-system, or the webhook configuration was deleted. Nothing is guarded.
+          runbook: docs/on-call.md#certlatchnotinpath
       - alert: CertlatchFactsMissing
         expr: certlatch_facts_synced == 0
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "certlatch cannot watch the cluster, and judges by old facts or none. Its log names the watch."
+          summary: certlatch cannot watch the cluster, and judges by old facts or none. Its log names the watch.
+          description: Loops are still braked, but new Nodes and reports go unseen.
+          runbook: docs/on-call.md#certlatchfactsmissing
       - alert: CertlatchCertificateExpiring
-        expr: min(certlatch_tls_expiry_timestamp_seconds) - time() < 14 * 86400
+        expr: min without (instance, pod) (certlatch_tls_expiry_timestamp_seconds) - time() < 14 * 86400
         labels: {severity: warning}
         annotations:
-          summary: "certlatch's own certificate expires within 14 days."
+          summary: certlatch's own certificate expires within 14 days.
+          description: After that the API server cannot call the webhook, and writes pass unchecked.
+          runbook: docs/on-call.md#certlatchcertificateexpiring
       - alert: CertlatchErrors
-        expr: sum by (kind) (increase(certlatch_errors_total{kind!="bad_request"}[10m])) > 0
+        expr: sum without (instance, pod) (increase(certlatch_errors_total{kind!="bad_request"}[10m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "certlatch could not judge or report a write ({{ $labels.kind }})."
+          description: Such a write is allowed. The log has the cause.
+          runbook: docs/on-call.md#certlatcherrors
       - alert: CertlatchFailingOpen
-        # The series first appears with its first failure, which increase() does not see.
+        # The series first appears with its first failure. It is new only if that API server was scraped without it before.
         expr: |
-          sum by (name) (
+          sum without (instance, pod, type) (
             increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]certlatch[.]io"}[10m]) > 0
             or
-            (apiserver_admission_webhook_fail_open_count{name=~".+[.]certlatch[.]io"}
-              unless apiserver_admission_webhook_fail_open_count offset 10m)
-          ) > 0
+            (
+              apiserver_admission_webhook_fail_open_count{name=~".+[.]certlatch[.]io"} > 0
+              unless apiserver_admission_webhook_fail_open_count offset 10m
+              and ignoring (name, type) up offset 10m == 1
+            )
+          )
         labels: {severity: warning}
         annotations:
           summary: "The API server could not call {{ $labels.name }}, and let a write through unchecked."
+          description: certlatch scan --probe shows whether it answers now, and whether a fault was stored meanwhile.
+          runbook: docs/on-call.md#certlatchfailingopen
       - alert: CertlatchDown
-        expr: absent(certlatch_facts_synced)
+        # absent() alone would stay quiet while any other cluster is scraped.
+        expr: |
+          (
+            max without (instance, pod) (max_over_time(certlatch_facts_synced[1d]))
+            unless max without (instance, pod) (certlatch_facts_synced)
+          )
+          or absent(max_over_time(certlatch_facts_synced[1d]))
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "No certlatch pod is being scraped."
+          summary: No certlatch pod is being scraped.
+          description: If the pods are down, writes pass unchecked, and no other certlatch alert can fire.
+          runbook: docs/on-call.md#certlatchdown

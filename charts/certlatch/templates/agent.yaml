@@ -55,7 +55,8 @@ spec:
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
-            # It has little to do, and more threads would only take memory.
+            # It has little to do, so time is cheaper than memory.
+            - {name: GOGC, value: "25"}
             - {name: GOMAXPROCS, value: "1"}
           resources:
             {{- toYaml $resources | nindent 12 }}

@@ -50,6 +50,7 @@ spec:
             - serve
             - --guard={{ concat $guarded.configmaps $guarded.secrets | join "," }}
             - --policy=/etc/certlatch/config/policy.yaml
+            - --webhook-configuration={{ include "certlatch.name" . }}
             - --cert-dir=/etc/certlatch/tls
             {{- if .Values.tls.clientCA }}
             - --client-ca=/etc/certlatch/config/client-ca.crt

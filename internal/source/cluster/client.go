@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
@@ -19,10 +21,7 @@ var ErrNoCluster = errors.New("no cluster is configured: pass --kubeconfig or se
 
 // LoadConfig finds a cluster as kubectl does: the given file, KUBECONFIG, ~/.kube/config, the pod's account.
 func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = kubeconfig
-	loading.MigrationRules = nil // would write to the home directory
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &clientcmd.ConfigOverrides{CurrentContext: context}).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loadingRules(kubeconfig), &clientcmd.ConfigOverrides{CurrentContext: context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, ErrNoCluster
 	}
@@ -32,14 +31,31 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 	return config, nil
 }
 
+// Contexts returns the names of all contexts, sorted.
+func Contexts(kubeconfig string) ([]string, error) {
+	config, err := loadingRules(kubeconfig).Load()
+	if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	if len(config.Contexts) == 0 {
+		return nil, ErrNoCluster
+	}
+	return slices.Sorted(maps.Keys(config.Contexts)), nil
+}
+
+func loadingRules(kubeconfig string) *clientcmd.ClientConfigLoadingRules {
+	loading := clientcmd.NewDefaultClientConfigLoadingRules()
+	loading.ExplicitPath = kubeconfig
+	loading.MigrationRules = nil // would write to the home directory
+	return loading
+}
+
 // Client reaches the three API groups that certlatch reads.
 type Client struct {
 	Host      string
 	Core      corev1client.CoreV1Interface
 	Apps      appsv1client.AppsV1Interface
 	Admission admissionclient.AdmissionregistrationV1Interface
-
-	config *rest.Config
 }
 
 // NewClient makes no request.
@@ -56,5 +72,5 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err := cmp.Or(coreErr, appsErr, admissionErr); err != nil {
 		return nil, err
 	}
-	return &Client{Host: config.Host, Core: core, Apps: apps, Admission: admission, config: config}, nil
+	return &Client{Host: config.Host, Core: core, Apps: apps, Admission: admission}, nil
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -17,166 +18,141 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// Watcher keeps the facts and each guarded object's history current. Reading it makes no API call.
+// Observer is told what is stored.
+type Observer interface {
+	// StoredChange is a change to anything that a rule reads.
+	StoredChange(rules.Ref)
+	ConfigEdited(operation, manager string, fields []string)
+	Panicked(value any)
+}
+
+// Watcher keeps the facts and each guarded object's history current.
 type Watcher struct {
-	nodes   []*informer[rule.Node]
-	founded *informer[time.Time]
-	all     []source
+	watches []*watch
 	objects map[rules.Ref]*guarded
 
-	stale chan struct{}
-	facts atomic.Pointer[rule.Facts]
-}
+	servers    []*summaries[*corev1.Node, rule.Node]
+	founded    *summaries[*corev1.ConfigMap, metav1.Time]
+	publishing sync.Mutex
+	facts      atomic.Pointer[rule.Facts]
 
-type source interface {
-	run(context.Context)
-	hasSynced() bool
-	isLive() bool
-}
-
-type guarded struct {
-	watch   source
-	current atomic.Pointer[rules.Object]
-	history rule.History
+	path *path
 }
 
 // NewWatcher prepares the watches. With a nil client it has none, and knows no facts.
-// It calls panicked if reading a guarded object panics.
-func NewWatcher(client *Client, refs []rules.Ref, panicked func(value any)) *Watcher {
-	w := &Watcher{objects: map[rules.Ref]*guarded{}, stale: make(chan struct{}, 1)}
+func NewWatcher(client *Client, refs []rules.Ref, observer Observer) *Watcher {
+	w := &Watcher{objects: map[rules.Ref]*guarded{}}
 	for _, ref := range refs {
-		w.objects[ref] = &guarded{}
+		w.objects[ref] = &guarded{ref: ref, observer: observer}
 	}
 	if client == nil {
 		return w
 	}
+	core := client.Core.RESTClient()
+	for ref, object := range w.objects {
+		object.watch = w.watchOne(core, ref.Resource(), metav1.NamespaceSystem, ref.Name, object)
+	}
+	w.founded = newSummaries((*corev1.ConfigMap).GetCreationTimestamp, w.publishFacts)
+	w.watchOne(core, "configmaps", metav1.NamespacePublic, facts.ClusterInfo, w.founded)
 
 	for _, label := range facts.RoleLabels() {
-		withRole := cache.NewFilteredListWatchFromClient(client.Core.RESTClient(), "nodes", "", func(options *metav1.ListOptions) {
-			options.LabelSelector = label
-		})
-		nodes := newInformer("nodes with "+label, withRole, func(node *corev1.Node) rule.Node {
+		servers := newSummaries(func(node *corev1.Node) rule.Node {
 			server, _ := facts.Server(node)
 			return server
-		}, func(rule.Node) { w.markStale() })
-		w.nodes, w.all = append(w.nodes, nodes), append(w.all, nodes)
-	}
-
-	// RBAC by resourceNames covers a list or watch only with this selector.
-	named := func(resource, namespace, name string) *cache.ListWatch {
-		return cache.NewListWatchFromClient(client.Core.RESTClient(), resource, namespace, fields.OneTermEqualSelector("metadata.name", name))
-	}
-	w.founded = newInformer(facts.ClusterInfo, named("configmaps", metav1.NamespacePublic, facts.ClusterInfo),
-		func(info *corev1.ConfigMap) time.Time { return info.CreationTimestamp.Time },
-		func(time.Time) { w.markStale() })
-	w.all = append(w.all, w.founded)
-
-	for ref, object := range w.objects {
-		if byName := named(ref.Resource(), metav1.NamespaceSystem, ref.Name); ref.Kind == rules.KindSecret {
-			object.watch = newInformer(ref.Name, byName, surviving(rules.FromSecret, panicked), object.store)
-		} else {
-			object.watch = newInformer(ref.Name, byName, surviving(rules.FromConfigMap, panicked), object.store)
-		}
-		w.all = append(w.all, object.watch)
+		}, w.publishFacts)
+		source := cache.NewFilteredListWatchFromClient(core, "nodes", "", func(options *metav1.ListOptions) { options.LabelSelector = label })
+		// From the cache, because etcd would have to read every worker for each list.
+		nodes := &watch{name: "nodes with " + label, source: source, listVersion: "0", sink: servers}
+		w.servers, w.watches = append(w.servers, servers), append(w.watches, nodes)
 	}
 	return w
 }
 
-// surviving turns a panic into no object. The handler lets such a write through, so it gets stored,
-// and would otherwise crash every replica at every start.
-func surviving[T any](read func(T) *rules.Object, panicked func(any)) func(T) *rules.Object {
-	return func(object T) *rules.Object {
-		defer func() {
-			if value := recover(); value != nil {
-				panicked(value)
-			}
-		}()
-		return read(object)
-	}
+// watchOne selects by name, which is the only list or watch that RBAC by resourceNames covers.
+func (w *Watcher) watchOne(client rest.Interface, resource, namespace, name string, into sink) *watch {
+	source := cache.NewListWatchFromClient(client, resource, namespace, fields.OneTermEqualSelector("metadata.name", name))
+	one := &watch{name: resource + "/" + name, source: source, sink: into}
+	w.watches = append(w.watches, one)
+	return one
 }
 
 // Run watches until the context ends. Failed watches are retried.
 func (w *Watcher) Run(ctx context.Context) {
-	if len(w.all) == 0 {
-		return
-	}
 	var running sync.WaitGroup
-	defer running.Wait()
-	for _, watch := range w.all {
+	for _, watch := range w.watches {
 		running.Go(func() { watch.run(ctx) })
 	}
-
-	// Half of the control plane would be worse evidence than none.
-	for _, nodes := range w.nodes {
-		if !cache.WaitForCacheSync(ctx.Done(), nodes.hasSynced) {
-			return
-		}
-	}
-	for {
-		w.publishFacts()
-		select {
-		case <-w.stale:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (w *Watcher) markStale() {
-	select {
-	case w.stale <- struct{}{}:
-	default:
-	}
+	running.Wait()
 }
 
 func (w *Watcher) publishFacts() {
+	w.publishing.Lock()
+	defer w.publishing.Unlock()
 	var assembler facts.Assembler
-	for _, nodes := range w.nodes {
-		for _, server := range nodes.summaries() {
+	for _, servers := range w.servers {
+		all, listed := servers.all()
+		// Half of the control plane would be worse evidence than none.
+		if !listed {
+			return
+		}
+		for _, server := range all {
 			assembler.AddServer(server)
 		}
 	}
-	for _, created := range w.founded.summaries() {
-		assembler.AddClusterInfo(metav1.NewTime(created))
+	times, _ := w.founded.all()
+	for _, created := range times {
+		assembler.AddClusterInfo(created)
 	}
 	w.facts.Store(new(assembler.Facts()))
 }
 
-// Synced reports whether the facts are published and every watch is up to date.
+// Synced reports whether the facts are published and every watch is live.
 func (w *Watcher) Synced() bool {
-	return w.facts.Load() != nil && !slices.ContainsFunc(w.all, func(watch source) bool { return !watch.isLive() })
+	return w.facts.Load() != nil && !slices.ContainsFunc(w.watches, func(watch *watch) bool { return !watch.isLive() })
+}
+
+// Facts returns the last that were published, or none.
+func (w *Watcher) Facts() rule.Facts {
+	if published := w.facts.Load(); published != nil {
+		return *published
+	}
+	return rule.Facts{}
 }
 
 // Guards reports whether the object is one that this webhook was asked to guard.
 func (w *Watcher) Guards(ref rules.Ref) bool { return w.objects[ref] != nil }
 
-// Stored returns a guarded object as last seen, or nil.
-func (w *Watcher) Stored(ref rules.Ref) *rules.Object { return w.objects[ref].current.Load() }
+// Stored returns a guarded object as the watch last saw it, or nil, and whether that watch is live.
+func (w *Watcher) Stored(ref rules.Ref) (object *rules.Object, live bool) {
+	g := w.objects[ref]
+	if g == nil || g.watch == nil {
+		return nil, false
+	}
+	return g.current.Load(), g.watch.isLive()
+}
 
-// Cluster returns what is known around a guarded object.
+// Cluster returns what is known around a guarded object. It makes no API call.
 func (w *Watcher) Cluster(ref rules.Ref) rules.Cluster {
-	known := rules.Cluster{History: &w.objects[ref].history, Exists: w.Stored(ref) != nil}
-	if facts := w.facts.Load(); facts != nil {
-		known.Facts = *facts
-	}
-	return known
+	stored, live := w.Stored(ref)
+	return rules.Cluster{Facts: w.Facts(), History: &w.objects[ref].history, Exists: live && stored != nil}
 }
 
-// SawStored takes a request's oldObject into the history, but only where no watch does that.
-// A watch gives all replicas the same history, and cannot be fed a forged request.
+// Leaves most of the API server's 3 s for the answer.
+const confirmTimeout = time.Second
+
+// ConfirmExists asks the API server whether a guarded object is stored. It is false without an answer.
+func (w *Watcher) ConfirmExists(ctx context.Context, ref rules.Ref) bool {
+	watch := w.objects[ref].watch
+	if watch == nil {
+		return false
+	}
+	items, _, err := watch.list(ctx, confirmTimeout)
+	return err == nil && len(items) > 0
+}
+
+// SawStored takes a request's oldObject, which by definition was stored. So the loop rules need no watch.
 func (w *Watcher) SawStored(stored *rules.Object) {
-	if object := w.objects[stored.Ref]; object.watch == nil || !object.watch.isLive() {
-		object.remember(stored)
-	}
-}
-
-func (g *guarded) store(object *rules.Object) {
-	g.remember(object)
-	g.current.Store(object)
-}
-
-func (g *guarded) remember(object *rules.Object) {
-	if signing, ok := object.Signing(); ok {
-		g.history.Record(signing, time.Now())
+	if stored.Kind == rules.KindSecret {
+		w.objects[stored.Ref].sawSecret(stored, time.Now())
 	}
 }

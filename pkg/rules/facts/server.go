@@ -2,6 +2,7 @@ package facts
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,11 +40,22 @@ func Server(node *corev1.Node) (rule.Node, bool) {
 	for _, annotation := range []string{"k3s.io/node-args", "rke2.io/node-args"} {
 		var args []string
 		if json.Unmarshal([]byte(node.Annotations[annotation]), &args) == nil {
-			server.TLSSANs = flagValues(args, "--tls-san")
-			server.ServiceCIDR = strings.Join(flagValues(args, "--service-cidr"), ",")
+			addArgs(&server, args)
 		}
 	}
 	return server, server.ControlPlane || has(etcdLabel)
+}
+
+func addArgs(server *rule.Node, args []string) {
+	server.HasArgs = true
+	server.TLSSANs = flagValues(args, "--tls-san")
+	server.ServiceCIDR = strings.Join(flagValues(args, "--service-cidr"), ",")
+	// A flag on the command line comes after the same key from the configuration file, and wins.
+	for _, domain := range flagValues(args, "--cluster-domain") {
+		server.ClusterDomain = domain
+	}
+	// A server signs for these too, whether or not its Node shows them.
+	server.Addresses = slices.Concat(server.Addresses, flagValues(args, "--advertise-address"), flagValues(args, "--node-external-ip"))
 }
 
 // flagValues returns all values of a flag, which may be repeated, joined by = or hold a comma list.

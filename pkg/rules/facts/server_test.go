@@ -22,9 +22,11 @@ func TestServer(t *testing.T) {
 func TestNodeArgs(t *testing.T) {
 	node := fixture.ControlPlaneNode("a", 1, "v1.34.3")
 	node.Annotations = map[string]string{
-		"rke2.io/node-args": `["server","--tls-san","a, b","--tls-san-security","true","--tls-san=c","--service-cidr","10.9.0.0/16","--tls-san"]`,
+		"rke2.io/node-args": `["server","--tls-san","a, b","--tls-san-security","true","--tls-san=c","--service-cidr","10.9.0.0/16",
+			"--cluster-domain=k8s","--advertise-address","192.0.2.20","--node-external-ip=192.0.2.21","--tls-san"]`,
 	}
-	if server, _ := Server(node); !slices.Equal(server.TLSSANs, []string{"a", "b", "c"}) || server.ServiceCIDR != "10.9.0.0/16" {
+	if server, _ := Server(node); !slices.Equal(server.TLSSANs, []string{"a", "b", "c"}) || server.ServiceCIDR != "10.9.0.0/16" ||
+		server.ClusterDomain != "k8s" || !slices.Equal(server.Addresses, []string{"192.0.2.10", "192.0.2.20", "192.0.2.21"}) {
 		t.Errorf("got %+v", server)
 	}
 }

@@ -2,11 +2,14 @@ package kubeadm
 
 import "github.com/certlatch/certlatch/pkg/rules/rule"
 
+// RemovedRule is the ID of the rule that also covers a ConfigMap that is gone.
+const RemovedRule = "config-removed"
+
 var configRemoved = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
-		ID:      "config-removed",
+		ID:      RemovedRule,
 		Levels:  []rule.Level{rule.Deny},
-		Summary: "The ConfigMap is deleted, by name or by collection, or made immutable.",
+		Summary: "The ConfigMap is deleted, by name or by collection, is made immutable, or is missing from a kubeadm cluster.",
 		Doc: `Without it no node can join or upgrade. Once it is immutable, kubeadm upgrade fails at its last step,
 after the static pods were replaced, and the only way back is to delete it and create it again.
 
@@ -29,4 +32,16 @@ To delete it on purpose, first set the annotation that the denial prints. It hol
 			Message: "Without this ConfigMap no node can join or upgrade. Edit it instead of deleting it.",
 		}}
 	},
+}
+
+// Absent returns that rule's finding on a cluster without the ConfigMap.
+func Absent(facts rule.Facts) []rule.Finding {
+	if !facts.MadeByKubeadm() {
+		return nil
+	}
+	return []rule.Finding{{
+		Level: rule.Deny, Field: "metadata.name", Value: "missing",
+		Message: "This looks like a kubeadm cluster, but it has no such ConfigMap, so no node can join or upgrade. " +
+			"Restore it from a backup, or run kubeadm init phase upload-config kubeadm --config with a file that matches the running cluster.",
+	}}
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
@@ -20,19 +21,20 @@ type Node struct {
 	// Version is the whole kubeletVersion.
 	Version   string
 	Addresses []string
-	// TLSSANs and ServiceCIDR come from the arguments of a k3s or RKE2 server.
-	TLSSANs     []string
-	ServiceCIDR string
+	// HasArgs is true for a k3s or RKE2 server that shows its arguments. The next three come from those.
+	HasArgs                    bool
+	TLSSANs                    []string
+	ServiceCIDR, ClusterDomain string
 	// Report is what the node says of its etcd files, or nil.
 	Report *nodereport.Report
 }
 
 // Facts is what is known of a cluster. The zero value knows nothing. Facts never change once made.
 type Facts struct {
-	servers, controlPlane []Node
-	founder               string
-	founderGone           bool
-	hosts                 map[string]string
+	servers, controlPlane       []Node
+	founder                     string
+	founderGone, hasClusterInfo bool
+	hosts                       map[string]string
 }
 
 // kubeadm init registers the first Node, then creates cluster-info.
@@ -41,7 +43,7 @@ const foundingWindow = time.Hour
 // NewFacts derives the facts from the servers and from when kube-public/cluster-info was created,
 // which is zero if unknown.
 func NewFacts(servers []Node, founded time.Time) Facts {
-	facts := Facts{hosts: map[string]string{}}
+	facts := Facts{hosts: map[string]string{}, hasClusterInfo: !founded.IsZero()}
 	facts.servers = slices.SortedFunc(slices.Values(servers), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
 	facts.servers = slices.CompactFunc(facts.servers, func(a, b Node) bool { return a.Name == b.Name })
 	for _, node := range facts.servers {
@@ -86,6 +88,14 @@ func (f Facts) Founder() string { return f.founder }
 
 // FounderGone reports whether every control-plane Node is younger than the cluster.
 func (f Facts) FounderGone() bool { return f.founderGone }
+
+// MadeByKubeadm reports whether the cluster has what kubeadm init leaves, and no k3s or RKE2 server.
+func (f Facts) MadeByKubeadm() bool {
+	isRancher := func(node Node) bool {
+		return strings.Contains(node.Version, "+k3s") || strings.Contains(node.Version, "+rke2")
+	}
+	return f.hasClusterInfo && len(f.controlPlane) > 0 && !slices.ContainsFunc(f.servers, isRancher)
+}
 
 // NodeAt returns the name of the one server that has this name, short name or address, or "".
 func (f Facts) NodeAt(host string) string { return f.hosts[hostname.Canonical(host)] }

@@ -40,6 +40,7 @@ type History struct {
 	certificates ring[Digest]
 	recent       ring[Stored]
 	refused      map[string]time.Time
+	disputes
 }
 
 // Record notes a certificate that is known to have been stored. Never pass a proposed one:

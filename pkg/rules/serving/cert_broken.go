@@ -2,6 +2,7 @@ package serving
 
 import (
 	"encoding/hex"
+	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -9,12 +10,19 @@ import (
 var certBroken = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-cert-broken",
-		Levels:  []rule.Level{rule.Deny},
-		Summary: "The certificate or key cannot be parsed, they do not match, or an expired certificate replaces a valid one.",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "The certificate or key cannot be parsed, they do not match, or a certificate that has expired or is not valid yet replaces a valid one.",
 		Doc: `Every server takes its pair from this Secret, so a broken one can stop all TLS handshakes at once, including
-those needed to repair it. The usual causes are a second base64 encoding, swapped fields and an old backup.`,
+those needed to repair it. The usual causes are a second base64 encoding, swapped fields, an old backup, and a
+server whose clock is ahead. A certificate counts as not valid yet if that is 10 minutes or more away. Once stored, it warns.`,
 	},
-	State: func(secret *Secret, _ rule.Env) []rule.Finding {
+	State: func(secret *Secret, env rule.Env) []rule.Finding {
+		if secret.loads() && secret.isPremature(env.Now) {
+			return []rule.Finding{{
+				Level: rule.Warn, Field: certificateField, Value: hex.EncodeToString(secret.signing.Certificate[:]),
+				Message: "The certificate " + describePremature(secret),
+			}}
+		}
 		if secret.loads() {
 			return nil
 		}
@@ -27,10 +35,18 @@ those needed to repair it. The usual causes are a second base64 encoding, swappe
 		if !stored.usableAt(env.Now) || !proposed.loads() || proposed.usableAt(env.Now) {
 			return nil
 		}
+		fault := "expired on " + date(proposed.certificate.notAfter) + ", which clients would refuse. Keep the stored one."
+		if proposed.isPremature(env.Now) {
+			fault = describePremature(proposed)
+		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(proposed.signing.Certificate[:]),
-			Message: describeWriter(env) + " replaces a valid certificate with one that expired on " + date(proposed.certificate.notAfter) +
-				", which clients would refuse. Keep the stored one.",
+			Message: describeWriter(env) + " replaces a valid certificate with one that " + fault,
 		}}
 	},
+}
+
+func describePremature(secret *Secret) string {
+	return "is not valid before " + secret.certificate.notBefore.UTC().Format(time.RFC3339) +
+		", so clients refuse it until then. Check the clock of the machine that signed it."
 }

@@ -4,6 +4,9 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -11,6 +14,9 @@ import (
 
 func TestCertBroken(t *testing.T) {
 	expired := expiringIn(-fixture.Day)
+	validIn := func(wait time.Duration) *corev1.Secret {
+		return fixture.Serving(ca, fixture.Leaf{Names: fixture.Names(), NotBefore: time.Now().Add(wait)})
+	}
 	pkcs8 := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: fixture.Must(x509.MarshalPKCS8PrivateKey(key))})
 	testRule(t, certBroken, []write{
 		{name: "sound", stored: signed(), proposed: signed()},
@@ -19,6 +25,10 @@ func TestCertBroken(t *testing.T) {
 		{name: "no key", proposed: withData(signed(), "tls.key", nil), want: rule.Deny, says: "PEM private key"},
 		{name: "another key", proposed: withData(signed(), "tls.key", ca.KeyPEM), want: rule.Deny, says: "does not match"},
 		{name: "expired over valid", stored: signed(), proposed: expired, want: rule.Deny, says: "expired on"},
+		{name: "from a clock that is days ahead", stored: signed(), proposed: validIn(3 * fixture.Day), want: rule.Warn, says: "not valid before | deny: replaces a valid certificate"},
+		{name: "from a clock that is minutes ahead", stored: signed(), proposed: validIn(9 * time.Minute)},
+		{name: "ahead over expired", stored: expired, proposed: validIn(time.Hour), want: rule.Warn, says: "Check the clock"},
+		{name: "valid over ahead", stored: validIn(time.Hour), proposed: signed()},
 		{name: "expired over expired", stored: expiringIn(-2 * fixture.Day), proposed: expired},
 		{name: "expired, created from a cache", proposed: expired},
 	})

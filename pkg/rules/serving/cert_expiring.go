@@ -9,7 +9,7 @@ var certExpiring = rule.Rule[*Secret]{
 		ID:      "serving-cert-expiring",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "The certificate expires within 30 days, or has expired.",
-		Doc:     `Servers renew 90 days ahead, so renewal is failing, the lifetime is very short, or the certificate is static.`,
+		Doc:     `Servers renew 90 or 120 days ahead, so renewal is failing, the lifetime is very short, or the certificate is static.`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		if secret.certificate == nil || secret.certificate.notAfter.After(env.Now.Add(rule.ExpiryNotice)) {

@@ -26,10 +26,15 @@ the history that the webhook keeps, so check and scan never report it.`,
 			slices.ContainsFunc(proposed.names, func(name string) bool { return !stored.lists(name) }) {
 			return nil
 		}
+		consequence := ", which makes the servers overwrite each other without end. " +
+			"A server needs no help: it adopts the stored one when its watch catches up." + versionNote(env.Facts)
+		if env.WriterIsNoServer() {
+			consequence = ", as restoring a backup does. The stored one is valid, so there is nothing to restore, and the earlier " +
+				"key may have been retired on purpose. Leave this Secret out of restores."
+		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(returning[:]),
-			Message: describeWriter(env) + " brings back a certificate that was already replaced, which makes the servers overwrite " +
-				"each other without end. A server needs no help: it adopts the stored one when its watch catches up." + versionNote(env.Facts),
+			Message: describeWriter(env) + " brings back a certificate that was already replaced" + consequence,
 		}}
 	},
 }

@@ -15,6 +15,8 @@ func TestCertReplay(t *testing.T) {
 	}
 	testRule(t, certReplay, []write{
 		{name: "comes back", stored: current, proposed: earlier, env: held, want: rule.Deny, says: "Server master01 (v1.34.3) brings back"},
+		{name: "a person restores it", stored: current, proposed: earlier, env: func(env *rule.Env) { held(env); env.Writer = "kubectl-replace" },
+			want: rule.Deny, says: "as restoring a backup does"},
 		{name: "never stored", stored: current, proposed: signed("a"), env: held},
 		{name: "the same certificate", stored: current, proposed: without(current, "a"), env: held},
 		{name: "adds a name", stored: signed(), proposed: earlier, env: held},

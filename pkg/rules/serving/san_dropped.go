@@ -2,11 +2,14 @@ package serving
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
+
+const putBackWindow = 24 * time.Hour
 
 var sanDropped = rule.Rule[*Secret]{
 	Info: rule.Info{
@@ -14,10 +17,12 @@ var sanDropped = rule.Rule[*Secret]{
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "A name is removed, or the certificate loses a name that the annotations still list.",
 		Doc: `A server puts back each name that it needs, and clients fail in between. It needs the kubernetes names, localhost,
-127.0.0.1, ::1, the first Service address, each server's name and addresses, each --tls-san, and serving.requiredNames.
+127.0.0.1, ::1, the first Service address, each server's name, addresses, --advertise-address, --node-external-ip
+and --tls-san, and serving.requiredNames.
 
 Dropping any other name warns, so that dead names can be pruned, but is denied while the servers' versions differ or
-no server is known. On a static certificate the rule only warns. Removing an invalid name, or a wildcard that no
+no server is known. So is a second try by a person or a tool, within a day, after a server put the name back.
+On a static certificate the rule only warns. Removing an invalid name, or a wildcard that no
 server needs, cures a loop and always passes. A name that a wildcard covers is not lost.`,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
@@ -29,7 +34,7 @@ server needs, cures a loop and always passes. A name that a wildcard covers is n
 
 		var findings []rule.Finding
 		for _, loss := range lost {
-			need := needed.reason(loss.name)
+			need := needed.reasonFor(loss.name, env.Facts)
 			if isWildcard(loss.name) && need == "" && loss.field == namesField {
 				continue
 			}
@@ -39,6 +44,8 @@ server needs, cures a loop and always passes. A name that a wildcard covers is n
 				level, rest = rule.Warn, "and servers do not add names to a static certificate. Make sure that no client uses it."
 			case need != "":
 				rest = "but " + need + ", so clients would fail until a server puts it back. Keep it, or first take it out of the servers' configuration."
+			case env.WriterIsNoServer() && env.History.PutBack(hostname.Canonical(loss.name), env.Now.Add(-putBackWindow)):
+				rest = "but it was dropped in the last day and a server put it back, so something uses it. Keep it, and have tools leave these annotations alone."
 			case mixed != "":
 				rest = "while the servers' versions differ (" + mixed + "), and one may put it back. Prune names once the upgrade is done."
 			case len(env.Facts.Servers()) == 0:

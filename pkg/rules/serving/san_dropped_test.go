@@ -2,6 +2,7 @@ package serving
 
 import (
 	"testing"
+	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -15,7 +16,24 @@ func TestSANDropped(t *testing.T) {
 	}
 	noServers := func(env *rule.Env) { env.Facts = rule.Facts{} }
 
+	asked, stripped := signed("asked"), without(signed("asked"), "asked")
+	putBack := []version{{server1, asked}, {server1, without(asked, "asked")}, {server2, signed("asked")}}
+	byHand := []version{putBack[0], putBack[1], putBack[0]}
+	fromAPod := func(env *rule.Env) {
+		after(time.Hour, "", putBack...)(env)
+		env.User = "system:serviceaccount:argocd:controller"
+	}
+	otherDomain := signed("kubernetes.default.svc.old.example.com")
+
 	writes := []write{
+		{name: "again, after a server put it back", stored: asked, proposed: stripped, env: after(time.Hour, "argocd-controller", putBack...), want: rule.Deny, says: "something uses it"},
+		{name: "again, by a pod without a field manager", stored: asked, proposed: stripped, env: fromAPod, want: rule.Deny},
+		{name: "again, a day later", stored: asked, proposed: stripped, env: after(25*time.Hour, "argocd-controller", putBack...), want: rule.Warn},
+		{name: "again, after a person put it back", stored: asked, proposed: stripped, env: after(time.Hour, "kubectl", byHand...), want: rule.Warn},
+		{name: "again, by a server", stored: asked, proposed: stripped, env: after(time.Hour, "rke2-supervisor", putBack...), want: rule.Warn},
+		{name: "again, by an unknown writer", stored: asked, proposed: stripped, env: after(time.Hour, "", putBack...), want: rule.Warn},
+		{name: "a former cluster domain", stored: otherDomain, proposed: signed(), env: withTLSSAN("a"), want: rule.Warn},
+		{name: "a cluster domain, arguments unknown", stored: otherDomain, proposed: signed(), want: rule.Deny},
 		{name: "a dead name", stored: stored, proposed: without(stored, "dead"), want: rule.Warn},
 		{name: "a dead name, mixed versions", stored: stored, proposed: without(stored, "dead"), env: mixed, want: rule.Deny, says: "master02 on v1.33.13+rke2r2"},
 		{name: "a dead name, no servers", stored: stored, proposed: without(stored, "dead"), env: noServers, want: rule.Deny},

@@ -17,7 +17,7 @@ A server that re-creates a deleted Secret from its cache is only warned, so that
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		level := rule.Deny
-		if _, isServer := writingServer(env); isServer && env.Creating {
+		if rule.IsServer(env.Writer) && env.Creating {
 			level = rule.Warn
 		}
 		var findings []rule.Finding

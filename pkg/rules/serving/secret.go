@@ -37,9 +37,9 @@ type Secret struct {
 }
 
 type certificate struct {
-	names    nameSet
-	issuer   string
-	notAfter time.Time
+	names               nameSet
+	issuer              string
+	notBefore, notAfter time.Time
 }
 
 // Summarize reads a Secret whose certificate was last written by the given field manager.
@@ -61,7 +61,7 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 		return secret
 	}
 
-	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: text.WithoutKey(leaf.Issuer.CommonName), notAfter: leaf.NotAfter}
+	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: text.WithoutKey(leaf.Issuer.CommonName), notBefore: leaf.NotBefore, notAfter: leaf.NotAfter}
 	for _, address := range leaf.IPAddresses {
 		secret.certificate.names.add(address.String())
 	}
@@ -118,7 +118,24 @@ func (s *Secret) Equal(other *Secret) bool {
 
 func (s *Secret) loads() bool { return s.fault == "" }
 
-func (s *Secret) usableAt(now time.Time) bool { return s.loads() && now.Before(s.certificate.notAfter) }
+// Expiry returns when the certificate expires, or zero if there is none.
+func (s *Secret) Expiry() time.Time {
+	if s.certificate == nil {
+		return time.Time{}
+	}
+	return s.certificate.notAfter
+}
+
+func (s *Secret) usableAt(now time.Time) bool {
+	return s.loads() && now.Before(s.certificate.notAfter) && !s.isPremature(now)
+}
+
+// Clocks may differ by this much without harm: the certificate is valid before a client has given up.
+const clockTolerance = 10 * time.Minute
+
+func (s *Secret) isPremature(now time.Time) bool {
+	return s.certificate != nil && s.certificate.notBefore.Sub(now) >= clockTolerance
+}
 
 func (s *Secret) lists(name string) bool {
 	_, found := slices.BinarySearch(s.names, name)

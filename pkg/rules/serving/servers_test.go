@@ -12,7 +12,7 @@ func TestDescribeWriter(t *testing.T) {
 		server2:                  "Server master02 (v1.33.13+rke2r2)",
 		"rke2-supervisor@joiner": "Server joiner",
 		"backup@master01":        "A write by backup@master01",
-		"deploy":                 "A write by deploy",
+		"deploy":                 "A server",
 		"":                       "This write",
 	} {
 		env := rule.Env{Writer: writer}

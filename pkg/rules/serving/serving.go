@@ -9,11 +9,13 @@ func Rules() []rule.Rule[*Secret] {
 	return []rule.Rule[*Secret]{
 		certReplay,
 		certChurn,
+		certContested,
 		sanDropped,
 		sanInvalid,
 		certBroken,
 		wildcardSkew,
 		sanUnsigned,
+		sanMissing,
 		issuerChanged,
 		sanBloat,
 		certExpiring,

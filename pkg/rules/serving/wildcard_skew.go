@@ -11,14 +11,17 @@ var wildcardSkew = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-wildcard-skew",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "It holds a wildcard while the servers' versions differ.",
+		Summary: "It holds a wildcard while the servers' versions differ, or lacks one that one of several servers has as a --tls-san.",
 		Doc: `Servers with dynamiclistener v0.7.5 or older cannot record a wildcard and re-sign on every event, which
-serving-cert-churn then stops. A patch release can be enough to change the library.`,
+serving-cert-churn then stops. A patch release can be enough to change the library.
+
+Such a server also leaves out a wildcard --tls-san of its own. The first server that is upgraded then adds it, and the
+rest loop until they are upgraded too. Take the wildcard out of the configuration until all servers are new.`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		i := slices.IndexFunc(secret.names, isWildcard)
 		if i < 0 || mixedVersions(env.Facts) == "" {
-			return nil
+			return dormantWildcards(secret, env.Facts)
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField, Value: secret.names[i],
@@ -26,4 +29,27 @@ serving-cert-churn then stops. A patch release can be enough to change the libra
 				versionNote(env.Facts) + " Bring all to one version.",
 		}}
 	},
+}
+
+func dormantWildcards(secret *Secret, facts rule.Facts) []rule.Finding {
+	if len(facts.Servers()) < 2 || secret.static {
+		return nil
+	}
+	var findings []rule.Finding
+	listed := newNameSet(secret.names)
+	for _, server := range facts.Servers() {
+		for _, name := range server.TLSSANs {
+			if !isWildcard(name) || !recordable(name) || listed.covers(name) {
+				continue
+			}
+			listed.add(name)
+			findings = append(findings, rule.Finding{
+				Level: rule.Warn, Field: namesField, Value: name,
+				Message: text.Show(server.Name) + " has the --tls-san " + text.Show(name) + ", which the Secret lacks, probably because these servers " +
+					"cannot record a wildcard. The first server that is upgraded will add it, and the others will then re-sign without end. " +
+					"Take it out of the configuration until all servers are upgraded.",
+			})
+		}
+	}
+	return findings
 }

@@ -10,6 +10,11 @@ func TestWildcardSkew(t *testing.T) {
 	testRule(t, wildcardSkew, []write{
 		{name: "one version", proposed: signed(wildcard)},
 		{name: "no wildcard", proposed: signed(), env: mixed},
+		{name: "a --tls-san that the Secret lacks", proposed: signed(), env: withTLSSAN(wildcard), want: rule.Warn, says: "The first server that is upgraded will add it"},
+		{name: "a --tls-san that it has", proposed: signed(wildcard), env: withTLSSAN(wildcard)},
+		{name: "a --tls-san of the only server", proposed: signed(), env: func(env *rule.Env) {
+			env.Facts = rule.NewFacts([]rule.Node{{Name: "master01", TLSSANs: []string{wildcard}}}, env.Now)
+		}},
 		{name: "both", proposed: signed(wildcard), env: mixed, want: rule.Warn, says: "master01 on v1.33.13+rke2r1"},
 	})
 }

@@ -1,52 +1,98 @@
 rule_files: [alerts.yaml]
 evaluation_interval: 1m
 tests:
-  - name: a healthy cluster fires nothing
+  - name: each fault fires its alert, under its own cluster
+    interval: 1m
+    input_series:
+      - {series: 'certlatch_facts_synced{cluster="a",pod="1"}', values: 0x30}
+      - {series: 'certlatch_facts_synced{cluster="b",pod="1"}', values: 1x30}
+      - {series: 'certlatch_facts_synced{cluster="dead",pod="1"}', values: 1x5 stale}
+      - {series: 'certlatch_tls_expiry_timestamp_seconds{cluster="a"}', values: 86400x30}
+      - {series: 'certlatch_tls_expiry_timestamp_seconds{cluster="b"}', values: 90000000x30}
+      - {series: 'certlatch_in_path{cluster="a",pod="1"}', values: 0x30}
+      - {series: 'certlatch_in_path{cluster="b",pod="1"}', values: 1x30}
+      - {series: 'certlatch_object_missing{cluster="a",object="kubeadm-config"}', values: 1x30}
+      - {series: 'certlatch_serving_expiry_timestamp_seconds{cluster="a",object="k3s-serving"}', values: 864000x30}
+      - {series: 'certlatch_serving_expiry_timestamp_seconds{cluster="b",object="k3s-serving"}', values: 60x30}
+      - {series: 'certlatch_findings_total{cluster="a",object="kubeadm-config",rule="config-removed",action="deny"}', values: 0x20 1x10}
+      - {series: 'certlatch_findings_total{cluster="a",object="kubeadm-config",rule="etcd-cert-node-specific",action="waived_kubeadm"}', values: 0x20 1x10}
+      - {series: 'certlatch_stored_findings{cluster="a",object="kubeadm-config",rule="config-unreadable",action="deny"}', values: 1x30}
+      - {series: 'certlatch_node_findings{cluster="a",node="master02",rule="etcd-handshake",action="deny"}', values: 1x30}
+      - {series: 'certlatch_node_findings{cluster="b",node="master02",rule="etcd-cert-unusable",action="warn"}', values: 1x30}
+      - {series: 'certlatch_errors_total{cluster="a",kind="panic"}', values: 0x20 1x10}
+      - {series: 'up{cluster="b",instance="api"}', values: 1x30}
+      - {series: 'apiserver_admission_webhook_fail_open_count{cluster="a",instance="api",name="k3s-serving.certlatch.io"}', values: 3x20 4x10}
+      - {series: 'apiserver_admission_webhook_fail_open_count{cluster="b",instance="api",name="kubeadm-config.certlatch.io",type="validating"}', values: _x20 1x10}
+    promql_expr_test:
+      - expr: count by (alertname, cluster) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{cluster="a",alertname="CertlatchDenied"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchWouldDeny"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchStoredFinding"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchNodeFinding"}', value: 1}
+          - {labels: '{cluster="b",alertname="CertlatchNodeFinding"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchConfigMissing"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchServingCertificateExpiring"}', value: 1}
+          - {labels: '{cluster="b",alertname="CertlatchServingCertificateExpired"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchNotInPath"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchFactsMissing"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchCertificateExpiring"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchErrors"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchFailingOpen"}', value: 1}
+          - {labels: '{cluster="b",alertname="CertlatchFailingOpen"}', value: 1}
+          - {labels: '{cluster="dead",alertname="CertlatchDown"}', value: 1}
+
+  - name: a loop fires whatever the verdicts
     interval: 1m
     input_series:
       - {series: 'certlatch_facts_synced', values: 1x30}
-      - {series: 'certlatch_tls_expiry_timestamp_seconds', values: 9000000x30}
-      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: 7x30}
-      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 0+9x30}
-      - {series: 'certlatch_stored_findings{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 1x30}
-      - {series: 'certlatch_errors_total{kind="bad_request"}', values: 0+1x30}
-      - {series: 'apiserver_admission_webhook_fail_open_count{name="k3s-serving.certlatch.io"}', values: 3x30}
-      - {series: 'apiserver_admission_webhook_fail_open_count{name="other.example.com"}', values: 0+1x30}
+      - {series: 'certlatch_stored_changes_total{cluster="no rule knows it",object="k3s-serving"}', values: 0+4x30}
+      - {series: 'certlatch_stored_changes_total{cluster="audit",object="k3s-serving"}', values: 0+600x30}
+      - {series: 'certlatch_findings_total{cluster="audit",object="k3s-serving",rule="serving-cert-replay",action="would_deny"}', values: 0+600x30}
+      - {series: 'certlatch_findings_total{cluster="still trying",object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: 0+60x30}
+      - {series: 'certlatch_findings_total{cluster="braked",object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: 0x20 1x10}
+      - {series: 'certlatch_findings_total{cluster="before the first scrape",object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: _x20 1x10}
+      - {series: 'certlatch_findings_total{cluster="a replay before it",object="k3s-serving",rule="serving-cert-replay",action="deny"}', values: _x20 196x10}
     promql_expr_test:
-      - {expr: ALERTS, eval_time: 25m, exp_samples: []}
-
-  - name: each fault fires its alert
-    interval: 1m
-    input_series:
-      - {series: 'certlatch_facts_synced', values: 0x30}
-      - {series: 'certlatch_tls_expiry_timestamp_seconds', values: 86400x30}
-      - {series: 'certlatch_findings_total{object="kubeadm-config",rule="config-removed",action="deny"}', values: 0x20 1x10}
-      - {series: 'certlatch_findings_total{object="kubeadm-config",rule="etcd-cert-node-specific",action="waived_kubeadm"}', values: 0x20 1x10}
-      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-replay",action="would_deny"}', values: 0+600x30}
-      - {series: 'certlatch_stored_findings{object="kubeadm-config",rule="config-unreadable",action="deny"}', values: 1x30}
-      - {series: 'certlatch_errors_total{kind="panic"}', values: 0x20 1x10}
-      - {series: 'apiserver_admission_webhook_fail_open_count{name="k3s-serving.certlatch.io"}', values: 3x20 4x10}
-      - {series: 'apiserver_admission_webhook_fail_open_count{name="kubeadm-config.certlatch.io"}', values: _x20 1x10}
-    promql_expr_test:
-      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+      - expr: count by (alertname, cluster) (ALERTS{alertstate="firing"})
         eval_time: 25m
         exp_samples:
-          - {labels: '{alertname="CertlatchDenied"}', value: 1}
-          - {labels: '{alertname="CertlatchWouldDeny"}', value: 2}
-          - {labels: '{alertname="CertlatchStoredFinding"}', value: 1}
-          - {labels: '{alertname="CertlatchLoopRunning"}', value: 1}
-          - {labels: '{alertname="CertlatchFactsMissing"}', value: 1}
-          - {labels: '{alertname="CertlatchCertificateExpiring"}', value: 1}
-          - {labels: '{alertname="CertlatchErrors"}', value: 1}
-          - {labels: '{alertname="CertlatchFailingOpen"}', value: 2}
+          - {labels: '{cluster="no rule knows it",alertname="CertlatchLoopRunning"}', value: 1}
+          - {labels: '{cluster="audit",alertname="CertlatchLoopRunning"}', value: 1}
+          - {labels: '{cluster="still trying",alertname="CertlatchLoopRunning"}', value: 1}
+          - {labels: '{cluster="still trying",alertname="CertlatchLoopBraked"}', value: 1}
+          - {labels: '{cluster="braked",alertname="CertlatchLoopBraked"}', value: 1}
+          - {labels: '{cluster="before the first scrape",alertname="CertlatchLoopBraked"}', value: 1}
+          - {labels: '{cluster="a replay before it",alertname="CertlatchLoopBraked"}', value: 1}
 
-  - name: a dead guard is not a quiet one
+  - name: with no pod at all, a dead guard is not a quiet one
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="CertlatchDown"}', value: 1}
+
+  # A pod is replaced, servers join, the bypass is used for ten minutes, and the API server is scraped
+  # again after a gap, with an old count.
+  - name: a healthy week fires nothing
     interval: 1m
     input_series:
-      - {series: 'certlatch_facts_synced', values: 1x5 stale}
-    alert_rule_test:
-      - alertname: CertlatchDown
-        eval_time: 20m
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations: {summary: No certlatch pod is being scraped.}
+      - {series: 'certlatch_facts_synced{pod="old",instance="1"}', values: 1x3000 stale}
+      - {series: 'certlatch_facts_synced{pod="new",instance="2"}', values: _x3000 0x1 1x7080}
+      - {series: 'certlatch_in_path', values: 1x5000 0x10 1x5070}
+      - {series: 'certlatch_object_missing{object="kubeadm-config"}', values: 0x10080}
+      - {series: 'certlatch_tls_expiry_timestamp_seconds', values: 9000000x10080}
+      - {series: 'certlatch_serving_expiry_timestamp_seconds{object="k3s-serving"}', values: 11000000x10080}
+      - {series: 'certlatch_stored_changes_total{object="k3s-serving"}', values: 0x4000 10+15x3 55x6080}
+      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-replay",action="deny"}', values: 0x4000 9x6080}
+      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: _x3000 0x7080}
+      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 0+9x10080}
+      - {series: 'certlatch_stored_findings{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 1x10080}
+      - {series: 'certlatch_node_findings{node="master01",rule="config-file-drift",action="warn"}', values: 1x10080}
+      - {series: 'certlatch_errors_total{kind="bad_request"}', values: 0+1x10080}
+      - {series: 'up{instance="api"}', values: 1x2000 0x59 1x8020}
+      - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="k3s-serving.certlatch.io"}', values: 3x2000 _x60 3x8020}
+      - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="other.example.com"}', values: 0+1x10080}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[7d])', eval_time: 7d, exp_samples: []}

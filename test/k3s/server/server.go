@@ -34,6 +34,7 @@ var (
 	dataDir    = flag.String("data-dir", "", "holds ca.crt, ca.key and the cached Secret")
 	sans       = flag.String("sans", "", "configured names, separated by commas")
 	lag        = flag.Duration("lag", 0, "delay of watch events")
+	window     = flag.Int("renewal-days", 120, "renew a certificate that expires within this many days")
 	rotate     = flag.Bool("rotate", false, "start with a new key, as after k3s certificate rotate")
 )
 
@@ -73,7 +74,7 @@ func serve(storage Storage) error {
 			CN:                  "k3s",
 			Organization:        []string{"k3s"},
 			SANs:                strings.Split(*sans, ","),
-			ExpirationDaysCheck: 90,
+			ExpirationDaysCheck: *window,
 			RegenerateCerts:     func() bool { return *rotate },
 		})
 	if err != nil {

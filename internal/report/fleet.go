@@ -1,0 +1,98 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+// Fleet is the scans of several clusters.
+type Fleet []Member
+
+// Member is one cluster's scan, or why there is none.
+type Member struct {
+	Context string
+	Report  Report
+	Err     error
+	// Empty is true where Err only says that the cluster has no guarded object, as a managed one has not.
+	Empty bool
+}
+
+// Action returns the gravest action in any cluster.
+func (f Fleet) Action() rules.Action {
+	var all Report
+	for _, member := range f {
+		all.Parts = append(all.Parts, member.Report.Parts...)
+	}
+	return all.Action()
+}
+
+// Failure says why the fleet's verdict is not to be relied on, or is nil.
+func (f Fleet) Failure() error {
+	unread, empty := 0, 0
+	for _, member := range f {
+		if member.Empty {
+			empty++
+		} else if member.Err != nil {
+			unread++
+		}
+	}
+	switch {
+	case unread > 0:
+		return fmt.Errorf("%d of %d clusters could not be read", unread, len(f))
+	case empty == len(f):
+		return fmt.Errorf("none of the %d clusters has anything to judge", len(f))
+	}
+	return nil
+}
+
+// FleetText prints each cluster that has something to say, and then a row for every one.
+func FleetText(w io.Writer, fleet Fleet) error {
+	var out strings.Builder
+	rows := []string{"CONTEXT\tVERDICT\tDENIED\tWARNED\tWEBHOOK"}
+	for _, member := range fleet {
+		name, r := text.Printable(member.Context), member.Report
+		switch {
+		case member.Empty:
+			rows = append(rows, name+"\tnothing to judge\t-\t-\t-")
+			continue
+		case member.Err != nil:
+			fmt.Fprintf(&out, "== %s\n\n%s\n\n", name, text.Line(member.Err.Error()))
+			rows = append(rows, name+"\tunreadable\t-\t-\t-")
+			continue
+		}
+		if r.Action() != rules.Allow || len(r.Cluster.Unread) > 0 || len(r.Cluster.Names) > 0 {
+			fmt.Fprintf(&out, "== %s\n\n", name)
+			r.writeTo(&out, painter(w))
+			out.WriteString("\n")
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%s", name, r.Action(), r.count(rules.Deny), r.count(rules.Warn), r.Cluster.describeWebhook()))
+	}
+	writeTable(&out, rows)
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// FleetJSON prints each cluster in the shape of a single scan, with its context beside it.
+func FleetJSON(w io.Writer, fleet Fleet) error {
+	type cluster struct {
+		Context string `json:"context"`
+		Error   string `json:"error,omitempty"`
+		*jsonReport
+	}
+	out := struct {
+		Verdict  rules.Action `json:"verdict"`
+		Clusters []cluster    `json:"clusters"`
+	}{Verdict: fleet.Action()}
+	for _, member := range fleet {
+		if member.Err != nil {
+			out.Clusters = append(out.Clusters, cluster{Context: member.Context, Error: text.Line(member.Err.Error())})
+		} else {
+			out.Clusters = append(out.Clusters, cluster{Context: member.Context, jsonReport: new(member.Report.forJSON())})
+		}
+	}
+	return Encode(w, out)
+}

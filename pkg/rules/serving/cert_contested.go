@@ -1,0 +1,42 @@
+package serving
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+const (
+	contestWindow = 10 * time.Minute
+	contestLimit  = 2
+)
+
+var certContested = rule.Rule[*Secret]{
+	Info: rule.Info{
+		ID:      "serving-cert-contested",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "A writer that is no server replaces the pair, after servers replaced two of its pairs in 10 minutes.",
+		Doc: `Servers sign again over any certificate that lacks one of their names or is due for renewal. An issuer that then
+puts its own pair back makes the two take turns without end. To serve a certificate of your own, set the annotation
+listener.cattle.io/static=true with it: servers then leave it alone, and renewing it is up to you.
+
+A server's write is never denied by this rule, nor one that replaces a broken, expired or static certificate.`,
+	},
+	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
+		if !env.WriterIsNoServer() || stored.SamePair(proposed) || stored.static || proposed.static || !stored.usableAt(env.Now) {
+			return nil
+		}
+		replaced := env.History.Takeovers(env.Writer, env.Now.Add(-contestWindow))
+		if replaced < contestLimit {
+			return nil
+		}
+		return []rule.Finding{{
+			Level: rule.Deny, Field: certificateField, Value: env.Writer,
+			Message: fmt.Sprintf("%s replaces the pair, but servers replaced %d of its pairs in the last 10 minutes and would do so again. %s",
+				describeWriter(env), replaced, useStatic),
+		}}
+	},
+}
+
+const useStatic = "To serve a certificate of your own, store it with the annotation " + staticAnnotation + "=true."

@@ -1,0 +1,122 @@
+package serving
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// Observation is what a Secret went through while it was watched.
+type Observation struct {
+	// Versions start with the one that was stored at the beginning.
+	Versions []Version
+	Length   time.Duration
+}
+
+// Version is one stored state, and how long after the beginning it was seen.
+type Version struct {
+	*Secret
+	After time.Duration
+}
+
+const pairsInALoop = 3
+
+// LoopRule returns the rule that needs an Observation, and so runs only in scan.
+func LoopRule() rule.Rule[*Observation] { return loopRunning }
+
+var loopRunning = rule.Rule[*Observation]{
+	Info: rule.Info{
+		ID:      "serving-loop-running",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "While scan watches, the serving Secret gets three or more new pairs without a new name.",
+		Doc: `The finding gives the rate, the writers, the kind of loop and its cure. Servers that join also write in a burst,
+so only the pairs since the last new name count, and they must be spread over half of the time that scan watches.
+A loop that is slower than that needs a longer --observe, and one that the webhook has braked stores nothing to see.`,
+	},
+	State: func(o *Observation, env rule.Env) []rule.Finding {
+		pairs := o.pairsSinceTheLastNewName()
+		if len(pairs) < pairsInALoop || pairs[len(pairs)-1].After-pairs[0].After < o.Length/2 {
+			return nil
+		}
+		cause := o.cause(pairs, env)
+		return []rule.Finding{{
+			Level: rule.Deny, Field: certificateField, Value: cause.kind,
+			Message: fmt.Sprintf("A loop is running (%s): %.1f certificates a second, written by %s. %s",
+				cause.kind, float64(len(pairs))/o.Length.Seconds(), describeWriters(pairs, env.Facts), cause.cure),
+		}}
+	},
+}
+
+func (o *Observation) pairsSinceTheLastNewName() []Version {
+	var pairs []Version
+	known := sets.New[string]()
+	for i, version := range o.Versions {
+		switch {
+		case !known.HasAll(version.names...):
+			known.Insert(version.names...)
+			pairs = nil
+		case i > 0 && version.loads() && !version.SamePair(o.Versions[i-1].Secret):
+			pairs = append(pairs, version)
+		}
+	}
+	return pairs
+}
+
+func (o *Observation) cause(pairs []Version, env rule.Env) cause {
+	certificates := sets.New[rule.Digest]()
+	for _, pair := range pairs {
+		if writer := pair.signing.Writer; writer != "" && !rule.IsServer(writer) {
+			return cause{"flapping key", text.Show(writer) + " keeps storing its own pair, and servers keep replacing it. Stop that writer. " + useStatic}
+		}
+		certificates.Insert(pair.signing.Certificate)
+	}
+	if name, found := o.flappingName(); found {
+		return cause{"flapping name", "Something keeps removing the name " + text.Show(name) + ", and a server keeps putting it back because a client asks for it. " +
+			"A removal leaves no trace in managedFields: look for a tool that reconciles this Secret, and have it leave the annotations alone."}
+	}
+	if certificates.Len() < len(pairs) {
+		return cause{"replay", "Watch events lag, so the servers keep writing earlier certificates back. " +
+			"The webhook ends this in enforce mode. Without it, restart the servers one at a time."}
+	}
+	return resigningCause(pairs[len(pairs)-1].Secret, env)
+}
+
+// flappingName returns a name that came back in a new certificate at least twice.
+func (o *Observation) flappingName() (string, bool) {
+	returns := map[string]int{}
+	for i := 1; i < len(o.Versions); i++ {
+		for _, name := range o.Versions[i].names {
+			if !o.Versions[i-1].lists(name) {
+				returns[name]++
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(returns)) {
+		if returns[name] >= 2 {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func describeWriters(pairs []Version, facts rule.Facts) string {
+	writers := sets.New[string]()
+	for _, pair := range pairs {
+		switch manager := pair.signing.Writer; {
+		case rule.IsServer(manager):
+			writers.Insert(describeServer(manager, facts))
+		case manager == "":
+			writers.Insert("an unknown writer")
+		default:
+			writers.Insert(text.Show(manager))
+		}
+	}
+	return strings.Join(sets.List(writers), " and ")
+}

@@ -1,0 +1,59 @@
+package serving
+
+import (
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestLoopRunning(t *testing.T) {
+	resigned := func(count int, more ...string) (versions []version) {
+		for range count {
+			versions = append(versions, version{server1, signed(more...)})
+		}
+		return versions
+	}
+	a, b, asked := version{server1, signed()}, version{server2, signed()}, signed("asked")
+	stripped := version{server1, without(asked, "asked")}
+	short := func() version { return version{server1, expiringIn(100 * fixture.Day)} }
+	bad := func() version { return version{server1, listing(signed(), "a b")} }
+
+	for _, test := range []struct {
+		name     string
+		versions []version
+		// over is the time across which they are spread, of the 3 s.
+		over time.Duration
+		env  func(*rule.Env)
+		says string
+	}{
+		{"quiet", resigned(1), 0, nil, ""},
+		{"two pairs", resigned(3), 3 * time.Second, nil, ""},
+		{"a short burst", resigned(20), time.Second, nil, ""},
+		{"each with a new name", append(append(resigned(3), resigned(3, "a")...), resigned(3, "a", "b")...), 3 * time.Second, nil, ""},
+		{"no known cause", resigned(4), 3 * time.Second, nil, "(unknown): 1.0 certificates a second, written by server master01 (v1.34.3)."},
+		{"replay", []version{a, b, a, b, a}, 3 * time.Second, nil, "(replay)"},
+		{"mismatch", resigned(5, wildcard), 3 * time.Second, mixed, "(version mismatch)"},
+		{"a wildcard by hand", resigned(5, wildcard), 3 * time.Second, nil, "(bad name)"},
+		{"a URL", []version{bad(), bad(), bad(), bad()}, 3 * time.Second, nil, "(bad name)"},
+		{"short lifetime", []version{short(), short(), short(), short()}, 3 * time.Second, nil, "120-day"},
+		{"flapping name", []version{{server1, asked}, stripped, {server1, signed("asked")}, stripped, {server1, signed("asked")}}, 3 * time.Second, nil, "(flapping name)"},
+		{"flapping key", []version{a, {"cert-manager", signed()}, b, {"cert-manager", signed()}}, 3 * time.Second, nil, "cert-manager keeps storing"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			observation, env := &Observation{Length: 3 * time.Second}, rule.Env{Facts: fixture.Facts("master01", "master02"), Now: time.Now()}
+			for i, v := range test.versions {
+				observation.Versions = append(observation.Versions, Version{Summarize(v.secret, v.writer), test.over * time.Duration(i) / time.Duration(max(len(test.versions)-1, 1))})
+			}
+			if test.env != nil {
+				test.env(&env)
+			}
+			var level rule.Level
+			if test.says != "" {
+				level = rule.Deny
+			}
+			fixture.ExpectFinding(t, loopRunning, nil, observation, env, level, test.says)
+		})
+	}
+}

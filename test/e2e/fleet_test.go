@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+func TestFleet(t *testing.T) {
+	t.Parallel()
+	healthy, broken := healthyCluster(t, lab.Newest), healthyCluster(t, lab.Newest)
+	lab.Check(t, broken.Write("kubeadm", fixture.KubeadmConfig(badConfig)))
+
+	config := clientcmdapi.NewConfig()
+	add := func(name string, cluster *lab.Cluster) {
+		own := fixture.Must(clientcmd.LoadFromFile(cluster.Kubeconfig))
+		config.Clusters[name], config.AuthInfos[name] = own.Clusters["lab"], own.AuthInfos["lab"]
+		config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
+	}
+	for n := range 28 {
+		add(fmt.Sprintf("healthy%02d", n), healthy)
+	}
+	add("it's broken", broken)
+	add("dead", healthy)
+	config.Clusters["dead"].Server = "https://" + lab.NewAddress(t)
+	kubeconfig := tempFile(t, "kubeconfig", fixture.Must(clientcmd.Write(*config)))
+	scan := func(args ...string) lab.Result {
+		return certlatch(t, append(args, "scan", "--kubeconfig", kubeconfig)...)
+	}
+
+	started := time.Now()
+	scan("--context=healthy00").Must(t)
+	one := time.Since(started)
+	all := scan("--all-contexts").Expect(t, 2, "1 of 30 clusters could not be read", "== dead\n\ncannot read the cluster", "unreadable", "healthy27").Without(t, "Scanned")
+	t.Logf("MEASURED 30 contexts take %.2f times as long as one", float64(time.Since(started)-one)/float64(one))
+
+	_, section, _ := strings.Cut(all.Stdout, "== it's broken")
+	_, keep, _ := strings.Cut(section, "Keep it: ")
+	keep, _, _ = strings.Cut(keep, "\n")
+	two := []string{"--context=healthy00", "--context=it's broken", "--observe=0"}
+	scan(two...).Expect(t, 1, "etcd-cert-node-specific")
+
+	var report struct {
+		Verdict  string
+		Clusters []struct {
+			Context, Verdict, Error string
+			Findings                []finding
+		}
+	}
+	lab.Check(t, json.Unmarshal([]byte(scan(append(two, "--context=dead", "--output=json")...).Expect(t, 2).Stdout), &report))
+	if c := report.Clusters; report.Verdict != "deny" || len(c) != 3 || c[0].Error == "" || c[1].Verdict != "allow" || len(c[2].Findings) != 2 {
+		t.Errorf("got %+v", report)
+	}
+
+	// The printed command reaches the right cluster, whatever the current context is.
+	paste(t, healthy, t.TempDir(), keep).Must(t)
+	scan(two...).Expect(t, 0, "Allowed by the override")
+
+	onTerminal := fmt.Sprintf("%s scan --kubeconfig %s --all-contexts --observe=0", lab.Certlatch(t), kubeconfig)
+	lab.Command{Path: installed(t, "script", "bsdutils"), Args: []string{"--quiet", "--return", "--command", onTerminal, "/dev/null"}, Env: []string{"TERM=xterm"}}.
+		Run(t).Expect(t, 2, "Scanned 29 of 30 clusters")
+}
