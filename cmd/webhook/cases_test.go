@@ -44,8 +44,12 @@ func (c kubeadmCase) cluster() []byte {
 
 func TestKubeadmCases(t *testing.T) {
 	var cases []kubeadmCase
-	if err := json.Unmarshal(fixture.Must(os.ReadFile("testdata/kubeadm-cases.json")), &cases); err != nil || len(cases) == 0 {
-		t.Fatal("no cases:", err)
+	for _, file := range []string{"kubeadm-cases.json", "kubeadm-field-cases.json"} {
+		var more []kubeadmCase
+		if err := json.Unmarshal(fixture.Must(os.ReadFile("testdata/"+file)), &more); err != nil || len(more) == 0 {
+			t.Fatal("no cases:", err)
+		}
+		cases = append(cases, more...)
 	}
 	for _, c := range cases {
 		t.Run(c.ID, func(t *testing.T) {

@@ -112,6 +112,7 @@ func TestFilesThatWereOnceMisread(t *testing.T) {
 		{"another-groups-kind.yaml", 0, `"verdict": "allow"`, 1},
 		{"items-twice.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
 		{"comment-after-separator.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
+		{"v1-on-1.30.yaml", 1, "kubeadm 1.30 does not know kubeadm.k8s.io/v1.", 1},
 		{"fifteen-unknown-keys.yaml", 0, `"rule": "config-ignored-field"`, 15},
 	} {
 		code, output := certlatch(nil, "check", "testdata/inputs/"+test.file, clusterExample, "-o", "json")

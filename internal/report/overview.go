@@ -94,16 +94,16 @@ func (o *Overview) writeServers(out *strings.Builder) {
 		return
 	}
 	rows := []string{"NODE\tVERSION\tROLE"}
-	showReports := slices.Contains(o.Checked, rules.KubeadmConfig)
-	if showReports {
+	isKubeadm := slices.Contains(o.Checked, rules.KubeadmConfig)
+	if isKubeadm {
 		rows[0] += "\tREPORT"
 	}
 	for _, server := range o.Servers {
 		row := server.Name + "\t" + server.Version + "\t" + server.Role
-		if server.Founder {
+		if server.Founder && isKubeadm {
 			row += " (founder)"
 		}
-		if showReports {
+		if isKubeadm {
 			row += "\t" + server.Report.describe()
 		}
 		rows = append(rows, row)

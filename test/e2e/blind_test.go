@@ -88,24 +88,23 @@ func TestSignalsOfAGuardThatGuardsNothing(t *testing.T) {
 		t.Errorf("the serving certificate expires in %s", left)
 	}
 
-	t.Run("each stored change is logged once", func(t *testing.T) {
-		patchConfig(t, cluster, fixture.Kubespray("master02")).Must(t)
-		lab.Check(t, cluster.Write("argocd-controller", fixture.KubeadmConfig(badConfig+"clusterName: a\n")))
-		awaitMetric(t, release, 2, "certlatch_stored_changes_total", "kubeadm-config")
-		pod := release.Pods()[0]
-		release.Roll(t)
-		log := pod.Output()
-		for _, want := range []string{
-			`"manager":"kubectl-patch","fields":["etcd.external.certFile","etcd.external.keyFile"]`,
-			`"manager":"argocd-controller","fields":["clusterName","etcd.external.certFile","etcd.external.keyFile"]`,
-			// Held back by the limit of one a minute, and said at the latest when the pod stops.
-			`node-master03.pem is master03's`,
-		} {
-			if strings.Count(log, want) != 1 {
-				t.Errorf("want %s once in:\n%s", want, log)
-			}
+	// Each stored change is logged once.
+	patchConfig(t, cluster, fixture.Kubespray("master02")).Must(t)
+	lab.Check(t, cluster.Write("argocd-controller", fixture.KubeadmConfig(badConfig+"clusterName: a\n")))
+	awaitMetric(t, release, 2, "certlatch_stored_changes_total", "kubeadm-config")
+	pod := release.Pods()[0]
+	release.Roll(t)
+	log := pod.Output()
+	for _, want := range []string{
+		`"manager":"kubectl-patch","fields":["etcd.external.certFile","etcd.external.keyFile"]`,
+		`"manager":"argocd-controller","fields":["clusterName","etcd.external.certFile","etcd.external.keyFile"]`,
+		// Held back by the limit of one a minute, and said at the latest when the pod stops.
+		`node-master03.pem is master03's`,
+	} {
+		if strings.Count(log, want) != 1 {
+			t.Errorf("want %s once in:\n%s", want, log)
 		}
-	})
+	}
 
 	cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=").Must(t)
 	awaitMetric(t, release, 0, "certlatch_in_path")

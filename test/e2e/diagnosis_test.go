@@ -65,6 +65,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 func TestScanSeesNoLoopInHealthyOperations(t *testing.T) {
 	t.Parallel()
 	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	k.unguarded = true
 	k.joinAll(lab.Wildcard)
 	k.scan("--fail-on=warn").Expect(t, 0, "no findings", "last written by k3s-supervisor@server1")
 

@@ -33,7 +33,7 @@ func TestFleet(t *testing.T) {
 	config.Clusters["dead"].Server = "https://" + lab.NewAddress(t)
 	kubeconfig := tempFile(t, "kubeconfig", fixture.Must(clientcmd.Write(*config)))
 	scan := func(args ...string) lab.Result {
-		return certlatch(t, append(args, "scan", "--kubeconfig", kubeconfig)...)
+		return certlatch(t, append([]string{"scan", "--kubeconfig", kubeconfig}, args...)...)
 	}
 
 	started := time.Now()

@@ -34,10 +34,13 @@ type k3s struct {
 	servers []*lab.Server
 	// asked are the names that every server must end up serving.
 	asked []string
+	// unguarded is true where no webhook sees the Secret.
+	unguarded bool
 }
 
 func newK3s(t *testing.T, cluster *lab.Cluster, secret string) *k3s {
 	k := &k3s{T: t, cluster: cluster, secret: secret, ca: fixture.NewCA("k3s-server-ca"), ledger: cluster.WatchSecret(t, secret)}
+	k.unguarded = secret == unguardedSecret
 	t.Cleanup(func() {
 		for _, server := range k.servers {
 			if log := server.Output(); t.Failed() {
@@ -173,7 +176,7 @@ func (k *k3s) rotate(server *lab.Server) {
 			return
 		}
 		wrote := k.ledger.Count() != stored || strings.Contains(server.Output(), "denied the request")
-		if wrote && k.secret != unguardedSecret || try == 4 {
+		if wrote && !k.unguarded || try == 4 {
 			k.Fatal("the stored key did not change")
 		}
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -46,6 +47,8 @@ func uploadConfig(t *testing.T, cluster *lab.Cluster, version, text string) lab.
 // node is the file system of a control-plane node, made by real kubeadm phases.
 type node struct {
 	root string
+	// version is that of its kubeadm, or empty for the newest.
+	version string
 	// etcdCA signs both the node's pair and etcd's.
 	etcdCA          *fixture.Pair
 	etcdURL, apiURL string
@@ -94,7 +97,7 @@ func (n *node) clone(t *testing.T) *node {
 func (n *node) kubeadm(t *testing.T, args ...string) lab.Result {
 	t.Helper()
 	return lab.Command{
-		Path: lab.Program(t, "kubeadm-"+lab.Newest), Args: append([]string{"--rootfs", n.root}, args...), Env: []string{"NO_PROXY=*", "KUBECONFIG="},
+		Path: lab.Program(t, "kubeadm-"+cmp.Or(n.version, lab.Newest)), Args: append([]string{"--rootfs", n.root}, args...), Env: []string{"NO_PROXY=*", "KUBECONFIG="},
 	}.Run(t)
 }
 

@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -68,7 +71,8 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 
 		n.replaceIn(t, nodeConfigFile, "10.233.64.0/18", "10.233.128.0/18")
-		n.preflight(t).Expect(t, 0, "networking.podSubnet", "would also change controlPlaneEndpoint, etcd.external.certFile and etcd.external.keyFile")
+		n.preflight(t).Expect(t, 0, "networking.podSubnet", "would also change controlPlaneEndpoint, etcd.external.certFile and etcd.external.keyFile").
+			Without(t, "upload-config")
 	})
 
 	step("another node's file, then kubespray's links", func(t *testing.T, n *node) {
@@ -160,6 +164,15 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		n.upgrade(t, "--dry-run").Expect(t, 0, "- --v=4")
 	})
 
+	step("a stale file", func(t *testing.T, n *node) {
+		n.write(t, "/etc/kubernetes/pki/seal.yaml", nil)
+		n.store(t, strings.Replace(healthy, "  extraArgs:\n", "  extraArgs:\n  - {name: encryption-provider-config, value: /etc/kubernetes/pki/seal.yaml}\n", 1))
+		n.preflight(t).Expect(t, 0, "An upload would remove apiServer.extraArgs.encryption-provider-config", "encryption-dropped would object", "in the inventory").
+			Without(t, "upload-config")
+		n.replaceIn(t, nodeConfigFile, `value: "False"`, "value: false")
+		n.preflight(t).Expect(t, 2, nodeConfigFile+" cannot be read", "profiling")
+	})
+
 	step("a change only in the manifest", func(t *testing.T, n *node) {
 		n.replaceIn(t, "/etc/kubernetes/manifests/kube-apiserver.yaml", "--etcd-servers=", "--etcd-servers=https://198.51.100.13:2379,")
 		n.preflight(t).Expect(t, 0, "etcd-manifest-drift\n  kube-apiserver.yaml --etcd-servers: ", "0 denied, 1 warned")
@@ -220,7 +233,20 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 		t.Fatalf("this test serves etcd on %s: %v", address, err)
 	}
 	read := func(file string) []byte { return lab.ReadFile(t, stacked.path(pki+file)) }
-	lab.StartEtcd(t, address, &fixture.Pair{CertPEM: read("server.crt"), KeyPEM: read("server.key")}, read("ca.crt"))
+	serving := &fixture.Pair{CertPEM: read("server.crt"), KeyPEM: read("server.key")}
+	lab.StartEtcd(t, address, serving, read("ca.crt"))
+
+	t.Run("a client port that speaks only gRPC", func(t *testing.T) {
+		// The packaged etcd is too old for --listen-client-http-urls. Like such a port, this takes HTTP/2 and nothing else.
+		port := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+		port.EnableHTTP2, port.TLS = true, &tls.Config{Certificates: []tls.Certificate{serving.TLS()}}
+		port.StartTLS()
+		defer port.Close()
+		text := config + "etcd: {local: {extraArgs: [{name: advertise-client-urls, value: '" + port.URL + "'}]}}\n"
+		stacked.preflight(t, "--config="+tempFile(t, "stored.yaml", []byte(text))).Expect(t, 1, "etcd-handshake")
+		text = strings.Replace(text, "[", "[{name: listen-client-http-urls, value: 'https://127.0.0.1:2382'}, ", 1)
+		stacked.preflight(t, "--config="+tempFile(t, "stored.yaml", []byte(text))).Must(t).Without(t, "etcd-handshake")
+	})
 
 	t.Run("healthy", func(t *testing.T) {
 		stacked.preflight(t, stored, "--fail-on=warn").Expect(t, 0, "no findings")

@@ -4,9 +4,7 @@ package kubeadmconfig
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -20,16 +18,25 @@ type Config struct {
 	// Decoded is false if no field could be read. Fatal or Unchecked then says why.
 	Decoded bool
 
-	KubernetesVersion    string
-	ControlPlaneEndpoint string
-	CertificatesDir      string
-	CertSANs             []string
+	KubernetesVersion                string
+	ControlPlaneEndpoint             string
+	CertificatesDir                  string
+	CertSANs                         []string
+	ClusterName, EncryptionAlgorithm string
+	// ServiceSubnet and DNSDomain have kubeadm's defaults, like CertificatesDir, ClusterName and LocalEtcdDataDir.
+	ServiceSubnet, PodSubnet, DNSDomain string
+	// FeatureGates are the names in featureGates, sorted.
+	FeatureGates      []string
+	ImageRepositories []Setting
 
 	// External is nil where etcd is local. Otherwise kubeadm ignores etcd.local, and LocalEtcd is empty.
 	External         *ExternalEtcd
 	LocalEtcdDataDir string
+	LocalEtcdSANs    []Setting
 
 	LocalEtcd, APIServer, ControllerManager, Scheduler Args
+	// ExtraVolumes are by section, such as apiServer.
+	ExtraVolumes map[string][]Mount
 
 	// Fatal is what stops kubeadm, Ignored what it passes over, Unchecked what this reader cannot vouch for.
 	Fatal, Ignored, Unchecked []Problem
@@ -69,6 +76,20 @@ func (args Args) Last(name string) (Arg, bool) {
 	return Arg{}, false
 }
 
+// Values returns the value of each entry of that name, in order.
+func (args Args) Values(name string) []string {
+	var values []string
+	for _, arg := range args {
+		if arg.Name == name {
+			values = append(values, arg.Value)
+		}
+	}
+	return values
+}
+
+// DefaultIssuer returns the issuer of ServiceAccount tokens where no argument names one.
+func (c *Config) DefaultIssuer() string { return "https://kubernetes.default.svc." + c.DNSDomain }
+
 // Read decodes the text of the ConfigMap's key. Faults are part of the result.
 func Read(document string) *Config {
 	config := &Config{}
@@ -92,33 +113,6 @@ func Read(document string) *Config {
 	return config
 }
 
-func (c *Config) extract(root mapping) {
-	c.KubernetesVersion = root.str("kubernetesVersion")
-	c.ControlPlaneEndpoint = root.str("controlPlaneEndpoint")
-	c.CertificatesDir = cmp.Or(root.str("certificatesDir"), defaults["certificatesDir"])
-	c.CertSANs = root.child("apiServer").strs("certSANs")
-	c.APIServer = root.child("apiServer").args("apiServer")
-	c.ControllerManager = root.child("controllerManager").args("controllerManager")
-	c.Scheduler = root.child("scheduler").args("scheduler")
-
-	local, external := root.child("etcd").child("local"), root.child("etcd").child("external")
-	if external == nil {
-		c.LocalEtcd = local.args("etcd.local")
-		c.LocalEtcdDataDir = cmp.Or(local.str("dataDir"), defaults["etcd.local.dataDir"])
-		return
-	}
-	c.External = &ExternalEtcd{
-		Endpoints:     external.strs("endpoints"),
-		HTTPEndpoints: external.strs("httpEndpoints"),
-		CAFile:        external.str("caFile"),
-		CertFile:      external.str("certFile"),
-		KeyFile:       external.str("keyFile"),
-	}
-	if local != nil {
-		c.ignore("etcd.local", "", "kubeadm ignores it while etcd.external is set. Remove one of the two.")
-	}
-}
-
 func (c *Config) fail(field, value, detail string) {
 	c.Fatal = append(c.Fatal, newProblem(field, value, detail))
 }
@@ -133,60 +127,4 @@ func (c *Config) leaveUnchecked(field, value, detail string) {
 
 func newProblem(field, value, detail string) Problem {
 	return Problem{Field: field, Value: text.WithoutKey(value), FormerValue: text.AsFormerlyRead(value), Detail: detail}
-}
-
-// mapping is a decoded YAML mapping. Its getters return zero for a missing or mistyped value.
-type mapping map[any]any
-
-func asMapping(value any) mapping {
-	m, _ := value.(map[any]any)
-	return m
-}
-
-func (m mapping) child(key string) mapping { return asMapping(m[key]) }
-
-func (m mapping) str(key string) string {
-	s, _ := m[key].(string)
-	return text.WithoutKey(s)
-}
-
-func (m mapping) strs(key string) []string {
-	items, _ := m[key].([]any)
-	values := make([]string, 0, len(items))
-	for _, item := range items {
-		if s, ok := item.(string); ok {
-			values = append(values, text.WithoutKey(s))
-		}
-	}
-	return values
-}
-
-// args reads extraArgs in either form: a map up to v1beta3, a list since.
-func (m mapping) args(component string) Args {
-	var args Args
-	add := func(name, value string) {
-		name = strings.ReplaceAll(name, "_", "-")
-		args = append(args, Arg{join(component+".extraArgs", name), name, value})
-	}
-
-	items, _ := m["extraArgs"].([]any)
-	for _, item := range items {
-		add(asMapping(item).str("name"), asMapping(item).str("value"))
-	}
-	byName := map[string]string{}
-	for key, value := range m.child("extraArgs") {
-		s, _ := value.(string)
-		byName[text.WithoutKey(scalar(key))] = text.WithoutKey(s)
-	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		add(name, byName[name])
-	}
-	return args
-}
-
-func join(parent, key string) string {
-	if parent == "" {
-		return text.Show(key)
-	}
-	return parent + "." + text.Show(key)
 }

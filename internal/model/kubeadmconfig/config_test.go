@@ -41,7 +41,8 @@ var decodingTable = []struct{ name, text, certFile, fatal, ignored, unchecked st
 	{name: "version label", text: edit("v1.34.3", "ci/latest-1.34")},
 	{name: "local and external", text: base + "  local: {}\n", certFile: "node-a.pem", ignored: "etcd.local"},
 	{name: "v1beta2 in its time", text: edit("v1beta3", "v1beta2", "v1.34.3", "v1.24.3") + "dns: {type: CoreDNS}\n"},
-	{name: "newer version", text: edit("v1beta3", "v1") + "novelty: 1\napiServer: {certSANs: 2}\n", certFile: "node-a.pem", unchecked: "apiVersion"},
+	{name: "newer version", text: edit("v1beta3", "v2") + "novelty: 1\napiServer: {certSANs: 2}\n", certFile: "node-a.pem", unchecked: "apiVersion"},
+	{name: "v1 in its time", text: edit("v1beta3", "v1", "v1.34.3", "v1.37.0") + "novelty: 1\n", ignored: "novelty"},
 	{name: "too large", text: base + strings.Repeat("#", maxBytes), unchecked: Key},
 
 	{name: "no apiVersion", text: edit("apiVersion: kubeadm.k8s.io/v1beta3\n", ""), fatal: "apiVersion"},
@@ -50,6 +51,8 @@ var decodingTable = []struct{ name, text, certFile, fatal, ignored, unchecked st
 	{name: "v1beta2 too late", text: edit("v1beta3", "v1beta2"), fatal: "apiVersion"},
 	{name: "v1beta3 too late", text: edit("v1.34.3", "v1.37.0"), fatal: "apiVersion"},
 	{name: "v1beta4 too early", text: edit("v1beta3", "v1beta4", "v1.34.3", "v1.24.3"), fatal: "apiVersion"},
+	{name: "v1 too early", text: edit("v1beta3", "v1"), fatal: "apiVersion"},
+	{name: "map arguments in v1", text: edit("v1beta3", "v1", "v1.34.3", "v1.37.0") + "apiServer: {extraArgs: {v: '2'}}\n", fatal: "apiServer.extraArgs"},
 	{name: "empty", text: "# nothing\n", fatal: Key},
 	{name: "a list", text: "- a\n", fatal: Key},
 	{name: "syntax", text: base + "\toops\n", fatal: Key},
@@ -120,6 +123,7 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("two readings differ:\n%+v\n%+v", config, again)
 		}
 		config.Files()
+		config.InvalidValues()
 		Settings(text)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	netutils "k8s.io/utils/net"
 
+	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -34,4 +35,12 @@ func validEndpoint(endpoint string) bool {
 		return false
 	}
 	return netutils.ParseIPSloppy(host) != nil || len(validation.IsDNS1123Subdomain(host)) == 0
+}
+
+// SameEndpoint reports whether a file's controlPlaneEndpoint is the stored one. On upload, kubeadm adds the API server's port.
+func SameEndpoint(file, stored string) bool {
+	if _, _, err := net.SplitHostPort(file); err != nil {
+		return strings.EqualFold(strings.Trim(file, "[]"), hostname.Of(stored))
+	}
+	return strings.EqualFold(file, stored) || strings.EqualFold(file, net.JoinHostPort(stored, "6443"))
 }

@@ -16,7 +16,23 @@ import (
 // Group is kubeadm's API group.
 const Group = "kubeadm.k8s.io"
 
-const newestKnown = "v1beta4"
+// usualVersion is the one that kubeadm writes from 1.31.
+const usualVersion = "v1beta4"
+
+// NewestMinor is that of the newest kubeadm whose flags, gates and checks are known.
+const NewestMinor = 34
+
+// IsOfKnownVersion reports whether kubernetesVersion is a release up to NewestMinor.
+func (c *Config) IsOfKnownVersion() bool {
+	minor, ok := Minor(c.KubernetesVersion)
+	return ok && minor <= NewestMinor
+}
+
+// IsNewerThanKnown reports whether kubernetesVersion is a release after NewestMinor.
+func (c *Config) IsNewerThanKnown() bool {
+	minor, _ := Minor(c.KubernetesVersion)
+	return minor > NewestMinor
+}
 
 // apiVersions gives the Kubernetes minors at which some kubeadm reads each version.
 // A kubeadm also manages the minor before its own.
@@ -28,6 +44,8 @@ var apiVersions = map[string]struct {
 	"v1beta2": {v1beta2, 14, 26},
 	"v1beta3": {v1beta3, 21, 36},
 	"v1beta4": {v1beta4, 27, math.MaxUint},
+	// A copy of v1beta4, from kubeadm 1.36.
+	"v1": {v1beta4, 35, math.MaxUint},
 }
 
 // chooseSchema returns the shape that the document must have, or nil if kubeadm would not get that far.
@@ -48,12 +66,12 @@ func (c *Config) chooseSchema(root mapping) shape {
 				"kubeadm 1.%d does not know %s. Convert the text with kubeadm config migrate.", minor, apiVersion))
 		}
 		return known.schema
-	case group == Group && apiversion.CompareKubeAwareVersionStrings(name, newestKnown) > 0:
+	case group == Group && apiversion.CompareKubeAwareVersionStrings(name, usualVersion) > 0:
 		c.leaveUnchecked("apiVersion", apiVersion, fmt.Sprintf(
-			"%s is newer than this certlatch, which checked the fields that it knows from %s.", text.Show(apiVersion), newestKnown))
+			"%s is newer than this certlatch, which checked the fields that it knows from %s.", text.Show(apiVersion), usualVersion))
 		return anything{}
 	default:
-		c.fail("apiVersion", apiVersion, "No supported kubeadm knows "+text.Show(apiVersion)+". Use a version such as "+Group+"/"+newestKnown+".")
+		c.fail("apiVersion", apiVersion, "No supported kubeadm knows "+text.Show(apiVersion)+". Use a version such as "+Group+"/"+usualVersion+".")
 	}
 	return nil
 }

@@ -59,6 +59,11 @@ func (r *reader) greetingFor(endpoint string) greeting {
 	if external := r.Config.External; external != nil && len(external.HTTPEndpoints) > 0 && !slices.Contains(external.HTTPEndpoints, endpoint) {
 		return openHTTP2
 	}
+	// kubeadm and the API server are given the client port, and that speaks only gRPC once HTTP has its own.
+	_, willSplit := r.Config.LocalEtcd.Last("listen-client-http-urls")
+	if r.Config.External == nil && (willSplit || r.Etcd["listen-client-http-urls"] != "") {
+		return openHTTP2
+	}
 	return getVersion
 }
 

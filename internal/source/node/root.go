@@ -55,8 +55,8 @@ type absence string
 
 func (a absence) Error() string { return string(a) }
 
-// read returns a regular file. The error is an absence if kubeadm would find none there either.
-func (r Root) read(file string) ([]byte, error) {
+// locate returns where a regular file is. The error is an absence if kubeadm would find none there either.
+func (r Root) locate(file string) (string, error) {
 	resolved, err := r.resolve(file)
 	var info fs.FileInfo
 	if err == nil {
@@ -64,20 +64,27 @@ func (r Root) read(file string) ([]byte, error) {
 	}
 	switch {
 	case errors.Is(err, errUnseen):
-		return nil, err
+		return "", err
 	case errors.Is(err, syscall.ELOOP):
-		return nil, absence("is a loop of symbolic links")
+		return "", absence("is a loop of symbolic links")
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
-		return nil, r.describeMissing(file)
+		return "", r.describeMissing(file)
 	case err != nil:
-		return nil, unreadable(file, err)
+		return "", unreadable(file, err)
 	case !info.Mode().IsRegular():
 		// Opening a pipe would hang.
-		return nil, absence("is not a regular file")
+		return "", absence("is not a regular file")
 	case info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("cannot read %s: it is over %d MiB", text.Show(file), maxFileBytes>>20)
+		return "", fmt.Errorf("cannot read %s: it is over %d MiB", text.Show(file), maxFileBytes>>20)
 	}
+	return resolved, nil
+}
 
+func (r Root) read(file string) ([]byte, error) {
+	resolved, err := r.locate(file)
+	if err != nil {
+		return nil, err
+	}
 	opened, err := os.Open(resolved)
 	if err != nil {
 		return nil, unreadable(file, err)

@@ -7,22 +7,14 @@ import (
 	"crypto"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"os"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
-	"sigs.k8s.io/yaml"
 
-	"github.com/certlatch/certlatch/internal/model/yamlguard"
-	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
-
-const manifestDir = "/etc/kubernetes/manifests/"
 
 // Options say what to read.
 type Options struct {
@@ -39,7 +31,7 @@ type Options struct {
 // Read adds to a Snapshot what the node has of the files that its configurations name.
 func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r := &reader{Snapshot: snapshot, root: o.Root, keys: map[string]crypto.Signer{}}
-	r.APIServer, r.Etcd = r.readFlags("kube-apiserver.yaml"), r.readFlags("etcd.yaml")
+	r.readManifests()
 	r.Self = append(r.Self, o.Node, r.APIServer["advertise-address"], r.Etcd["name"])
 	if name, err := os.Hostname(); err == nil && o.Root.Dir == "/" {
 		r.Self = append(r.Self, name)
@@ -52,6 +44,9 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 		r.FileSettings["etcd.external.certFile"], r.FileSettings["etcd.external.keyFile"],
 	} {
 		r.readPKI(file)
+	}
+	for _, file := range r.MountedFiles() {
+		r.lookFor(file.Value)
 	}
 	if r.err != nil {
 		return r.err
@@ -110,42 +105,12 @@ func parsePKI(data []byte) (node.File, crypto.Signer) {
 	return file, key
 }
 
-// readFlags returns a static pod's flags, or nil if the node has no such pod.
-func (r *reader) readFlags(name string) map[string]string {
-	data, err := r.root.ReadText(manifestDir + name)
-	if data == nil {
-		r.fail(err)
-		return nil
+// lookFor notes whether a file is there, and does not open it.
+func (r *reader) lookFor(path string) {
+	if _, done := r.Files[path]; done {
+		return
 	}
-	var pod corev1.Pod
-	err = yamlguard.CheckAliases(string(data))
-	if err == nil {
-		err = yaml.Unmarshal(data, &pod)
-	}
-	if err == nil && len(pod.Spec.Containers) == 0 {
-		err = errors.New("it has no container")
-	}
-	if err != nil {
-		r.fail(fmt.Errorf("%s is not a Pod: %s", manifestDir+name, yamlguard.Cause(err)))
-		return nil
-	}
-	return parseFlags(append(pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args...))
-}
-
-// parseFlags reads --name=value, --name value, and a bare --name, which means true.
-func parseFlags(words []string) map[string]string {
-	flags := map[string]string{}
-	for i, word := range words {
-		if !strings.HasPrefix(word, "-") {
-			continue
-		}
-		name, value, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		if !joined {
-			if value = "true"; i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
-				value = words[i+1]
-			}
-		}
-		flags[strings.ReplaceAll(name, "_", "-")] = text.WithoutKey(value)
-	}
-	return flags
+	_, err := r.root.locate(path)
+	absent, isAbsence := errors.AsType[absence](err)
+	r.Files[path] = node.File{Absence: string(absent), Unseen: err != nil && !isAbsence}
 }

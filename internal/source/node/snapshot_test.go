@@ -12,7 +12,7 @@ import (
 )
 
 func TestParseFlags(t *testing.T) {
-	got := parseFlags(strings.Fields("etcd --client-cert-auth --name a -data_dir=/b=c --peer-client-cert-auth"))
+	got := lastValues(parseFlags(strings.Fields("etcd --name=b --client-cert-auth --name a -data_dir=/b=c --peer-client-cert-auth")))
 	want := map[string]string{"client-cert-auth": "true", "name": "a", "data-dir": "/b=c", "peer-client-cert-auth": "true"}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v", got)

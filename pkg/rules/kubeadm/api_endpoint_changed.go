@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
@@ -20,7 +21,7 @@ dropped name. Replacing the first control-plane node needs such an edit, so the 
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
-		if was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint; was != "" && was != now {
+		if was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint; was != "" && withPort(was) != withPort(now) {
 			message := fmt.Sprintf("It changes from %s to %s. Update cluster-info and the kubeconfigs that hold the old one.", text.Show(was), text.Show(now))
 			if now == "" {
 				message = text.Show(was) + " is removed, so kubeadm will refuse to join another control-plane node. Keep it."
@@ -46,4 +47,12 @@ dropped name. Replacing the first control-plane node needs such an edit, so the 
 		}
 		return findings
 	}),
+}
+
+// withPort adds the usual port, as kubeadm does on upload.
+func withPort(endpoint string) string {
+	if _, _, err := net.SplitHostPort(endpoint); err != nil {
+		return net.JoinHostPort(endpoint, "6443")
+	}
+	return endpoint
 }

@@ -9,6 +9,7 @@ import (
 func TestAPIEndpointChanged(t *testing.T) {
 	names := func(list string) string { return local + "apiServer: {certSANs: [" + list + "]}" }
 	testRule(t, apiEndpointChanged, []edit{
+		{name: "kubeadm adds the port", stored: replace(founders, ":6443", ""), proposed: founders},
 		{name: "changed", stored: founders, proposed: replace(founders, "api.", "lb."), want: rule.Warn, says: "to lb.example.com:6443"},
 		{name: "removed", stored: founders, proposed: local, want: rule.Warn, says: "is removed"},
 		{name: "added", stored: local, proposed: founders},

@@ -6,7 +6,41 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
+
+const endpointsField = "etcd.external.endpoints"
+
+var etcdEndpointsLost = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "etcd-endpoints-lost",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "External etcd has no endpoint (deny), or none of the stored ones survives (warn).",
+		Doc: `With no endpoint, an upgrade installs an API server with an empty --etcd-servers, which does not start. Replacing
+members one at a time passes. Replacing all at once is right for a move to another etcd cluster, so it only warns.`,
+	},
+	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		if config.External == nil || addressesOf(config.External).Len() > 0 {
+			return nil
+		}
+		return []rule.Finding{{
+			Level: rule.Deny, Field: endpointsField,
+			Message: "It is empty, so the next API server that kubeadm writes would have no etcd, and not start. List the members' URLs.",
+		}}
+	}),
+	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		before, after := stored.External, proposed.External
+		if before == nil || after == nil || addressesOf(before).Len() == 0 || addressesOf(after).Len() == 0 || anEndpointSurvives(before, after) {
+			return nil
+		}
+		return []rule.Finding{{
+			Level: rule.Warn, Field: endpointsField, Value: strings.Join(after.Endpoints, ","),
+			Message: "None of " + text.List(before.Endpoints) + " is left, so the next upgrade points the API servers at " +
+				text.List(after.Endpoints) + " alone. Make sure that the cluster's data is there.",
+		}}
+	}),
+}
 
 func anEndpointSurvives(before, after *kubeadmconfig.ExternalEtcd) bool {
 	return addressesOf(before).Intersection(addressesOf(after)).Len() > 0

@@ -19,11 +19,18 @@ func Rules() []rule.Rule[*ConfigMap] {
 		etcdCertKeyMismatch,
 		nodeSpecificAddress,
 		configUnreadable,
+		configInvalidValue,
 		configIgnoredField,
 		configRemoved,
+		encryptionDropped,
+		etcdEndpointsLost,
 		etcdTopologyChanged,
 		etcdTrustChanged,
+		etcdDataDirChanged,
 		apiEndpointChanged,
+		networkIdentityChanged,
+		fileNotMounted,
+		featureGateMisplaced,
 		versionSkew,
 	}
 }

@@ -5,7 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -14,45 +16,62 @@ var configFileDrift = rule.Rule[*Snapshot]{
 		ID:      "config-file-drift",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: ConfigFilePath + " differs from the stored configuration.",
-		Doc: `From 1.30 kubeadm upgrade takes no configuration file, so a change to this one never reaches the cluster.
-kubeadm's defaults, the order of lists, this node's own pair, name and address, skipped add-ons and
-kubernetesVersion are no drift.
+		Doc: `From 1.30 kubeadm upgrade takes no configuration file, so by itself a change to this one never reaches the cluster.
+kubespray from 2.27.1 is the other way round: it writes this file from the inventory and uploads it at each upgrade. There the
+file wins, an edit of the ConfigMap is lost, and the inventory is the place for a change.
 
-The command in the finding stores the whole file, with the node's own pair and its kubernetesVersion. The finding
-says so where that would change them. Afterwards, kubeadm upgrade node phase control-plane rewrites a node's manifests.`,
+kubeadm's defaults, the order of lists, an endpoint without its port, this node's own pair, name and address, skipped add-ons
+and kubernetesVersion are no drift. The finding says what an upload would remove, and offers the command only if no rule
+would object to the result. Afterwards, kubeadm upgrade node phase control-plane rewrites a node's manifests.`,
 	},
-	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
+	State: func(s *Snapshot, env rule.Env) []rule.Finding {
 		if s.FileSettings == nil {
 			return nil
 		}
-		var drifted, alsoStored []string
+		var drifted, alsoChanged, removed []string
 		for _, field := range sets.List(sets.KeySet(s.FileSettings).Union(sets.KeySet(s.StoredSettings))) {
 			switch local, stored := s.FileSettings[field], s.StoredSettings[field]; {
-			case local == stored:
+			case local == stored, field == "controlPlaneEndpoint" && kubeadmconfig.SameEndpoint(local, stored):
 			case field == "kubernetesVersion", isSkippedAddon(field, local), s.isOwn(local, stored), s.differsOnlyInSelf(local, stored):
-				alsoStored = append(alsoStored, field)
+				alsoChanged = append(alsoChanged, field)
+			case local == "":
+				drifted, removed = append(drifted, field), append(removed, field)
 			default:
 				drifted = append(drifted, field)
 			}
 		}
-
-		fix := "To apply the file, run: "
-		if len(alsoStored) > 0 {
-			fix = "Applying this node's file would also change " + text.List(alsoStored) +
-				". On a node whose file has the stored values there, such as the first, run: "
+		if len(drifted) == 0 {
+			return nil
 		}
-		fix += "kubeadm init phase upload-config kubeadm --config " + ConfigFilePath
 
+		advice := s.adviseOnUpload(removed, alsoChanged, env)
 		var findings []rule.Finding
 		for _, field := range drifted {
 			local, stored := withoutCommonItems(s.FileSettings[field], s.StoredSettings[field])
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: field, Value: local,
-				Message: fmt.Sprintf("The file has %s where the stored configuration has %s, and an upgrade applies only the stored one. %s", local, stored, fix),
+				Message: fmt.Sprintf("The file has %s where the stored configuration has %s. %s", local, stored, advice),
 			})
 		}
 		return findings
 	},
+}
+
+func (s *Snapshot) adviseOnUpload(removed, alsoChanged []string, env rule.Env) string {
+	advice := "kubeadm upgrade applies only the stored one, but kubespray from 2.27.1 uploads the file, so there make any change in the inventory. "
+	if len(removed) > 0 {
+		advice += "An upload would remove " + text.List(removed) + ". "
+	}
+	if len(alsoChanged) > 0 {
+		advice += "An upload of this node's file would also change " + text.List(alsoChanged) + ". "
+	}
+	if s.FileConfig == nil {
+		return advice + "Change whichever of the two is wrong."
+	}
+	if objections := kubeadm.Objections(s.Config, s.FileConfig, env); len(objections) > 0 {
+		return advice + "Do not upload it as it is: " + text.List(objections) + " would object. Change whichever of the two is wrong."
+	}
+	return advice + "To apply the file, run: kubeadm init phase upload-config kubeadm --config " + ConfigFilePath
 }
 
 // isSkippedAddon is true for what kubeadm init --skip-phases records in the stored configuration only.

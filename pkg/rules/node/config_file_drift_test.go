@@ -12,13 +12,21 @@ func TestConfigFileDrift(t *testing.T) {
 	having := func(file, stored string) func(*Snapshot) {
 		return func(s *Snapshot) {
 			s.Self = []string{"master02", "192.0.2.11"}
-			s.FileSettings, s.StoredSettings = kubeadmconfig.Settings(head+file), kubeadmconfig.Settings(head+stored)
+			s.Config, s.StoredSettings = kubeadmconfig.Read(head+stored), kubeadmconfig.Settings(head+stored)
+			if err := s.SetConfigFile(head + file); err != nil {
+				t.Fatal(err)
+			}
 		}
 	}
 	testRule(t, configFileDrift, []state{
 		{name: "defaulted HTTP endpoints", change: having("etcd: {external: {endpoints: [a]}}", "etcd: {external: {endpoints: [a], httpEndpoints: [a]}}")},
 		{name: "other HTTP endpoints", change: having("etcd: {external: {endpoints: [a]}}", "etcd: {external: {endpoints: [a], httpEndpoints: [b]}}"),
 			want: rule.Warn, says: "httpEndpoints"},
+		{name: "an endpoint without its port", change: having("controlPlaneEndpoint: api", "controlPlaneEndpoint: api:8443")},
+		{name: "a harmless upload", change: having("controlPlaneEndpoint: api", "controlPlaneEndpoint: api:8443\nclusterName: a"),
+			want: rule.Warn, says: "An upload would remove clusterName. To apply the file, run"},
+		{name: "an upload that lowers the version", change: having("kubernetesVersion: v1.33.0\nclusterName: a", "kubernetesVersion: v1.34.0"),
+			want: rule.Warn, says: "Do not upload it as it is: version-skew would object"},
 		{name: "skipped add-ons", change: having("", "dns: {disabled: true}\nproxy: {disabled: true}")},
 		{name: "an add-on turned off in the file", change: having("proxy: {disabled: true}", ""),
 			want: rule.Warn, says: "proxy.disabled"},

@@ -23,16 +23,31 @@ compares the API server's etcd servers and files and, for local etcd, its files,
 directory and extraArgs. A flag without a value means true. This node's own pair is no drift. kubeadm patches are not read.`,
 	},
 	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
-		client := s.Config.APIServerClient()
-		findings := s.drift("kube-apiserver.yaml", s.APIServer, map[string]string{
-			"etcd-servers": s.EtcdServers().Value,
-			"etcd-cafile":  client.CA.Value, "etcd-certfile": client.Cert.Value, "etcd-keyfile": client.Key.Value,
-		})
-		if s.Config.External == nil {
-			findings = append(findings, s.drift("etcd.yaml", s.Etcd, localEtcdFlags(s.Config))...)
+		var findings []rule.Finding
+		for _, component := range s.Config.Components() {
+			switch component.Name {
+			case kubeadmconfig.APIServer:
+				findings = append(findings, s.drift(component, s.APIServer)...)
+			case kubeadmconfig.Etcd:
+				findings = append(findings, s.drift(component, s.Etcd)...)
+			}
 		}
 		return findings
 	},
+}
+
+// etcdFlags returns the flags of a component that this check covers, as the next upgrade will write them.
+func (s *Snapshot) etcdFlags(component string) map[string]string {
+	switch client := s.Config.APIServerClient(); component {
+	case kubeadmconfig.APIServer:
+		return map[string]string{
+			"etcd-servers": s.EtcdServers().Value,
+			"etcd-cafile":  client.CA.Value, "etcd-certfile": client.Cert.Value, "etcd-keyfile": client.Key.Value,
+		}
+	case kubeadmconfig.Etcd:
+		return localEtcdFlags(s.Config)
+	}
+	return nil
 }
 
 func localEtcdFlags(config *kubeadmconfig.Config) map[string]string {
@@ -49,21 +64,32 @@ func localEtcdFlags(config *kubeadmconfig.Config) map[string]string {
 	return flags
 }
 
-func (s *Snapshot) drift(manifest string, running, next map[string]string) []rule.Finding {
+func (s *Snapshot) drift(component kubeadmconfig.Component, running map[string]string) []rule.Finding {
 	if running == nil {
 		return nil
 	}
 	var findings []rule.Finding
+	next := s.etcdFlags(component.Name)
 	for _, flag := range slices.Sorted(maps.Keys(next)) {
 		if have, want := running[flag], next[flag]; !sameFlagValue(have, want) && !s.isOwn(have, want) {
 			findings = append(findings, rule.Finding{
-				Level: rule.Warn, Field: manifest + " --" + text.Show(flag), Value: have,
-				Message: fmt.Sprintf("It is %s now, but the next upgrade will make it %s. If it is right as it is, put it in the stored configuration.",
-					showOrUnset(have), showOrUnset(want)),
+				Level: rule.Warn, Field: component.Name + ".yaml --" + text.Show(flag), Value: have,
+				Message: fmt.Sprintf("It is %s now, but the next upgrade will make it %s. %s",
+					showOrUnset(have), showOrUnset(want), s.howToKeepEtcdFlag(component, flag, have)),
 			})
 		}
 	}
 	return findings
+}
+
+func (s *Snapshot) howToKeepEtcdFlag(component kubeadmconfig.Component, flag, value string) string {
+	switch {
+	case value == "":
+		return "If it is right as it is, change the stored configuration."
+	case s.Config.External != nil:
+		return "If it is right as it is, store it in etcd.external."
+	}
+	return howToKeep(component, flag)
 }
 
 func sameFlagValue(a, b string) bool {

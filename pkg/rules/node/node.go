@@ -8,9 +8,11 @@ import "github.com/certlatch/certlatch/pkg/rules/rule"
 func Rules() []rule.Rule[*Snapshot] {
 	return []rule.Rule[*Snapshot]{
 		etcdFileMissing,
+		mountedFileMissing,
 		etcdCertUnusable,
 		etcdHandshake,
 		etcdManifestDrift,
+		manifestDrift,
 		configFileDrift,
 	}
 }

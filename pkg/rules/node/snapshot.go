@@ -17,6 +17,8 @@ type (
 	Identity = kubeadmconfig.Identity
 	// Setting is a value in effect and the field that sets it.
 	Setting = kubeadmconfig.Setting
+	// Mount is a directory or file of the node inside a pod.
+	Mount = kubeadmconfig.Mount
 )
 
 // NewSnapshot starts a Snapshot from the text of the stored ClusterConfiguration.
@@ -56,12 +58,14 @@ type Snapshot struct {
 	Config *Config
 	// FileConfig is the one in the file at ConfigFilePath, or nil.
 	FileConfig *Config
-	// Files has an entry for each path that Config or a manifest gives for etcd.
+	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles.
 	Files map[string]File
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
 	Directories map[string]Directory
 	// APIServer and Etcd are the static pods' flags, and nil where there is no such manifest.
 	APIServer, Etcd map[string]string
+	// Pods are the static pods in full, by name, such as kube-scheduler.
+	Pods map[string]Pod
 	// StoredSettings and FileSettings flatten Config and the file at ConfigFilePath. The second may be nil.
 	StoredSettings, FileSettings map[string]string
 	// Self holds this node's names and addresses, as far as its files tell.
@@ -76,6 +80,15 @@ func (s *Snapshot) EtcdServers() Setting {
 		servers.Value = "https://[::1]:2379"
 	}
 	return servers
+}
+
+// Pod is a static pod's manifest.
+type Pod struct {
+	Image string
+	// Flags has each flag's values, in order.
+	Flags map[string][]string
+	// A Mount has no HostPath if its volume is of another kind.
+	Mounts []Mount
 }
 
 // Directory holds the names that resolve to a regular file, or that may.

@@ -10,6 +10,8 @@ import (
 // cause is a kind of loop, and the sentence that says what to do about it.
 type cause struct{ kind, cure string }
 
+const unknownKind = "unknown"
+
 // resigningCause says why servers are never satisfied with a Secret that loads.
 func resigningCause(secret *Secret, env rule.Env) cause {
 	var wildcard string
@@ -37,5 +39,5 @@ func resigningCause(secret *Secret, env rule.Env) cause {
 	case wildcard != "":
 		return cause{"version mismatch", opening + ": bring all servers to one version."}
 	}
-	return cause{"unknown", "The servers' logs say why they re-sign."}
+	return cause{unknownKind, "The servers' logs say why they re-sign."}
 }

@@ -81,11 +81,13 @@ func (o *Observation) cause(pairs []Version, env rule.Env) cause {
 		return cause{"flapping name", "Something keeps removing the name " + text.Show(name) + ", and a server keeps putting it back because a client asks for it. " +
 			"A removal leaves no trace in managedFields: look for a tool that reconciles this Secret, and have it leave the annotations alone."}
 	}
-	if certificates.Len() < len(pairs) {
+	// A server that signs without end also makes the others write the odd earlier certificate back.
+	resigning := resigningCause(pairs[len(pairs)-1].Secret, env)
+	if returning := len(pairs) - certificates.Len(); returning > certificates.Len() || returning > 0 && resigning.kind == unknownKind {
 		return cause{"replay", "Watch events lag, so the servers keep writing earlier certificates back. " +
 			"The webhook ends this in enforce mode. Without it, restart the servers one at a time."}
 	}
-	return resigningCause(pairs[len(pairs)-1].Secret, env)
+	return resigning
 }
 
 // flappingName returns a name that came back in a new certificate at least twice.

@@ -16,6 +16,7 @@ func TestLoopRunning(t *testing.T) {
 		return versions
 	}
 	a, b, asked := version{server1, signed()}, version{server2, signed()}, signed("asked")
+	wild := resigned(6, wildcard)
 	stripped := version{server1, without(asked, "asked")}
 	short := func() version { return version{server1, expiringIn(100 * fixture.Day)} }
 	bad := func() version { return version{server1, listing(signed(), "a b")} }
@@ -35,6 +36,7 @@ func TestLoopRunning(t *testing.T) {
 		{"no known cause", resigned(4), 3 * time.Second, nil, "(unknown): 1.0 certificates a second, written by server master01 (v1.34.3)."},
 		{"replay", []version{a, b, a, b, a}, 3 * time.Second, nil, "(replay)"},
 		{"mismatch", resigned(5, wildcard), 3 * time.Second, mixed, "(version mismatch)"},
+		{"mismatch, with the odd replay", append(wild, wild[1], wild[3]), 3 * time.Second, mixed, "(version mismatch)"},
 		{"a wildcard by hand", resigned(5, wildcard), 3 * time.Second, nil, "(bad name)"},
 		{"a URL", []version{bad(), bad(), bad(), bad()}, 3 * time.Second, nil, "(bad name)"},
 		{"short lifetime", []version{short(), short(), short(), short()}, 3 * time.Second, nil, "120-day"},

@@ -1,0 +1,117 @@
+package kubeadmconfig
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// The static pods, as their manifests are called.
+const (
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+	Scheduler         = "kube-scheduler"
+	Etcd              = "etcd"
+)
+
+// Component is one static pod as kubeadm will write it.
+type Component struct {
+	// Field is its section of the configuration.
+	Name, Field string
+	Args        Args
+	Mounts      []Mount
+}
+
+// Mount is a directory or file of the node inside a pod.
+type Mount struct {
+	Name, HostPath, MountPath string
+}
+
+// kubeadm mounts those of these that the node has. Newer ones take two directories in place of /etc/pki.
+var trustStores = []string{
+	"/etc/ssl/certs", "/etc/pki", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
+	"/etc/ca-certificates", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
+}
+
+// Components returns the pods, with etcd only where it is local.
+func (c *Config) Components() []Component {
+	certs := []Mount{sameInside("k8s-certs", c.CertificatesDir)}
+	for _, dir := range trustStores {
+		certs = append(certs, sameInside(strings.ReplaceAll(dir[1:], "/", "-"), dir))
+	}
+	controllerManager := []Mount{
+		sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf"),
+		sameInside("flexvolume-dir", "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"),
+	}
+	if dir, moved := c.ControllerManager.Last("flex-volume-plugin-dir"); moved {
+		controllerManager[1] = sameInside("flexvolume-dir", dir.Value)
+	}
+
+	components := []Component{
+		c.component(APIServer, "apiServer", c.APIServer, slices.Concat(certs, c.externalEtcdMounts())),
+		c.component(ControllerManager, "controllerManager", c.ControllerManager, slices.Concat(certs, controllerManager)),
+		c.component(Scheduler, "scheduler", c.Scheduler, []Mount{sameInside("kubeconfig", "/etc/kubernetes/scheduler.conf")}),
+	}
+	if c.External != nil {
+		return components
+	}
+	etcd := []Mount{sameInside("etcd-data", c.LocalEtcdDataDir), sameInside("etcd-certs", path.Join(c.CertificatesDir, "etcd"))}
+	return append(components, c.component(Etcd, "etcd.local", c.LocalEtcd, etcd))
+}
+
+func sameInside(name, dir string) Mount { return Mount{name, path.Clean(dir), path.Clean(dir)} }
+
+func (c *Config) externalEtcdMounts() []Mount {
+	if c.External == nil {
+		return nil
+	}
+	var mounts []Mount
+	for i, file := range c.KubeadmClient().Files() {
+		if file.Value != "" {
+			mounts = append(mounts, sameInside(fmt.Sprint("etcd-certs#", i), path.Dir(file.Value)))
+		}
+	}
+	return mounts
+}
+
+// component lets an extra volume replace kubeadm's own of the same name.
+func (c *Config) component(name, field string, args Args, own []Mount) Component {
+	extra := c.ExtraVolumes[field]
+	own = slices.DeleteFunc(own, func(mount Mount) bool {
+		return slices.ContainsFunc(extra, func(other Mount) bool { return other.Name == mount.Name })
+	})
+	return Component{name, field, args, append(own, extra...)}
+}
+
+// InputFiles returns the arguments that name a file which the component reads when it starts.
+func (c Component) InputFiles() Args {
+	var files Args
+	for _, arg := range c.Args {
+		if namesInputFile(arg.Name) && path.IsAbs(arg.Value) && !strings.HasPrefix(arg.Value, "/dev/") {
+			files = append(files, arg)
+		}
+	}
+	return files
+}
+
+func namesInputFile(flag string) bool {
+	for _, ending := range []string{"-file", "-cafile", "-certfile", "-keyfile", "config", "-certificate", "-client-key", "-authority"} {
+		if strings.HasSuffix(flag, ending) {
+			return flag != "log-file"
+		}
+	}
+	return false
+}
+
+// OnHost returns where the node has a file that the pod sees, and false if no mount covers it.
+func (c Component) OnHost(file string) (string, bool) {
+	var onHost, deepest string
+	for _, mount := range c.Mounts {
+		rest, covered := strings.CutPrefix(path.Clean(file)+"/", strings.TrimSuffix(mount.MountPath, "/")+"/")
+		if covered && len(mount.MountPath) >= len(deepest) {
+			onHost, deepest = path.Join(mount.HostPath, rest), mount.MountPath
+		}
+	}
+	return onHost, deepest != ""
+}

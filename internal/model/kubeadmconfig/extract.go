@@ -1,0 +1,135 @@
+package kubeadmconfig
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+)
+
+func (c *Config) extract(root mapping) {
+	c.KubernetesVersion = root.str("kubernetesVersion")
+	c.ControlPlaneEndpoint = root.str("controlPlaneEndpoint")
+	c.CertificatesDir = cmp.Or(root.str("certificatesDir"), defaults["certificatesDir"])
+	c.CertSANs = root.child("apiServer").strs("certSANs")
+	c.ClusterName = cmp.Or(root.str("clusterName"), defaults["clusterName"])
+	c.EncryptionAlgorithm = root.str("encryptionAlgorithm")
+	networking := root.child("networking")
+	c.ServiceSubnet = cmp.Or(networking.str("serviceSubnet"), defaults["networking.serviceSubnet"])
+	c.DNSDomain = cmp.Or(networking.str("dnsDomain"), defaults["networking.dnsDomain"])
+	c.PodSubnet = networking.str("podSubnet")
+	for gate := range root.child("featureGates") {
+		c.FeatureGates = append(c.FeatureGates, text.WithoutKey(scalar(gate)))
+	}
+	slices.Sort(c.FeatureGates)
+	c.addImageRepository("imageRepository", root)
+	c.addImageRepository("dns.imageRepository", root.child("dns"))
+
+	c.ExtraVolumes = map[string][]Mount{}
+	for _, section := range []string{"apiServer", "controllerManager", "scheduler"} {
+		c.ExtraVolumes[section] = root.child(section).mounts()
+	}
+	c.APIServer = root.child("apiServer").args("apiServer")
+	c.ControllerManager = root.child("controllerManager").args("controllerManager")
+	c.Scheduler = root.child("scheduler").args("scheduler")
+	c.extractEtcd(root.child("etcd").child("local"), root.child("etcd").child("external"))
+}
+
+func (c *Config) addImageRepository(field string, section mapping) {
+	if repository := section.str("imageRepository"); repository != "" {
+		c.ImageRepositories = append(c.ImageRepositories, Setting{Field: field, Value: repository})
+	}
+}
+
+func (c *Config) extractEtcd(local, external mapping) {
+	if external == nil {
+		c.LocalEtcd = local.args("etcd.local")
+		c.LocalEtcdDataDir = cmp.Or(local.str("dataDir"), defaults["etcd.local.dataDir"])
+		c.addImageRepository("etcd.local.imageRepository", local)
+		for _, key := range []string{"serverCertSANs", "peerCertSANs"} {
+			for _, name := range local.strs(key) {
+				c.LocalEtcdSANs = append(c.LocalEtcdSANs, Setting{Field: "etcd.local." + key, Value: name})
+			}
+		}
+		return
+	}
+	c.External = &ExternalEtcd{
+		Endpoints:     external.strs("endpoints"),
+		HTTPEndpoints: external.strs("httpEndpoints"),
+		CAFile:        external.str("caFile"),
+		CertFile:      external.str("certFile"),
+		KeyFile:       external.str("keyFile"),
+	}
+	if local != nil {
+		c.ignore("etcd.local", "", "kubeadm ignores it while etcd.external is set. Remove one of the two.")
+	}
+}
+
+// mapping is a decoded YAML mapping. Its getters return zero for a missing or mistyped value.
+type mapping map[any]any
+
+func asMapping(value any) mapping {
+	m, _ := value.(map[any]any)
+	return m
+}
+
+func (m mapping) child(key string) mapping { return asMapping(m[key]) }
+
+func (m mapping) str(key string) string {
+	s, _ := m[key].(string)
+	return text.WithoutKey(s)
+}
+
+func (m mapping) strs(key string) []string {
+	items, _ := m[key].([]any)
+	values := make([]string, 0, len(items))
+	for _, item := range items {
+		if s, ok := item.(string); ok {
+			values = append(values, text.WithoutKey(s))
+		}
+	}
+	return values
+}
+
+// args reads extraArgs in either form: a map up to v1beta3, a list since.
+func (m mapping) args(component string) Args {
+	var args Args
+	add := func(name, value string) {
+		name = strings.ReplaceAll(name, "_", "-")
+		args = append(args, Arg{join(component+".extraArgs", name), name, value})
+	}
+
+	items, _ := m["extraArgs"].([]any)
+	for _, item := range items {
+		add(asMapping(item).str("name"), asMapping(item).str("value"))
+	}
+	byName := map[string]string{}
+	for key, value := range m.child("extraArgs") {
+		s, _ := value.(string)
+		byName[text.WithoutKey(scalar(key))] = text.WithoutKey(s)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		add(name, byName[name])
+	}
+	return args
+}
+
+func (m mapping) mounts() []Mount {
+	var mounts []Mount
+	items, _ := m["extraVolumes"].([]any)
+	for _, item := range items {
+		volume := asMapping(item)
+		mounts = append(mounts, Mount{volume.str("name"), path.Clean(volume.str("hostPath")), path.Clean(volume.str("mountPath"))})
+	}
+	return mounts
+}
+
+func join(parent, key string) string {
+	if parent == "" {
+		return text.Show(key)
+	}
+	return parent + "." + text.Show(key)
+}

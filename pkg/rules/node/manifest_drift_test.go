@@ -1,0 +1,35 @@
+package node
+
+import (
+	"testing"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+func TestManifestDrift(t *testing.T) {
+	having := func(stored, component string, pod Pod) func(*Snapshot) {
+		return func(s *Snapshot) {
+			s.Config = kubeadmconfig.Read("apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.34.3\n" + stored)
+			s.Pods = map[string]Pod{component: pod}
+		}
+	}
+	flag := func(name string, values ...string) Pod { return Pod{Flags: map[string][]string{name: values}} }
+	newer := flag("novelty", "true")
+	newer.Image = "registry.example.com:5000/kube-apiserver:v1.35.0@sha256:00"
+	const issuers = "apiServer: {extraArgs: [{name: service-account-issuer, value: a}, {name: service-account-issuer, value: b}]}"
+
+	testRule(t, manifestDrift, []state{
+		{name: "no manifests"},
+		{name: "added by hand", change: having("", "kube-scheduler", flag("v", "4")), want: rule.Warn, says: "will drop it. To keep it, store v with that value in scheduler.extraArgs"},
+		{name: "a default changed", change: having("", "kube-scheduler", flag("bind-address", "0.0.0.0")), want: rule.Warn, says: "will make it 127.0.0.1"},
+		{name: "a pod range by hand", change: having("", "kube-controller-manager", flag("cluster-cidr", "10.1.0.0/16")), want: rule.Warn, says: "as networking.podSubnet"},
+		{name: "repeated, as stored", change: having(issuers, "kube-apiserver", flag("service-account-issuer", "a", "b"))},
+		{name: "repeated once more", change: having(issuers, "kube-apiserver", flag("service-account-issuer", "a", "b", "c")), want: rule.Warn},
+		{name: "a member that joined", change: having("", "etcd", flag("initial-cluster-state", "existing"))},
+		{name: "an external CA", change: having("", "kube-controller-manager", flag("cluster-signing-key-file", ""))},
+		{name: "another check's", change: having("", "kube-apiserver", flag("etcd-servers", "a"))},
+		{name: "a newer kubeadm", change: having("", "kube-apiserver", newer), want: rule.Warn, says: "may be a newer one's own, and no hand edit"},
+		{name: "a volume that cannot be stored", change: having("", "kube-apiserver", Pod{Mounts: []Mount{{Name: "tmp", MountPath: "/tmp"}}}), want: rule.Warn, says: "Only a kubeadm patch"},
+	})
+}
