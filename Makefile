@@ -66,7 +66,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 bench: ## Measure certlatch beside an allow-all server and OPA
 	@hack/tools.sh $(LAB_TOOLS) opa
 	go run ./test/bench
-	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/source/files
+	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/source/files ./cmd/webhook
 
 docs: ## Write the files that are generated from the rules
 	go run ./hack/generate

@@ -45,9 +45,9 @@ type judging struct {
 	output, failOn *choice
 }
 
-func judgingFlags(cmd *cobra.Command) *judging {
+func judgingFlags(cmd *cobra.Command, moreFormats ...string) *judging {
 	j := &judging{
-		output: choiceFlag(cmd, "output", "o", "text", "output format", "text", "json"),
+		output: choiceFlag(cmd, "output", "o", "text", "output format", append([]string{"text", "json"}, moreFormats...)...),
 		failOn: choiceFlag(cmd, "fail-on", "", "deny", "the mildest finding that gives exit status 1", "deny", "warn"),
 	}
 	cmd.Flags().StringVar(&j.policyFile, "policy", "", "policy `file`; its mode is ignored")
@@ -62,7 +62,7 @@ func (j *judging) policy(cmd *cobra.Command) (rules.Policy, error) {
 
 // finish prints the report, and returns errFindings if it should fail the command.
 func (j *judging) finish(cmd *cobra.Command, r report.Report) error {
-	printers := map[string]func(io.Writer, report.Report) error{"text": report.Text, "json": report.JSON}
+	printers := map[string]func(io.Writer, report.Report) error{"text": report.Text, "json": report.JSON, "sarif": report.SARIF, "github": report.GitHub}
 	if err := printers[j.output.value](cmd.OutOrStdout(), r); err != nil {
 		return err
 	}
@@ -101,11 +101,8 @@ func readFile(cmd *cobra.Command, file, wanted string, has func(*files.Contents)
 	if err == nil && !has(contents) {
 		err = contents.Lacks(wanted)
 	}
-	if err == nil {
-		return contents, nil
+	if err != nil {
+		return nil, files.InFile(file, err)
 	}
-	if file == "-" {
-		file = "standard input"
-	}
-	return nil, fmt.Errorf("%s: %w", file, err)
+	return contents, nil
 }

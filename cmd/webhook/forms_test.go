@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,13 +29,15 @@ var savedAs = map[string]func(string) string{
 
 func requireOneResult(t *testing.T, want string, forms map[string]string) {
 	t.Helper()
+	place := regexp.MustCompile(`  \S+:\d+\n`)
 	_, reference := certlatch([]byte(forms["JSON"]), "check", "-", clusterExample)
+	reference = place.ReplaceAllString(reference, "\n")
 	if !strings.Contains(reference, want) {
 		t.Fatalf("the reference lacks %q:\n%s", want, reference)
 	}
 	for form, text := range forms {
 		for way, convert := range savedAs {
-			if code, got := certlatch(nil, "check", save(t, []byte(convert(text))), clusterExample); code != 1 || got != reference {
+			if code, got := certlatch(nil, "check", save(t, []byte(convert(text))), clusterExample); code != 1 || place.ReplaceAllString(got, "\n") != reference {
 				t.Errorf("%s, %s: exit %d:\n%s", form, way, code, got)
 			}
 		}

@@ -59,6 +59,13 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 }
 
+// printError gives each of several joined errors a line of its own.
 func printError(stderr io.Writer, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range joined.Unwrap() {
+			printError(stderr, one)
+		}
+		return
+	}
 	_, _ = fmt.Fprintln(stderr, "certlatch:", text.Line(strings.Join(strings.Fields(err.Error()), " ")))
 }

@@ -52,7 +52,7 @@ func TestCommandLine(t *testing.T) {
 		{"check " + badExample + " " + audit + " --as alice", 0, "exemptUsers"},
 		{"check", 2, "takes one FILE"},
 		{"check absent.yaml", 2, "absent.yaml: no such file"},
-		{"check .", 2, "is a directory"},
+		{"check " + goodExample + " --old .", 2, "is a directory"},
 		{"check - --old -", 2, "only one file"},
 		{"check " + goodExample + " --cluster " + goodExample, 2, "holds no Node or cluster-info, only ConfigMap/kube-system/kubeadm-config"},
 		{"check " + goodExample + " --old ../../examples/cluster.yaml", 2, "holds no stored kubeadm-config"},

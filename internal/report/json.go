@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"io"
+	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -49,8 +50,14 @@ func printable(repair rule.Repair) rule.Repair {
 
 // Encode prints any value as indented JSON.
 func Encode(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// A CI runner takes this for a command, wherever it stands. Escaped, it is the same JSON.
+	_, err := io.WriteString(w, strings.ReplaceAll(out.String(), "##[", `#\u0023[`))
+	return err
 }

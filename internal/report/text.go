@@ -5,6 +5,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
@@ -60,6 +61,10 @@ func (r Report) count(action rules.Action) int {
 // explain returns the lines under a heading. key is nil unless the problem is a certificate and its key.
 func (r Report) explain(problem rules.Result, key *rules.Result) []string {
 	field, message := problem.Field, problem.Message
+	// A line that starts so would be a command to a CI runner.
+	if strings.HasPrefix(field, "::") {
+		field = strconv.Quote(field)
+	}
 	if key != nil {
 		field += " and " + key.Field[strings.LastIndex(key.Field, ".")+1:]
 	}

@@ -20,17 +20,37 @@ var certainKey = regexp.MustCompile(`PRIVATE KEY|LS0tLS1CRUdJTi|M(?:II|IG|Hc|HQ|
 // plainPath matches an absolute path whose words are all too short to be part of a key.
 var plainPath = regexp.MustCompile(`(?:^|[\s"'=,(])/[A-Za-z][a-z]{2,}[0-9]*/(?:[A-Za-z0-9]{0,20}[-_./])*[A-Za-z0-9]{0,20}(?:$|[\s"',;:)])`)
 
-// withoutPaths blanks the plain paths, in which mixed case is no sign of a key. It keeps the length.
-func withoutPaths(s string) string {
+// plainName matches a word of letters alone, such as a feature gate.
+var plainName = regexp.MustCompile(`(?:^|[^A-Za-z0-9+/])[A-Za-z]{24,60}(?:$|[^A-Za-z0-9+/])`)
+
+// withoutPlainWords blanks the paths and names in which mixed case is no sign of a key. It keeps the length.
+func withoutPlainWords(s string) string {
 	if start, end := encodedRun(s); start == end {
 		return s
 	}
-	return plainPath.ReplaceAllStringFunc(s, func(path string) string {
-		if start, end := encodedRun(path); end-start >= longRun {
-			return path
-		}
-		return strings.Repeat(" ", len(path))
+	s = plainPath.ReplaceAllStringFunc(s, func(path string) string {
+		start, end := encodedRun(path)
+		return blankIf(end-start < longRun, path)
 	})
+	return plainName.ReplaceAllStringFunc(s, func(name string) string {
+		// Half of the letters in base64 are capitals.
+		capitals := len(name) - len(strings.Map(dropCapital, name))
+		return blankIf(capitals*3 < len(name), name)
+	})
+}
+
+func dropCapital(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return -1
+	}
+	return r
+}
+
+func blankIf(condition bool, s string) string {
+	if condition {
+		return strings.Repeat(" ", len(s))
+	}
+	return s
 }
 
 func looksLikeKey(value string) bool {

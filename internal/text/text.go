@@ -40,7 +40,7 @@ func placeholder(value string) string {
 }
 
 // MayBeKey reports whether a value looks like key material. It errs towards yes, so no rule may depend on it.
-func MayBeKey(value string) bool { return looksLikeKey(withoutPaths(value)) }
+func MayBeKey(value string) bool { return looksLikeKey(withoutPlainWords(value)) }
 
 // Show returns a value as a message should print it: bare if that is unambiguous, else quoted.
 // What may be a key is redacted.
@@ -74,11 +74,11 @@ func List(values []string) string {
 func Line(sentence string) string {
 	var line strings.Builder
 	line.Grow(len(sentence))
-	for searched := withoutPaths(sentence); ; {
+	for searched := withoutPlainWords(sentence); ; {
 		start, end := encodedRun(searched)
 		line.WriteString(strings.Map(printable, sentence[:start]))
 		if start == end {
-			return line.String()
+			return defuse(line.String())
 		}
 		line.WriteString("<redacted>")
 		sentence, searched = sentence[end:], searched[end:]
@@ -86,7 +86,10 @@ func Line(sentence string) string {
 }
 
 // Printable replaces control characters and redacts nothing, for a name that the user chose, such as a file's.
-func Printable(name string) string { return strings.Map(printable, name) }
+func Printable(name string) string { return defuse(strings.Map(printable, name)) }
+
+// defuse breaks up the older form of a command to a CI runner, which counts anywhere in a line.
+func defuse(s string) string { return strings.ReplaceAll(s, "##[", "## [") }
 
 // Clip shortens s to at most limit bytes, on a character boundary.
 func Clip(s string, limit int) string {

@@ -13,7 +13,7 @@ import (
 func TestOrdinaryValuesAreShownAsTheyAre(t *testing.T) {
 	for _, value := range []string{
 		"/etc/kubernetes/pki/apiserver-etcd-client.crt", "/opt/Kubernetes/Certificates/EtcdClient.pem", "/opt/PKI/PROD/ETCD/CLUSTER01/ca.pem",
-		"/opt/K8sProd01/EtcdPkiV2/node-a.pem", "/srv/my-corp/K8sProd01/EtcdPkiV2/Certs", "/etc/kubernetes/PKI/ETCD/client.pem", "caCertificateValidityPeriod", "RotateKubeletServerCertificate=true", "CATTLE_NEW_SIGNED_CERT_EXPIRATION_DAYS",
+		"/opt/K8sProd01/EtcdPkiV2/node-a.pem", "/srv/my-corp/K8sProd01/EtcdPkiV2/Certs", "/etc/kubernetes/PKI/ETCD/client.pem", "caCertificateValidityPeriod", "featureGates.InPlacePodVerticalScaling", "CSIMigrationPortworxAndMore=true", "RotateKubeletServerCertificate=true", "CATTLE_NEW_SIGNED_CERT_EXPIRATION_DAYS",
 		"a1b2c3d4e5f60718293a4b5c6d7e8f90-1234567890.elb.example.com", "v1.33.13+rke2r2", "[2001:db8::1]:6443",
 	} {
 		if Show(value) != value || Line(value) != value {

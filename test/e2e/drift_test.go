@@ -108,7 +108,6 @@ func TestInvalidValuesAreThoseThatKubeadmRefuses(t *testing.T) {
 		"networking: {podSubnet: 10.0.0.0/24}", "networking: {podSubnet: 10.0.0.0/25}", "networking: {podSubnet: 10.0.0.0/8}", "networking: {podSubnet: 10.0.0.0/7}",
 		"networking: {podSubnet: 'fd00::/48'}", "networking: {podSubnet: 'fd00::/112'}",
 		"networking: {podSubnet: 10.0.0.0/25}\ncontrollerManager: {extraArgs: {allocate-node-cidrs: 'false'}}",
-		"networking: {podSubnet: 10.0.0.0/25}\ncontrollerManager: {extraArgs: {node-cidr-mask-size: '26'}}",
 		"networking: {podSubnet: 10.0.0.0/25}\ncontrollerManager: {extraArgs: {node-cidr-mask-size-ipv4: '26'}}",
 		"networking: {podSubnet: '10.0.0.0/25,fd00::/56'}\ncontrollerManager: {extraArgs: {node-cidr-mask-size: '26'}}",
 		"networking: {dnsDomain: Cluster.local}", "networking: {dnsDomain: cluster.local.}", "networking: {dnsDomain: k8s}",

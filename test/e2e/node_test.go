@@ -165,6 +165,8 @@ func foundingNode(t *testing.T) *node {
 	n.writePair(t, "master01", n.etcdCA.Issue(fixture.Leaf{CommonName: "etcd-node-master01"}))
 	n.write(t, nodeConfigFile, initFile(1, n.kubesprayConfig("master01")))
 	n.initPhases(t, "certs all", "kubeconfig all", "control-plane all")
+	// upgrade apply takes the socket off the Node, and reads it here from then on.
+	n.write(t, "/var/lib/kubelet/instance-config.yaml", []byte("containerRuntimeEndpoint: unix:///run/absent.sock\n"))
 	// kubeadm points these at the advertised address, which is only data, and upgrade node would dial it.
 	for _, name := range []string{"kubelet", "controller-manager", "scheduler"} {
 		file := "/etc/kubernetes/" + name + ".conf"

@@ -36,7 +36,7 @@ func (c *Config) checkSubnets(list *invalid) {
 		prefix, _ := subnet.Mask.Size()
 		if node, known := c.nodePrefix(subnet, len(subnets) == 1); known {
 			list.unless(prefix <= node && node-prefix <= mostNodeBits, podField, c.PodSubnet,
-				fmt.Sprintf("cannot be split into ranges of /%d for the nodes. Use a prefix from /%d to /%[1]d, or set node-cidr-mask-size.", node, max(node-mostNodeBits, 0)))
+				fmt.Sprintf("cannot be split into ranges of /%d for the nodes. Use a prefix from /%d to /%[1]d, or set node-cidr-mask-size-ipv4 or -ipv6.", node, max(node-mostNodeBits, 0)))
 		}
 	}
 }
@@ -68,6 +68,7 @@ func (c *Config) nodePrefix(subnet *net.IPNet, singleStack bool) (int, bool) {
 		flag, standard = "node-cidr-mask-size-ipv6", 64
 	}
 	arg, given := c.ControllerManager.Last(flag)
+	// kubeadm init overlooks this flag, but the controller manager obeys it, and such a cluster is healthy.
 	if !given && singleStack {
 		arg, given = c.ControllerManager.Last("node-cidr-mask-size")
 	}

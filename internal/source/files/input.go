@@ -17,6 +17,22 @@ var errTooLarge = fmt.Errorf("it is over the limit of %d MiB", MaxBytes>>20)
 
 // ReadText returns a file, or stdin for "-", as UTF-8.
 func ReadText(path string, stdin io.Reader) ([]byte, error) {
+	data, err := readBytes(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	return text.Decode(data)
+}
+
+func decodeAndParse(data []byte) (*Contents, error) {
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(decoded)
+}
+
+func readBytes(path string, stdin io.Reader) ([]byte, error) {
 	source := stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -29,11 +45,7 @@ func ReadText(path string, stdin io.Reader) ([]byte, error) {
 		}
 		source = file
 	}
-	data, err := readUpToLimit(source)
-	if err != nil {
-		return nil, err
-	}
-	return text.Decode(data)
+	return readUpToLimit(source)
 }
 
 // readUpToLimit reads in blocks, because one growing buffer would hold a pipe's content several times

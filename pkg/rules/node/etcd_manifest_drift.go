@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -71,7 +72,13 @@ func (s *Snapshot) drift(component kubeadmconfig.Component, running map[string]s
 	var findings []rule.Finding
 	next := s.etcdFlags(component.Name)
 	for _, flag := range slices.Sorted(maps.Keys(next)) {
-		if have, want := running[flag], next[flag]; !sameFlagValue(have, want) && !s.isOwn(have, want) {
+		have, want := running[flag], next[flag]
+		// What counts is where the data is on the node, and a restore may have mounted another directory there.
+		if flag == "data-dir" && !sameFlagValue(have, want) {
+			onHost, _ := kubeadmconfig.Component{Mounts: s.Pods[component.Name].Mounts}.OnHost(have)
+			have = cmp.Or(onHost, have)
+		}
+		if !sameFlagValue(have, want) && !s.isOwn(have, want) {
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: component.Name + ".yaml --" + text.Show(flag), Value: have,
 				Message: fmt.Sprintf("It is %s now, but the next upgrade will make it %s. %s",

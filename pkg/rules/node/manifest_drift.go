@@ -79,7 +79,11 @@ func howToKeep(component kubeadmconfig.Component, flag string) string {
 func (s *Snapshot) volumeDrift(component kubeadmconfig.Component, pod Pod) []rule.Finding {
 	var findings []rule.Finding
 	for _, mount := range pod.Mounts {
-		if slices.ContainsFunc(component.Mounts, func(next Mount) bool { return next.MountPath == mount.MountPath && next.HostPath == mount.HostPath }) {
+		stays := func(next Mount) bool {
+			// etcd's flag follows its data to wherever kubeadm mounts it.
+			return next.HostPath == mount.HostPath && (next.MountPath == mount.MountPath || mount.Name == "etcd-data")
+		}
+		if slices.ContainsFunc(component.Mounts, stays) {
 			continue
 		}
 		source, fate := text.Show(mount.HostPath), "will drop it"

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func writeTree(t testing.TB, contents map[string]string) string {
+	t.Helper()
+	root := t.TempDir()
+	for name, content := range contents {
+		path := filepath.Join(root, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	return root
+}
+
+func repository(manifests int) map[string]string {
+	contents := map[string]string{
+		"README.md": "kind: ClusterConfiguration\n\t", "empty.yaml": "", "logo.json": "\x89PNG\x00", "list.json": "[1, 2]",
+		"chart/templates/a.yaml": "{{- if .Values.a }}\nkind: Service\n", ".git/a.yaml": fixture.Kubespray("master03"),
+	}
+	for n := range manifests {
+		contents[fmt.Sprintf("apps/%d/%d.yaml", n/50, n)] = fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app%d}\ndata: {a: b}\n", n)
+	}
+	return contents
+}
+
+func indent(text string, spaces int) string {
+	return regexp.MustCompile(`(?m)^(.)`).ReplaceAllString(text, strings.Repeat(" ", spaces)+"$1")
+}
+
+// lineOf returns the number of the last line that holds a text.
+func lineOf(file, text string) int {
+	return 1 + strings.Count(file[:strings.LastIndex(file, text)], "\n")
+}
+
+func TestEveryFormatPointsAtTheLine(t *testing.T) {
+	// The comment holds the field's name too.
+	config := "# certFile is set below\n" + fixture.Kubespray("master03")
+	const head = "kind: Namespace\n---\n# ours\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: kubeadm-config}\ndata:\n  ClusterConfiguration: "
+	asJSON := string(fixture.Must(json.MarshalIndent(fixture.KubeadmConfig(config), "", "\t")))
+	root := writeTree(t, repository(1000))
+	t.Chdir(root)
+
+	for style, file := range map[string]string{
+		"block":                head + "|\n" + indent(config, 4),
+		"block, CRLF":          strings.ReplaceAll(head+"|\n"+indent(config, 4), "\n", "\r\n"),
+		"quoted":               head + strconv.Quote(config),
+		"quoted and wrapped":   head + strings.ReplaceAll(strconv.Quote(config), `\n `, "\\n\\\n    \\ "),
+		"single quotes":        head + "'apiVersion: kubeadm.k8s.io/v1beta4\n\n    etcd: {external: {caFile: /a, endpoints: [https://a],\n    certFile: /node-master03.pem,\n    keyFile: /node-master03-key.pem}}'",
+		"JSON":                 asJSON,
+		"JSON values":          "{\n\"kind\": \"Namespace\"\n}\n" + asJSON,
+		"JSON inside a block":  head + "|\n" + indent(`{"apiVersion": "kubeadm.k8s.io/v1beta4", "etcd": {"external": {`+"\n"+`"certFile": "/node-master03.pem",`+"\n"+`"keyFile": "/node-master03-key.pem"}}}`, 4),
+		"an item of a List":    "kind: List\nitems:\n- kind: Namespace\n- " + indent(toYAML(fixture.KubeadmConfig(config)), 2)[2:],
+		"kubeadm's own format": "---\nkind: InitConfiguration\n---\n" + config,
+	} {
+		t.Run(style, func(t *testing.T) {
+			if err := os.WriteFile("apps/bad one.yaml", []byte(file), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			line := lineOf(file, "certFile")
+			for format, want := range map[string]string{
+				"text":   fmt.Sprintf("etcd-cert-node-specific apps/bad one.yaml:%d ", line),
+				"json":   fmt.Sprintf(`"file": "apps/bad one.yaml", "line": %d }`, line),
+				"sarif":  fmt.Sprintf(`"uri": "apps/bad%%20one.yaml" }, "region": { "startLine": %d }`, line),
+				"github": fmt.Sprintf("::error file=apps/bad one.yaml,line=%d,title=certlatch etcd-cert-node-specific::etcd.external.certFile: ", line),
+			} {
+				if code, output := certlatch(nil, "check", ".", "-o", format); code != 1 || !strings.Contains(strings.Join(strings.Fields(output), " "), want) {
+					t.Errorf("%s: exit %d, want 1 with %s:\n%.1500s", format, code, want, output)
+				}
+			}
+		})
+	}
+}
+
+func TestEachKindOfFieldHasItsLine(t *testing.T) {
+	const head = "apiVersion: kubeadm.k8s.io/v1beta4\n"
+	secret := fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: fixture.Names()})
+	secret.Annotations["listener.cattle.io/cn-l"] = "https://HERE"
+	embedded := func(config string) string { return toYAML(fixture.KubeadmConfig(head + config)) }
+	for name, file := range map[string]string{
+		"an argument":     embedded("apiServer:\n  extraArgs:\n  - {name: v, value: '2'}\n  - name: oidc_ca_file\n    value: /a # HERE\n"),
+		"an entry":        embedded("apiServer:\n  certSANs:\n  - a\n  - HERE:6443\n  - b\n"),
+		"a repeated key":  embedded("clusterName: a\nclusterName: HERE\n"),
+		"a syntax fault":  embedded("clusterName: a\nb: HERE: c\n"),
+		"a missing field": embedded("clusterName: a\netcd:\n  external: {} # HERE\n"),
+		"immutable":       embedded("") + "immutable: true # HERE\n",
+		"a name":          toYAML(secret),
+	} {
+		var report struct{ Findings []struct{ Line int } }
+		_, output := certlatch([]byte(file), "check", "-", "-o", "json")
+		if err := json.Unmarshal([]byte(output), &report); err != nil || len(report.Findings) != 1 || report.Findings[0].Line != lineOf(file, "HERE") {
+			t.Errorf("%s: want line %d:\n%s", name, lineOf(file, "HERE"), output)
+		}
+	}
+}
+
+func TestNoNameOrMessageForgesAWorkflowCommand(t *testing.T) {
+	const forged = "\n::error::forged,line=1%0A\r##[error]forged"
+	root := writeTree(t, map[string]string{
+		"a" + forged + ".yaml": fixture.Kubespray("master01") + "'::error::forged': 1\n" + strconv.Quote(forged) + ": 1\n",
+		"b" + forged + ".yaml": "kind: ClusterConfiguration\n\t",
+		"c" + forged + ".yaml": "kind: ClusterConfiguration\n{{",
+	})
+	ours := regexp.MustCompile(`^::(error|warning) file=[^:,]+,line=\d+,title=certlatch [a-z-]+::`)
+	for _, format := range []string{"text", "json", "sarif", "github"} {
+		_, output := certlatch(nil, "check", root, "-o", format)
+		for line := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			isOurs := format == "github" && ours.MatchString(line)
+			if !isOurs && (strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[")) {
+				t.Errorf("%s: %q", format, line)
+			}
+		}
+		if !strings.Contains(output, "forged") {
+			t.Errorf("%s shows none of it:\n%s", format, output)
+		}
+	}
+}
+
+func TestSeveralPaths(t *testing.T) {
+	contents := repository(3)
+	contents["one/bad.yaml"], contents["two/bad.yml"] = fixture.Kubespray("master03"), fixture.Kubespray("master02")
+	contents["broken/a.yaml"], contents["chart/templates/b.yaml"] = fixture.Kubespray("master01")+"\toops", "kind: ClusterConfiguration\n{{ .a }}"
+	t.Chdir(writeTree(t, contents))
+	for _, test := range []struct {
+		args string
+		code int
+		want string
+	}{
+		{"one two/bad.yml one/bad.yaml apps/0/1.yaml", 1, "2 denied"},
+		{"one broken", 2, "1 denied, 0 warned\ncertlatch: broken/a.yaml: it is not valid YAML"},
+		{"broken --allow-empty", 2, "not valid YAML"},
+		{"one absent.yaml --allow-empty", 2, "no such file"},
+		{"apps", 2, "none of the 3 YAML and JSON files"},
+		{"one logo.json", 2, "not a text file"},
+		{"apps logo.json chart/templates/a.yaml --allow-empty", 0, "no findings"},
+		{"--allow-empty -o sarif", 0, `"results": []`},
+		{"chart --allow-empty", 0, "it is a template; render it first: chart/templates/b.yaml"},
+	} {
+		if code, output := certlatch(nil, strings.Fields("check "+test.args)...); code != test.code || !strings.Contains(output, test.want) {
+			t.Errorf("check %s: exit %d, want %d with %q:\n%s", test.args, code, test.code, test.want, output)
+		}
+	}
+}
+
+func BenchmarkCheckRepository(b *testing.B) {
+	for _, manifests := range []int{1000, 10_000} {
+		contents := repository(manifests)
+		contents["bad.yaml"] = fixture.Kubespray("master03")
+		root := writeTree(b, contents)
+		b.Run(fmt.Sprint(manifests), func(b *testing.B) {
+			for b.Loop() {
+				if code, output := certlatch(nil, "check", root); code != 1 {
+					b.Fatal(output)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,34 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+// With these escapes, nothing in a file's name or a message can end the command or start another.
+var (
+	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// GitHub prints each finding as a workflow command, which GitHub Actions shows on its line of a pull request.
+func GitHub(w io.Writer, r Report) error {
+	var out strings.Builder
+	for _, finding := range r.forJSON().Findings {
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", severity(finding.Action), escapeProperty.Replace(finding.File), finding.Line,
+			escapeProperty.Replace("certlatch "+finding.Rule), escapeData.Replace(finding.Field+": "+finding.Message))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// severity is what both GitHub and SARIF call an action.
+func severity(action rules.Action) string {
+	if action == rules.Deny {
+		return "error"
+	}
+	return "warning"
+}
