@@ -13,7 +13,7 @@ export GOFLAGS     := $(GOFLAGS) -trimpath
 
 TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
-TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool
+TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
 MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
 UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
 # The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
@@ -25,7 +25,7 @@ build: ## Build bin/certlatch
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/certlatch ./cmd/webhook
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 tools: ## Get the programs that the tests run, into .tools; as root, also the system packages
 	@hack/packages.sh
@@ -57,7 +57,7 @@ lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-kubespray.yaml
-	$(TOOLS)/actionlint
+	$(TOOLS)/actionlint .github/workflows/*.yaml examples/check-workflow.yaml
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@grep -ro '^func Fuzz[A-Za-z]*' cmd internal pkg | while IFS=: read -r file target; do \
@@ -68,7 +68,7 @@ bench: ## Measure certlatch beside an allow-all server and OPA
 	go run ./test/bench
 	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/source/files ./cmd/webhook
 
-docs: ## Write the files that are generated from the rules
+docs: ## Write the files that are generated from the rules and the chart's values
 	go run ./hack/generate
 
 image: ## Build the container image as IMAGE; IMAGE_FLAGS go to the builder
@@ -77,6 +77,8 @@ image: ## Build the container image as IMAGE; IMAGE_FLAGS go to the builder
 dist: ## Build binaries, the packaged chart and checksums into DIST
 	@hack/tools.sh helm-4
 	hack/dist.sh $(VERSION) $(DIST) $(PLATFORMS)
+
+include hack/release.mk
 
 clean: ## Remove what make has built or fetched
 	rm -rf bin dist .tools

@@ -26,6 +26,9 @@ describe() {
     actionlint) package=actionlint fallback=(from_go github.com/rhysd/actionlint/cmd/actionlint@v1.7.12) ;;
     opa) version=1 package=opa=1.17 fallback=(from_go github.com/open-policy-agent/opa@v1.22.4) ;;
     apidiff) fallback=(from_go golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5) ;;
+    goreleaser) package=goreleaser=2 fallback=(from_go github.com/goreleaser/goreleaser/v2@v2.11.2) ;;
+    syft) package=syft fallback=(from_go github.com/anchore/syft/cmd/syft@v1.44.0) ;;
+    crane) package=crane fallback=(from_go github.com/google/go-containerregistry/cmd/crane@v0.21.6) ;;
     promtool) fallback=(promtool_from_debian_or_go) ;;
     *) echo "tools.sh: unknown program $1" >&2; exit 2 ;;
   esac

@@ -220,7 +220,7 @@ func (g *guarded) downAndUninstalled(t *testing.T) {
 func requireNothingLeft(t *testing.T, cluster *lab.Cluster) {
 	t.Helper()
 	cluster.Kubectl(t, "get", "--all-namespaces", "--selector=app.kubernetes.io/name=certlatch",
-		"validatingwebhookconfigurations,clusterroles,clusterrolebindings,roles,rolebindings,deployments,services,secrets,configmaps").
+		"validatingwebhookconfigurations,mutatingwebhookconfigurations,daemonsets,clusterroles,clusterrolebindings,roles,rolebindings,deployments,services,secrets,configmaps").
 		Expect(t, 0, "No resources found")
 }
 

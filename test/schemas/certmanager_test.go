@@ -7,6 +7,13 @@ import (
 	certmanager "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 )
 
+func TestAnIssuerOfOnesOwn(t *testing.T) {
+	certificates, err := decodeAll[certmanager.Certificate](render(t, "--set=tls.issuerRef.name=company,tls.issuerRef.kind=ClusterIssuer"), "cert-manager.io/v1", "Certificate")
+	if err != nil || len(certificates) != 1 || certificates[0].Spec.IssuerRef.Kind != certmanager.ClusterIssuerKind {
+		t.Errorf("got %+v, %v", certificates, err)
+	}
+}
+
 func TestCertManagerTakesOurManifests(t *testing.T) {
 	for name, manifests := range map[string][]byte{
 		"by hand":   readFile(t, "certs/cert-manager.yaml"),

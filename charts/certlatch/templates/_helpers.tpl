@@ -10,9 +10,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "certlatch.labels" -}}
-{{ include "certlatch.selector" . }}
-app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- $own := dict "app.kubernetes.io/version" (.Chart.AppVersion | replace "+" "_") "app.kubernetes.io/managed-by" .Release.Service -}}
+{{- merge (include "certlatch.selector" . | fromYaml) $own (.Values.commonLabels | default dict) | toYaml -}}
 {{- end }}
 
 {{/* The metadata of an object in the release's namespace. */}}
@@ -51,6 +50,7 @@ secrets: [{{ if .Values.guard.k3sServing }}k3s-serving,{{ end }}{{ if .Values.gu
 {{/* auto stays with a pair that Helm made, so that installing cert-manager later does not swap it. */}}
 {{- define "certlatch.tlsMode" -}}
 {{- if ne .Values.tls.mode "auto" }}{{ .Values.tls.mode }}
+{{- else if .Values.tls.issuerRef }}certManager
 {{- else if not (.Capabilities.APIVersions.Has "cert-manager.io/v1") }}helm
 {{- else if lookup "v1" "Secret" .Release.Namespace (printf "%s-helm-tls" (include "certlatch.name" .)) }}helm
 {{- else }}certManager

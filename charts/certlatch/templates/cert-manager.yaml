@@ -1,6 +1,7 @@
 {{- if eq (include "certlatch.tlsMode" .) "certManager" }}
 {{- $name := include "certlatch.name" . }}
 {{- $metadata := include "certlatch.metadata" . | fromYaml }}
+{{- if not .Values.tls.issuerRef }}
 # A self-signed leaf would change its CA at each renewal, so there is a long-lived CA in between.
 apiVersion: cert-manager.io/v1
 kind: Issuer
@@ -29,6 +30,7 @@ spec:
   ca:
     secretName: {{ $name }}-ca
 ---
+{{- end }}
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
@@ -39,5 +41,5 @@ spec:
   usages: [digital signature, server auth]
   duration: 2160h0m0s
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}
-  issuerRef: {kind: Issuer, name: {{ $name }}-ca}
+  issuerRef: {{ .Values.tls.issuerRef | default (dict "kind" "Issuer" "name" (printf "%s-ca" $name)) | toJson }}
 {{- end }}

@@ -55,6 +55,7 @@ spec:
             {{- if .Values.tls.clientCA }}
             - --client-ca=/etc/certlatch/config/client-ca.crt
             {{- end }}
+            - --log-level={{ .Values.logLevel | default "info" }}
             - --port={{ .Values.ports.webhook }}
             - --metrics-bind-address=:{{ .Values.ports.metrics }}
             - --health-probe-bind-address=:{{ .Values.ports.health }}

@@ -45,3 +45,11 @@
 {{- if and (or (include "certlatch.hasLatch" .) (include "certlatch.hasAgent" .)) (not .Values.guard.kubeadmConfig) }}
   {{- fail "latch.enabled and nodeAgent.enabled need guard.kubeadmConfig" }}
 {{- end }}
+
+{{- if and .Values.tls.issuerRef (ne (include "certlatch.tlsMode" .) "certManager") }}
+  {{- fail "tls.issuerRef is used only with tls.mode certManager" }}
+{{- end }}
+
+{{- if eq (toString .Values.enabled) "false" }}
+  {{- fail "enabled is false, but nothing reads it: give the dependency the condition certlatch.enabled" }}
+{{- end }}
