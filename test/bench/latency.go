@@ -22,7 +22,7 @@ func writeLatency(t lab.T, cluster *lab.Cluster, floor target, ca *fixture.Pair)
 	fmt.Printf("\nMilliseconds for a write to a real API server: median (99th percentile) of %d, interleaved.\n\n", writes)
 	fmt.Println("| Object | No webhook | Floor | certlatch | Floor adds | certlatch adds |\n|---|--:|--:|--:|--:|--:|")
 
-	for _, guarded := range objects {
+	for _, guarded := range objects[:2] {
 		names, times := []string{"plain", "floor", guarded}, make([][]float64, 3)
 		for n := range writes {
 			var object fixture.Object = fixture.KubeadmConfig(fmt.Sprintf("%sclusterName: c%d\n", fixture.Kubespray("master01"), n))

@@ -19,7 +19,7 @@ const (
 	workers            = 5000
 )
 
-var objects = []string{"kubeadm-config", "k3s-serving"}
+var objects = []string{"kubeadm-config", "k3s-serving", fixture.Braked}
 
 func main() {
 	lab.Main(func(t lab.T) {

@@ -95,7 +95,7 @@ func TestLatch(t *testing.T) {
 		awaitMetric(t, release, 2, "certlatch_latched_total")
 		third.upload(t).Expect(t, 0, "kept the stored etcd pair, "+etcdSSL+"node-master01.pem")
 		eventually(t, 0, func() lab.Result {
-			return k.Command("sh", "-c", lab.Program(t, "kubectl")+" -n kube-system get events --field-selector=reason=Latched | grep node-master03").Run(t)
+			return k.Command("sh", "-c", lab.Program(t, "kubectl")+" -n kube-system get events --field-selector=reason=Latched | grep node-master02").Run(t)
 		})
 	})
 	step("a shared name stays", "client", []string{values}, inTurn("client"))
