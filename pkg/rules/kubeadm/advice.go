@@ -108,7 +108,25 @@ func mostWidespread(holders map[pair][]string, env rule.Env) pair {
 		if len(holders[a]) != len(holders[b]) {
 			return len(holders[b]) - len(holders[a])
 		}
+		if soon := expiresSoon(a, env); soon != expiresSoon(b, env) {
+			if soon {
+				return 1
+			}
+			return -1
+		}
 		return cmp.Or(rank(a, env)-rank(b, env), cmp.Compare(a.cert, b.cert), cmp.Compare(a.key, b.key))
+	})
+}
+
+// expiresSoon is true if any node's copy of the certificate has less than 30 days left, as a retired pair may.
+func expiresSoon(p pair, env rule.Env) bool {
+	deadline := env.Now.AddDate(0, 0, 30)
+	return slices.ContainsFunc(env.Facts.ControlPlane(), func(node rule.Node) bool {
+		if node.Report == nil {
+			return false
+		}
+		expires := node.Report.Directories[path.Dir(p.cert)].Files[path.Base(p.cert)].Expires
+		return !expires.IsZero() && expires.Before(deadline)
 	})
 }
 

@@ -42,3 +42,18 @@ func TestAdviceOffersOnlyAPairThatNoNodeLacks(t *testing.T) {
 		}
 	}
 }
+
+func TestAdvicePassesOverAPairThatExpiresSoon(t *testing.T) {
+	const pairs = "a-retired client node-master03"
+	env := rule.Env{Facts: fixture.Reporting(fixture.Founded, pairs, pairs, pairs), Now: time.Now()}
+	for _, node := range env.Facts.ControlPlane() {
+		files := node.Report.Directories["/etc/ssl/etcd/ssl"].Files
+		retired := files["a-retired.pem"]
+		retired.Expires = env.Now.Add(time.Hour)
+		files["a-retired.pem"] = retired
+	}
+	best := mostWidespread(reportedPairs("/etc/ssl/etcd/ssl", env), env)
+	if best.cert != "/etc/ssl/etcd/ssl/client.pem" {
+		t.Errorf("chose %s, want client.pem", best.cert)
+	}
+}

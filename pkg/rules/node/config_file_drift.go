@@ -2,6 +2,8 @@ package node
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -44,7 +46,7 @@ would object to the result. Afterwards, kubeadm upgrade node phase control-plane
 			return nil
 		}
 
-		advice := s.adviseOnUpload(removed, alsoChanged, env)
+		advice := s.adviseOnUpload(drifted, removed, alsoChanged, env)
 		var findings []rule.Finding
 		for _, field := range drifted {
 			local, stored := withoutCommonItems(s.FileSettings[field], s.StoredSettings[field])
@@ -57,7 +59,7 @@ would object to the result. Afterwards, kubeadm upgrade node phase control-plane
 	},
 }
 
-func (s *Snapshot) adviseOnUpload(removed, alsoChanged []string, env rule.Env) string {
+func (s *Snapshot) adviseOnUpload(drifted, removed, alsoChanged []string, env rule.Env) string {
 	advice := "kubeadm upgrade applies only the stored one, but kubespray from 2.27.1 uploads the file, so there make any change in the inventory. "
 	if len(removed) > 0 {
 		advice += "An upload would remove " + text.List(removed) + ". "
@@ -70,6 +72,13 @@ func (s *Snapshot) adviseOnUpload(removed, alsoChanged []string, env rule.Env) s
 	}
 	if objections := kubeadm.Objections(s.Config, s.FileConfig, env); len(objections) > 0 {
 		return advice + "Do not upload it as it is: " + text.List(objections) + " would object. Change whichever of the two is wrong."
+	}
+	// The rules above cannot tell what is this node's own, because a node does not see the other Nodes.
+	for _, field := range slices.Concat(drifted, alsoChanged) {
+		isForAllNodes := strings.HasSuffix(field, "SANs") || strings.HasSuffix(strings.ToLower(field), "endpoints")
+		if !isForAllNodes && s.fitsOnlySelf(s.FileSettings[field]) {
+			return advice + "Do not upload it as it is: " + text.Show(field) + " fits only this node. Change whichever of the two is wrong."
+		}
 	}
 	return advice + "To apply the file, run: kubeadm init phase upload-config kubeadm --config " + ConfigFilePath
 }

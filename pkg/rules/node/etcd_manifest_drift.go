@@ -96,7 +96,7 @@ func (s *Snapshot) howToKeepEtcdFlag(component kubeadmconfig.Component, flag, va
 	case s.Config.External != nil:
 		return "If it is right as it is, store it in etcd.external."
 	}
-	return howToKeep(component, flag)
+	return s.howToKeep(component, flag, value)
 }
 
 func sameFlagValue(a, b string) bool {

@@ -53,7 +53,7 @@ func (s *Snapshot) flagDrift(component kubeadmconfig.Component, pod Pod) []rule.
 		if len(next) > 0 {
 			fate = "will make it " + text.Show(next[0])
 		}
-		message := fmt.Sprintf("It is %s now, but the next upgrade %s. %s", text.Show(have), fate, howToKeep(component, flag))
+		message := fmt.Sprintf("It is %s now, but the next upgrade %s. %s", text.Show(have), fate, s.howToKeep(component, flag, have))
 		if len(stored) == 0 {
 			message += s.caveat()
 		}
@@ -69,7 +69,13 @@ var fieldFor = map[string]string{
 
 const unlessPatched = ", unless a kubeadm patch sets it."
 
-func howToKeep(component kubeadmconfig.Component, flag string) string {
+func (s *Snapshot) howToKeep(component kubeadmconfig.Component, flag, value string) string {
+	if flag == "force-new-cluster" {
+		return "Do not store it: every member would start a cluster of its own. Remove it once the restore is done."
+	}
+	if s.fitsOnlySelf(value) {
+		return "The value is this node's own, so only a kubeadm patch on this node can keep it."
+	}
 	if field, derived := fieldFor[flag]; derived {
 		return "To keep it, store that value as " + field + unlessPatched
 	}

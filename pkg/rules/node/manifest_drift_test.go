@@ -11,6 +11,7 @@ func TestManifestDrift(t *testing.T) {
 	having := func(stored, component string, pod Pod) func(*Snapshot) {
 		return func(s *Snapshot) {
 			s.Config = kubeadmconfig.Read("apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.34.3\n" + stored)
+			s.Self = []string{"master02", "192.0.2.11"}
 			s.Pods = map[string]Pod{component: pod}
 		}
 	}
@@ -24,6 +25,10 @@ func TestManifestDrift(t *testing.T) {
 		{name: "added by hand", change: having("", "kube-scheduler", flag("v", "4")), want: rule.Warn, says: "will drop it. To keep it, store v with that value in scheduler.extraArgs"},
 		{name: "a default changed", change: having("", "kube-scheduler", flag("bind-address", "0.0.0.0")), want: rule.Warn, says: "will make it 127.0.0.1"},
 		{name: "a pod range by hand", change: having("", "kube-controller-manager", flag("cluster-cidr", "10.1.0.0/16")), want: rule.Warn, says: "as networking.podSubnet"},
+		{name: "left from a restore", change: having("", "etcd", flag("force-new-cluster", "true")), want: rule.Warn, says: "Do not store it"},
+		{name: "its own address", change: having("", "kube-scheduler", flag("bind-address", "192.0.2.11")), want: rule.Warn, says: "only a kubeadm patch"},
+		{name: "its own address in a list", change: having("", "etcd", flag("listen-metrics-urls", "http://127.0.0.1:2381,http://192.0.2.11:2381")),
+			want: rule.Warn, says: "only a kubeadm patch"},
 		{name: "repeated, as stored", change: having(issuers, "kube-apiserver", flag("service-account-issuer", "a", "b"))},
 		{name: "repeated once more", change: having(issuers, "kube-apiserver", flag("service-account-issuer", "a", "b", "c")), want: rule.Warn},
 		{name: "a member that joined", change: having("", "etcd", flag("initial-cluster-state", "existing"))},

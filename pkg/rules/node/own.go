@@ -39,6 +39,25 @@ func (s *Snapshot) differsOnlyInSelf(local, stored string) bool {
 		!slices.ContainsFunc(ours.UnsortedList(), func(name string) bool { return !s.isSelf(name) })
 }
 
+// fitsOnlySelf reports whether a value is this node's file, or names this node and no other host.
+func (s *Snapshot) fitsOnlySelf(value string) bool {
+	if strings.HasPrefix(value, "/") {
+		name := pkiname.Parse(value)
+		return s.isSelf(name.Host) || s.isSelf(name.Stem)
+	}
+	namesSelf := false
+	for item := range itemsOf(value) {
+		switch host := hostname.Of(item); {
+		case hostname.IsLocal(host):
+		case s.isSelf(host):
+			namesSelf = true
+		default:
+			return false
+		}
+	}
+	return namesSelf
+}
+
 func itemsOf(list string) sets.Set[string] { return sets.New(strings.Split(list, ",")...).Delete("") }
 
 func (s *Snapshot) isSelf(host string) bool {
