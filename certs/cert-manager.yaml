@@ -1,4 +1,4 @@
-# The webhook's own TLS, for those who manage it outside the chart. See docs/tls.md.
+# The webhook's own TLS, for those who manage it outside the chart. See docs/install.md.
 # The names fit a release called certlatch in the namespace certlatch.
 apiVersion: cert-manager.io/v1
 kind: Issuer

@@ -3,9 +3,13 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -38,4 +42,54 @@ func TestTheReadmeShowsARealDenial(t *testing.T) {
 	if !strings.Contains(strings.Join(strings.Fields(readProjectFile("README.md")), " "), denial) {
 		t.Errorf("README.md lacks: %s", denial)
 	}
+}
+
+func TestEveryAlertHasADescriptionAndARunbookEntry(t *testing.T) {
+	var alerts struct {
+		Groups []struct {
+			Rules []struct {
+				Alert       string
+				Annotations struct{ Description, Runbook string }
+			}
+		}
+	}
+	if err := yaml.Unmarshal([]byte(readProjectFile("charts/certlatch/files/alerts.yaml")), &alerts); err != nil {
+		t.Fatal(err)
+	}
+	for _, rule := range alerts.Groups[0].Rules {
+		if rule.Annotations.Description == "" || rule.Annotations.Runbook != "docs/on-call.md#"+strings.ToLower(rule.Alert) || !leadsSomewhere(rule.Annotations.Runbook) {
+			t.Errorf("%+v", rule)
+		}
+	}
+}
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	pages := slices.Concat(fixture.Must(filepath.Glob("../../*.md")), fixture.Must(filepath.Glob("../../docs/*.md")))
+	for _, page := range pages {
+		page = strings.TrimPrefix(page, "../../")
+		for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(readProjectFile(page), -1) {
+			target := filepath.Join(filepath.Dir(page), link[1])
+			if strings.HasPrefix(link[1], "#") {
+				target = page + link[1]
+			}
+			if !leadsSomewhere(target) {
+				t.Errorf("%s links to %s", page, link[1])
+			}
+		}
+	}
+}
+
+// leadsSomewhere takes a path from the project's root, perhaps with a heading's anchor.
+func leadsSomewhere(link string) bool {
+	file, anchor, _ := strings.Cut(link, "#")
+	content, err := os.ReadFile("../../" + file)
+	if err != nil || anchor == "" {
+		return err == nil
+	}
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(string(content), -1) {
+		if regexp.MustCompile(`[^a-z0-9-]`).ReplaceAllString(strings.ToLower(strings.ReplaceAll(heading[1], " ", "-")), "") == anchor {
+			return true
+		}
+	}
+	return false
 }

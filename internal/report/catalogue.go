@@ -34,7 +34,7 @@ func Reference() string {
 
 	var out strings.Builder
 	out.WriteString("# Rules\n\n<!-- Generated from the rules' own files by `make docs`. -->\n\n" +
-		"[Verdicts and policy](policy.md) says when a denial becomes a warning, and how to change a rule's level.\n")
+		"[Concepts](concepts.md) says when a denial becomes a warning, and how to change a rule's level.\n")
 	for _, group := range rules.Catalogue() {
 		fmt.Fprintf(&out, "\n## %s\n\n| Rule | Level | Fires when |\n|---|---|---|\n", group.Title)
 		for _, info := range group.Rules {

@@ -19,7 +19,8 @@ const (
 // WithoutKey replaces a value that certainly is key material, so that no summary holds it. Such a value is
 // no path, name or address, so no rule misses it. Different values stay different.
 func WithoutKey(value string) string {
-	if len(value) < minBase64Run || !certainKey.MatchString(value) {
+	mayMatch := len(value) >= longRun || strings.Contains(value, "PRIVATE KEY")
+	if !mayMatch || !certainKey.MatchString(value) {
 		return value
 	}
 	return placeholder(value)

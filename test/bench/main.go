@@ -19,7 +19,7 @@ const (
 	workers            = 5000
 )
 
-var objects = []string{"kubeadm-config", "k3s-serving", fixture.Braked}
+var objects = []string{"kubeadm-config", "k3s-serving", "kubeadm-config" + fixture.OneStored, "k3s-serving" + fixture.OneStored}
 
 func main() {
 	lab.Main(func(t lab.T) {

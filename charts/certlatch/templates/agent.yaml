@@ -32,7 +32,6 @@ spec:
           requiredDuringSchedulingIgnoredDuringExecution:
             nodeSelectorTerms:
               - matchExpressions: [{key: node-role.kubernetes.io/control-plane, operator: Exists}]
-              - matchExpressions: [{key: node-role.kubernetes.io/master, operator: Exists}]
       # One node without a report is enough to leave a path unproven.
       tolerations:
         - operator: Exists
