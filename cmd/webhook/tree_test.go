@@ -132,12 +132,14 @@ func TestSeveralPaths(t *testing.T) {
 	contents := repository(3)
 	contents["one/bad.yaml"], contents["two/bad.yml"] = fixture.Kubespray("master03"), fixture.Kubespray("master02")
 	contents["broken/a.yaml"], contents["chart/templates/b.yaml"] = fixture.Kubespray("master01")+"\toops", "kind: ClusterConfiguration\n{{ .a }}"
+	contents["commented/a.yaml"] = "# see {{ docs }}\n" + contents["broken/a.yaml"]
 	t.Chdir(writeTree(t, contents))
 	for _, test := range []struct {
 		args string
 		code int
 		want string
 	}{
+		{"commented --allow-empty", 2, "not valid YAML"},
 		{"one two/bad.yml one/bad.yaml apps/0/1.yaml", 1, "2 denied"},
 		{"one broken", 2, "1 denied, 0 warned\ncertlatch: broken/a.yaml: it is not valid YAML"},
 		{"broken --allow-empty", 2, "not valid YAML"},

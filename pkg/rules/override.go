@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -37,9 +38,18 @@ func overrideTokens(id string, findings []rule.Finding) (current, former string)
 	var lines, formerLines []string
 	for _, f := range findings {
 		lines = append(lines, fmt.Sprintf("%q=%q", f.Field, f.Value))
-		formerLines = append(formerLines, fmt.Sprintf("%q=%q", f.Field, cmp.Or(f.FormerValue, f.Value)))
+		formerLines = append(formerLines, fmt.Sprintf("%q=%q", formerField(f.Field), cmp.Or(f.FormerValue, f.Value)))
 	}
 	return token(id, lines), token(id, formerLines)
+}
+
+// formerField redacts the keys in a field's path that release 0.1.0 took for key material.
+func formerField(field string) string {
+	keys := strings.Split(field, ".")
+	for i, key := range keys {
+		keys[i] = text.AsFormerlyRead(key)
+	}
+	return strings.Join(keys, ".")
 }
 
 func token(id string, lines []string) string {

@@ -71,6 +71,7 @@ func TestReleasedOverridesAreStillAccepted(t *testing.T) {
 		{"no key, under a path that looked like one", "etcd-cert-key-mismatch.9a9fb17e", nil, text(local + "etcd: {external: {certFile: /opt/K8sProd01/EtcdPkiV2/client.pem}}")},
 		{"a node's address", "node-specific-address.44f566af", nil, text(good + "apiServer: {extraArgs: {advertise-address: 192.0.2.11}}")},
 		{"local etcd", "etcd-topology-changed.2b8e5b70", text(good), text(local)},
+		{"a field that looked like a key", "config-unreadable.d878315f", nil, text(local + `featureGates: {WaitForAllControlPlaneComponents: "true"}`)},
 		{"deletion", "config-removed.9c4cf9d5", withUID, nil},
 		{"immutable", "config-removed.11effc5f", nil, immutable},
 		{"no text", "config-unreadable.3fee59de", nil, keyless},

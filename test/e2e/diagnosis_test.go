@@ -48,7 +48,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 			t.Parallel()
 			k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
 			test.begin(k)
-			says := append(test.says, "serving-loop-running", "A loop is running ("+kind+"): ", "certificates a second")
+			says := slices.Concat(test.says, []string{"serving-loop-running", "A loop is running (" + kind + "): ", "certificates a second"})
 			k.scan().Expect(t, 1, says...)
 			k.scan("--observe=0").Without(t, "serving-loop-running")
 
@@ -140,7 +140,7 @@ func TestProbe(t *testing.T) {
 	t.Parallel()
 	cluster := healthyCluster(t, lab.Newest)
 	versions := func() string {
-		return cluster.Kubectl(t, "get", "configmap/kubeadm-config", "secret/k3s-serving", "--output=jsonpath={..resourceVersion}").Must(t).Stdout
+		return cluster.Kubectl(t, "get", "configmap/kubeadm-config", "secret/k3s-serving", "--output=jsonpath={.items[*].metadata.resourceVersion}").Must(t).Stdout
 	}
 	before := versions()
 	probe := func(code int, says ...string) {

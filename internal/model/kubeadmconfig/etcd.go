@@ -120,6 +120,16 @@ func (c *Config) FileArgs() Args {
 		}))
 }
 
+// HostPathOf returns where one of FileArgs is on the node, since a volume may show the pod a directory under another name.
+func (c *Config) HostPathOf(arg Arg) string {
+	for _, component := range c.Components() {
+		if onHost, mounted := component.OnHost(arg.Value); mounted && strings.HasPrefix(arg.Field, component.Field+".") {
+			return onHost
+		}
+	}
+	return arg.Value
+}
+
 // EtcdServers returns the URLs that kubeadm gives the API server, separated by commas.
 func (c *Config) EtcdServers() Setting {
 	base := c.LocalEtcd.setting("advertise-client-urls", Setting{"etcd.local", "https://127.0.0.1:2379", Default})

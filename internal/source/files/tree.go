@@ -65,6 +65,9 @@ func (t *Tree) addFolder(folder string) {
 	}
 }
 
+// templateAction finds "{{" outside a comment.
+var templateAction = regexp.MustCompile(`(?m)^[^#\n]*\{\{`)
+
 // mentionsGuarded tells a broken file that matters from a broken one that does not.
 var mentionsGuarded = regexp.MustCompile(`(?m)(name"?: *["']?(kubeadm-config|k3s-serving|rke2-serving)|kind"?: *["']?ClusterConfiguration)["']?\s*($|[,}#])`)
 
@@ -86,7 +89,7 @@ func (t *Tree) addFile(path string, stdin io.Reader, mayBeUnrelated bool) {
 	case err == nil:
 		t.lastEmpty = File{path, contents}
 	case mayBeUnrelated && isReadable && !mentionsGuarded.Match(bytes.ReplaceAll(data, []byte{0}, nil)):
-	case mayBeUnrelated && bytes.Contains(data, []byte("{{")):
+	case mayBeUnrelated && templateAction.Match(data):
 		t.Templates = append(t.Templates, path)
 	default:
 		t.Errors = append(t.Errors, InFile(path, err))

@@ -53,8 +53,9 @@ func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owne
 		}
 	}
 	for _, arg := range config.FileArgs() {
-		if finding, found := fault(arg.Field, arg.Value, "the pod with this argument would fail there after the next upgrade"); found {
-			finding.Message += " " + adviseOnOneFile(arg.Value, env)
+		file := config.HostPathOf(arg)
+		if finding, found := fault(arg.Field, file, "the pod with this argument would fail there after the next upgrade"); found {
+			finding.Message += " " + adviseOnOneFile(file, env)
 			findings = append(findings, finding)
 		}
 	}

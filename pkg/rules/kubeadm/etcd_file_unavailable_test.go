@@ -24,6 +24,8 @@ func TestEtcdFileUnavailable(t *testing.T) {
 		{name: "an expired copy", proposed: shared, env: reporting("client", "client!", "client"), want: rule.Deny, says: "has expired on master02"},
 		{name: "the CA", proposed: replace(shared, "ca.pem", "ca2.pem"), env: reporting("client ca2", "client", "client ca2"), want: rule.Deny,
 			says: "Copy it there from master01."},
+		{name: "an argument under a volume", env: reporting("client"), proposed: shared +
+			"apiServer: {extraArgs: {etcd-cafile: /etc/ssl/etcd/ssl/other.pem}, extraVolumes: [{name: a, hostPath: /opt/pki, mountPath: /etc/ssl/etcd/ssl}]}"},
 		{name: "an argument", proposed: shared + "apiServer: {extraArgs: {etcd-cafile: /etc/ssl/etcd/ssl/other.pem}}", env: reporting("client"), want: rule.Deny,
 			says: "apiServer.extraArgs.etcd-cafile"},
 	})

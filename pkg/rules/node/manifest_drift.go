@@ -44,7 +44,13 @@ func (s *Snapshot) flagDrift(component kubeadmconfig.Component, pod Pod) []rule.
 		if len(stored) > 0 {
 			next = []string{strings.Join(stored, ",")}
 		}
-		stays := func(value string) bool { return sameFlagValue(have, value) || s.isOwn(have, value) }
+		stays := func(value string) bool {
+			// Authorizers are asked in order, and the first to decide wins.
+			if flag == "authorization-mode" {
+				return have == value
+			}
+			return sameFlagValue(have, value) || s.isOwn(have, value)
+		}
 		if isOwn && len(next) == 0 || slices.ContainsFunc(next, stays) {
 			continue
 		}

@@ -29,6 +29,8 @@ func TestManifestDrift(t *testing.T) {
 		{name: "its own address", change: having("", "kube-scheduler", flag("bind-address", "192.0.2.11")), want: rule.Warn, says: "only a kubeadm patch"},
 		{name: "its own address in a list", change: having("", "etcd", flag("listen-metrics-urls", "http://127.0.0.1:2381,http://192.0.2.11:2381")),
 			want: rule.Warn, says: "only a kubeadm patch"},
+		{name: "authorizers as kubeadm orders them", change: having("", "kube-apiserver", flag("authorization-mode", "Node,RBAC"))},
+		{name: "authorizers in another order", change: having("", "kube-apiserver", flag("authorization-mode", "RBAC,Node")), want: rule.Warn},
 		{name: "repeated, as stored", change: having(issuers, "kube-apiserver", flag("service-account-issuer", "a", "b"))},
 		{name: "repeated once more", change: having(issuers, "kube-apiserver", flag("service-account-issuer", "a", "b", "c")), want: rule.Warn},
 		{name: "a member that joined", change: having("", "etcd", flag("initial-cluster-state", "existing"))},
