@@ -118,9 +118,9 @@ func mostWidespread(holders map[pair][]string, env rule.Env) pair {
 	})
 }
 
-// expiresSoon is true if any node's copy of the certificate has less than 30 days left, as a retired pair may.
+// expiresSoon is true if any node's copy of the certificate ends within ExpiryNotice, as a retired pair may.
 func expiresSoon(p pair, env rule.Env) bool {
-	deadline := env.Now.AddDate(0, 0, 30)
+	deadline := env.Now.Add(rule.ExpiryNotice)
 	return slices.ContainsFunc(env.Facts.ControlPlane(), func(node rule.Node) bool {
 		if node.Report == nil {
 			return false
