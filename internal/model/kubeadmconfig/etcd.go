@@ -120,14 +120,18 @@ func (c *Config) FileArgs() Args {
 		}))
 }
 
-// HostPathOf returns where one of FileArgs is on the node, since a volume may show the pod a directory under another name.
-func (c *Config) HostPathOf(arg Arg) string {
+// HostPathOf returns where the node has a file. An argument names it as its pod sees it, and a volume may
+// show the pod a directory under another name.
+func (c *Config) HostPathOf(file Setting) string {
+	if file.Source != Argument {
+		return file.Value
+	}
 	for _, component := range c.Components() {
-		if onHost, mounted := component.OnHost(arg.Value); mounted && strings.HasPrefix(arg.Field, component.Field+".") {
+		if onHost, mounted := component.OnHost(file.Value); mounted && strings.HasPrefix(file.Field, component.Field+".") {
 			return onHost
 		}
 	}
-	return arg.Value
+	return file.Value
 }
 
 // EtcdServers returns the URLs that kubeadm gives the API server, separated by commas.
@@ -138,6 +142,9 @@ func (c *Config) EtcdServers() Setting {
 	}
 	return c.APIServer.setting("etcd-servers", base)
 }
+
+// Setting returns the argument's value and field.
+func (a Arg) Setting() Setting { return Setting{a.Field, a.Value, Argument} }
 
 // Where returns the arguments whose name matches.
 func (args Args) Where(matches func(name string) bool) Args {
@@ -169,7 +176,7 @@ func (args Args) override(base Identity, ca, cert, key string) Identity {
 
 func (args Args) setting(name string, base Setting) Setting {
 	if arg, ok := args.Last(name); ok {
-		return Setting{arg.Field, arg.Value, Argument}
+		return arg.Setting()
 	}
 	return base
 }

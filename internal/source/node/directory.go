@@ -17,7 +17,7 @@ const maxEntries = 2000
 func (r *reader) listDirectories() {
 	r.Directories = map[string]node.Directory{}
 	for _, file := range r.Config.Files() {
-		dir := path.Dir(path.Clean(file.Value))
+		dir := path.Dir(path.Clean(r.Config.HostPathOf(file)))
 		if _, done := r.Directories[dir]; done || !path.IsAbs(dir) {
 			continue
 		}

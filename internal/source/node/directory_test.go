@@ -2,6 +2,8 @@ package node
 
 import (
 	"crypto/x509"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,5 +75,28 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 	must(os.WriteFile(root+ssl+pasted, nil, 0o600))
 	if _, report = read(); canary.FoundIn(report.Encode()) != "" {
 		t.Errorf("the key leaked: %s", report.Encode())
+	}
+}
+
+func TestAnEtcdArgumentIsFollowedThroughItsVolume(t *testing.T) {
+	root, ca := t.TempDir(), fixture.NewCA("etcd-ca")
+	pair := ca.Issue(fixture.Leaf{})
+	for file, data := range map[string][]byte{
+		ssl + "ca.pem": ca.CertPEM, ssl + "node-a.pem": pair.CertPEM, ssl + "node-a-key.pem": pair.KeyPEM, "/srv/pki/bundle.pem": ca.CertPEM,
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(root+file), 0o700), os.WriteFile(root+file, data, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, want := range map[string]string{"bundle.pem": "[]", "absent.pem": "/srv/pki/absent.pem is missing"} {
+		snapshot := fixture.Must(node.NewSnapshot(fixture.Kubespray("a") +
+			"apiServer: {extraArgs: {etcd-cafile: /pki/" + name + "}, extraVolumes: [{name: a, hostPath: /srv/pki, mountPath: /pki}]}"))
+		if err := Read(t.Context(), snapshot, Options{Root: Root{Dir: root}, Offline: true, ListDirectories: true}); err != nil {
+			t.Fatal(err)
+		}
+		verdict := fmt.Sprint(rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()))
+		if !strings.Contains(verdict, want) || len(snapshot.Directories["/srv/pki"]) != 1 {
+			t.Errorf("%s: got %s, and the directories %v", name, verdict, snapshot.Directories)
+		}
 	}
 }

@@ -37,13 +37,13 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 		r.Self = append(r.Self, name)
 	}
 	for _, file := range r.Config.Files() {
-		r.readPKI(file.Value)
+		r.readPKI(file.Value, r.Config.HostPathOf(file))
 	}
 	for _, file := range []string{
 		r.APIServer["etcd-certfile"], r.APIServer["etcd-keyfile"],
 		r.FileSettings["etcd.external.certFile"], r.FileSettings["etcd.external.keyFile"],
 	} {
-		r.readPKI(file)
+		r.readPKI(file, file)
 	}
 	for _, file := range r.MountedFiles() {
 		r.lookFor(file.Value)
@@ -75,15 +75,16 @@ func (r *reader) fail(err error) {
 	}
 }
 
-func (r *reader) readPKI(path string) {
+// readPKI reads the file at onHost, and notes it under the path by which it is configured.
+func (r *reader) readPKI(path, onHost string) {
 	if _, done := r.Files[path]; done || path == "" {
 		return
 	}
-	data, err := r.root.read(path)
+	data, err := r.root.read(onHost)
 	absent, isAbsence := errors.AsType[absence](err)
 	switch {
 	case isAbsence:
-		r.Files[path] = node.File{Absence: string(absent), Neighbours: r.root.neighbours(path)}
+		r.Files[path] = node.File{Absence: string(absent), Neighbours: r.root.neighbours(onHost)}
 	case errors.Is(err, errUnseen):
 		r.Files[path] = node.File{Unseen: true}
 	case err != nil:

@@ -157,8 +157,8 @@ func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders pair, i
 	if reports := reportsOn(founders.cert, env); len(reports.unknown) == 0 || len(reports.lacking())+len(reportsOn(founders.key, env).lacking()) > 0 {
 		return pair{}, false
 	}
-	// A node- file that is named after no Node shows that the inventory may call every host something else.
-	return founders, cert.Prefix != pkiname.NodePrefix || ownerOf(client.Cert.Value, env.Facts).isNode
+	// Only a file that is named after a Node shows that the inventory calls the hosts as their Nodes do.
+	return founders, ownerOf(client.Cert.Value, env.Facts).isNode
 }
 
 // whatToCopy prefers the configured pair, because copying that needs no edit afterwards.

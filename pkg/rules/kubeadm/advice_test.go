@@ -57,3 +57,15 @@ func TestAdvicePassesOverAPairThatExpiresSoon(t *testing.T) {
 		t.Errorf("chose %s, want client.pem", best.cert)
 	}
 }
+
+func TestNoRepairIsGuessedWhereTheInventoryMayUseOtherNames(t *testing.T) {
+	env := rule.Env{Facts: fixture.Facts("master01", "master02", "master03"), Now: time.Now(), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: true}}
+	for stem, want := range map[string]string{
+		"member-etcd1": "", "admin-etcd1": "", "node-cp3": "", "member-master03": "/etc/ssl/etcd/ssl/node-master01.pem",
+	} {
+		finding := etcdCertNodeSpecific.State(Summarize(fixture.KubeadmConfig(replace(founders, "node-master01", stem))), env)[0]
+		if finding.Repair.To != want || !strings.Contains(finding.Message, "node-master01.pem") {
+			t.Errorf("%s: got %+v", stem, finding)
+		}
+	}
+}

@@ -62,7 +62,7 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	var findings []rule.Finding
 	for _, arg := range config.FileArgs() {
-		o, reports := ownerOf(arg.Value, env.Facts), reportsOn(arg.Value, env)
+		o, reports := ownerOf(arg.Value, env.Facts), reportsOn(config.HostPathOf(arg.Setting()), env)
 		settledByReports := len(reports.lacking()) > 0 || reports.onEveryNode() && env.Kubeadm.TrustFoundingNode
 		if o.name == "" || isListedAsShared(arg.Value, env) || settledByReports {
 			continue
@@ -74,7 +74,7 @@ func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Findin
 		if len(env.Facts.ControlPlane()) == 1 && env.Kubeadm.TrustFoundingNode {
 			level = rule.Warn
 		}
-		findings = append(findings, ownedPath(level, kubeadmconfig.Setting{Field: arg.Field, Value: arg.Value}, o,
+		findings = append(findings, ownedPath(level, arg.Setting(), o,
 			"but kubeadm would write this argument on "+nodes+" too. Remove it, or use a path that is the same on every node."))
 	}
 	return findings

@@ -68,3 +68,12 @@ func TestEtcdCertNodeSpecific(t *testing.T) {
 		{name: "an argument that kubeadm ignores", proposed: shared + "  local: {extraArgs: {cert-file: /master02.crt}}"},
 	})
 }
+
+func TestReportsSettleANodeNamedArgumentUnderAVolume(t *testing.T) {
+	mapped := shared + "apiServer: {extraArgs: {etcd-certfile: /pki/node-master01.pem}, extraVolumes: [{name: a, hostPath: /etc/ssl/etcd/ssl, mountPath: /pki}]}"
+	const both = "client node-master01"
+	testRule(t, etcdCertNodeSpecific, []edit{
+		{name: "on every node", proposed: mapped, env: reporting(both, both, both)},
+		{name: "one lacks it", proposed: mapped, env: reporting(both, both, "client"), want: rule.Deny, says: "is missing on master03"},
+	})
+}

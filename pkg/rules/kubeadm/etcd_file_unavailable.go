@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"fmt"
 	"path"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -25,39 +24,40 @@ node's report again, or wait a minute for the node agent.`,
 
 // reportedFaults denies each etcd path that a report speaks against, if its owner is one that the rule covers.
 func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owner) bool) []rule.Finding {
-	fault := func(field, file, consequence string) (rule.Finding, bool) {
-		reports := reportsOn(file, env)
-		if len(reports.lacking()) == 0 {
-			return rule.Finding{}, false
-		}
-		o, subject := ownerOf(file, env.Facts), text.Show(file)
-		if o.name != "" {
-			subject += " is " + text.Show(o.name) + "'s own file. It"
-		}
-		message := fmt.Sprintf("%s %s, so %s.", subject, reports.describeLack(), consequence)
-		return rule.Finding{Level: rule.Deny, Field: field, Value: path.Clean(file), Message: message}, covers(o)
-	}
-
 	var findings []rule.Finding
 	if config.External != nil {
 		client := config.KubeadmClient()
 		for _, file := range client.Files() {
-			finding, found := fault(file.Field, file.Value, "kubeadm upgrade would fail there")
-			if !found {
+			reports := reportsOn(file.Value, env)
+			if len(reports.lacking()) == 0 || !covers(ownerOf(file.Value, env.Facts)) {
 				continue
 			}
-			if file == client.Key && reportsOn(file.Value, env).sameLack(reportsOn(client.Cert.Value, env)) {
+			finding := lackingFile(file.Field, file.Value, reports, env)
+			finding.Message += ", so kubeadm upgrade would fail there."
+			if file == client.Key && reports.sameLack(reportsOn(client.Cert.Value, env)) {
 				finding.KeyOf = client.Cert.Field
 			}
 			findings = append(findings, advise(finding, client, env))
 		}
 	}
 	for _, arg := range config.FileArgs() {
-		file := config.HostPathOf(arg)
-		if finding, found := fault(arg.Field, file, "the pod with this argument would fail there after the next upgrade"); found {
-			finding.Message += " " + adviseOnOneFile(file, env)
-			findings = append(findings, finding)
+		file := config.HostPathOf(arg.Setting())
+		reports := reportsOn(file, env)
+		if len(reports.lacking()) == 0 || !covers(ownerOf(file, env.Facts)) {
+			continue
 		}
+		finding := lackingFile(arg.Field, file, reports, env)
+		finding.Message += ", so the pod with this argument would fail there after the next upgrade. " + adviseOnOneFile(file, env)
+		findings = append(findings, finding)
 	}
 	return findings
+}
+
+// lackingFile leaves its sentence open, for the consequence.
+func lackingFile(field, file string, reports reported, env rule.Env) rule.Finding {
+	subject := text.Show(file)
+	if o := ownerOf(file, env.Facts); o.name != "" {
+		subject += " is " + text.Show(o.name) + "'s own file. It"
+	}
+	return rule.Finding{Level: rule.Deny, Field: field, Value: path.Clean(file), Message: subject + " " + reports.describeLack()}
 }

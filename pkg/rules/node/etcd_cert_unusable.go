@@ -35,7 +35,7 @@ func (s *Snapshot) judgeIdentity(identity kubeadmconfig.Identity, now time.Time)
 	var findings []rule.Finding
 	report := func(level rule.Level, about kubeadmconfig.Setting, fault string) {
 		if fault != "" {
-			message := text.Show(about.Value) + " " + fault
+			message := text.Show(s.Config.HostPathOf(about)) + " " + fault
 			findings = append(findings, rule.Finding{Level: level, Field: about.Field, Value: message, Message: message})
 		}
 	}

@@ -27,8 +27,8 @@ or this node's own pair.`,
 			if file.Absence == "" {
 				continue
 			}
-			fix := "Copy it from a node that has it."
-			if found := s.lookAlikes(setting.Value); len(found) > 0 {
+			onHost, fix := s.Config.HostPathOf(setting), "Copy it from a node that has it."
+			if found := lookAlikes(onHost, file.Neighbours); len(found) > 0 {
 				fix = "This node has " + text.List(found) + ". Link the expected name to the right one."
 			}
 			if setting.Source != kubeadmconfig.Default {
@@ -36,7 +36,7 @@ or this node's own pair.`,
 			}
 			findings = append(findings, rule.Finding{
 				Level: rule.Deny, Field: setting.Field, Value: setting.Value, KeyOf: s.missingWith(setting),
-				Message: text.Show(setting.Value) + " " + file.Absence + ", so kubeadm upgrade would fail here. " + fix,
+				Message: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here. " + fix,
 			})
 		}
 		return findings
@@ -53,10 +53,10 @@ func (s *Snapshot) missingWith(file Setting) string {
 }
 
 // lookAlikes returns the files of the same kind beside a missing one that share a word with it.
-func (s *Snapshot) lookAlikes(missing string) []string {
+func lookAlikes(missing string, neighbours []string) []string {
 	want := pkiname.Parse(missing)
 	var found []string
-	for _, base := range s.Files[missing].Neighbours {
+	for _, base := range neighbours {
 		other := pkiname.Parse(path.Join(want.Dir, base))
 		if other.Suffix != "" && other.IsKey() == want.IsKey() &&
 			slices.ContainsFunc(words(other.Stem), func(word string) bool { return slices.Contains(words(want.Stem), word) }) {

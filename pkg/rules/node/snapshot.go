@@ -59,6 +59,7 @@ type Snapshot struct {
 	// FileConfig is the one in the file at ConfigFilePath, or nil.
 	FileConfig *Config
 	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles.
+	// Behind an argument's path it has the file that the pod will see there.
 	Files map[string]File
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
 	Directories map[string]Directory

@@ -26,7 +26,11 @@ type Version struct {
 	After time.Duration
 }
 
-const pairsInALoop = 3
+const (
+	pairsInALoop = 3
+	// Servers that join settle sooner than this.
+	longestHealthyBurst = 1500 * time.Millisecond
+)
 
 // LoopRule returns the rule that needs an Observation, and so runs only in scan.
 func LoopRule() rule.Rule[*Observation] { return loopRunning }
@@ -37,12 +41,12 @@ var loopRunning = rule.Rule[*Observation]{
 		Levels:  []rule.Level{rule.Deny},
 		Summary: "While scan watches, the serving Secret gets three or more new pairs without a new name.",
 		Doc: `The finding gives the rate, the writers, the kind of loop and its cure. Servers that join also write in a burst,
-so only the pairs since the last new name count, and they must be spread over half of the time that scan watches.
-A loop that is slower than that needs a longer --observe, and one that the webhook has braked stores nothing to see.`,
+so only the pairs since the last new name count. They must be spread over half of the time that scan watches, or come at one
+a second for 1.5 s or more. A loop that is slower than one a second needs a longer --observe, and one that the webhook has braked stores nothing to see.`,
 	},
 	State: func(o *Observation, env rule.Env) []rule.Finding {
 		pairs := o.pairsSinceTheLastNewName()
-		if len(pairs) < pairsInALoop || pairs[len(pairs)-1].After-pairs[0].After < o.Length/2 {
+		if !o.isLoop(pairs) {
 			return nil
 		}
 		cause := o.cause(pairs, env)
@@ -52,6 +56,26 @@ A loop that is slower than that needs a longer --observe, and one that the webho
 				cause.kind, float64(len(pairs))/o.Length.Seconds(), describeWriters(pairs, env.Facts), cause.cure),
 		}}
 	},
+}
+
+// isLoop takes a slow loop that lasts, or a fast one, which may begin or end during a long watch.
+func (o *Observation) isLoop(pairs []Version) bool {
+	if len(pairs) < pairsInALoop {
+		return false
+	}
+	if pairs[len(pairs)-1].After-pairs[0].After >= o.Length/2 {
+		return true
+	}
+	start := 0
+	for i := 1; i < len(pairs); i++ {
+		if pairs[i].After-pairs[i-1].After > time.Second {
+			start = i
+		}
+		if pairs[i].After-pairs[start].After >= longestHealthyBurst {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *Observation) pairsSinceTheLastNewName() []Version {

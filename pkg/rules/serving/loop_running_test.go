@@ -59,3 +59,25 @@ func TestLoopRunning(t *testing.T) {
 		})
 	}
 }
+
+func TestALongWatchSeesWhatAShortOneWould(t *testing.T) {
+	for _, test := range []struct {
+		name  string
+		pairs int
+		every time.Duration
+		want  rule.Level
+	}{
+		{"a loop of five seconds", 50, 100 * time.Millisecond, rule.Deny},
+		{"a slow one that lasts", 5, 10 * time.Second, rule.Deny},
+		{"a burst as servers join", 10, 100 * time.Millisecond, ""},
+		{"servers that rotate in turn", 3, 5 * time.Second, ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			observation := &Observation{Length: time.Minute}
+			for i := range 1 + test.pairs {
+				observation.Versions = append(observation.Versions, Version{Summarize(signed(), server1), test.every * time.Duration(i)})
+			}
+			fixture.ExpectFinding(t, loopRunning, nil, observation, rule.Env{Now: time.Now()}, test.want, "A loop is running")
+		})
+	}
+}
