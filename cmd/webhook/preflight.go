@@ -21,6 +21,7 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
 type preflightOptions struct {
@@ -128,7 +129,7 @@ func (o *preflightOptions) pass(ctx context.Context, cmd *cobra.Command) error {
 		return err
 	}
 	if !o.publish {
-		return o.finish(cmd, report.Of(results))
+		return o.show(cmd, snapshot, results)
 	}
 
 	if err := o.connect(cmd); err != nil {
@@ -136,15 +137,28 @@ func (o *preflightOptions) pass(ctx context.Context, cmd *cobra.Command) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.check.Timeout)
 	defer cancel()
-	wrote, err := preflight.Publisher{Nodes: o.client.Core.Nodes(), Name: o.node, OnlyChanges: o.interval != 0}.Publish(ctx, snapshot, results)
+	wrote, err := preflight.Publisher{Nodes: o.client.Core.Nodes(), Name: o.node, Interval: o.interval}.Publish(ctx, snapshot, results)
 	if o.interval != 0 && !wrote {
 		return err
 	}
-	verdict := o.finish(cmd, report.Of(results))
+	verdict := o.show(cmd, snapshot, results)
 	if err != nil {
 		return err
 	}
 	cmd.PrintErrln("Published the report on Node", o.node)
+	return verdict
+}
+
+// show prints the results. A file that could not be read hides none of them, but decides a single run's exit status.
+func (o *preflightOptions) show(cmd *cobra.Command, snapshot *node.Snapshot, results rules.Results) error {
+	verdict := o.finish(cmd, report.Of(results))
+	switch {
+	case snapshot.FileError == nil:
+	case o.interval == 0:
+		return snapshot.FileError
+	default:
+		printError(cmd.ErrOrStderr(), snapshot.FileError)
+	}
 	return verdict
 }
 

@@ -27,9 +27,8 @@ func (c Check) Run(ctx context.Context, stored *corev1.ConfigMap) (*node.Snapsho
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := c.addConfigFile(snapshot); err != nil {
-		return nil, nil, err
-	}
+	// Only one check needs that file, so a fault in it must not hide what the others find.
+	snapshot.FileError = c.addConfigFile(snapshot)
 	if err := nodesource.Read(ctx, snapshot, c.Options); err != nil {
 		return nil, nil, err
 	}

@@ -15,24 +15,25 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 )
 
-// An unchanged report is written again this often, so that its age shows that the reporter lives.
-const refreshAfter = 24 * time.Hour
-
 // Publisher writes a node's report to its Node.
 type Publisher struct {
 	Nodes corev1client.NodeInterface
 	Name  string
-	// OnlyChanges spares the write while the Node has the same report from the last day.
-	OnlyChanges bool
+	// Interval is set for a reporter that keeps running. That one writes only on a change, and once a day.
+	Interval time.Duration
 }
 
 // Publish reports whether it wrote.
 func (p Publisher) Publish(ctx context.Context, snapshot *node.Snapshot, results rules.Results) (bool, error) {
 	report := snapshot.Report(time.Now())
+	report.IntervalSeconds = p.Interval.Seconds()
 	for _, finding := range results.Capped().Worded() {
-		report.Findings = append(report.Findings, nodereport.Finding{Rule: finding.Rule, Level: string(finding.Action), Field: finding.Field})
+		report.Findings = append(report.Findings, nodereport.Finding{
+			Rule: finding.Rule, Level: string(finding.Action), Field: finding.Field,
+			ConfigDigest: node.ConfigDigest(finding.Rule, finding.Field, snapshot.Config),
+		})
 	}
-	if p.OnlyChanges {
+	if p.Interval > 0 {
 		current, err := p.Nodes.Get(ctx, p.Name, metav1.GetOptions{})
 		if err != nil {
 			return false, p.failure(err)
@@ -58,7 +59,7 @@ func (p Publisher) failure(err error) error {
 
 func isUpToDate(annotation string, report nodereport.Report) bool {
 	published := nodereport.Parse(annotation)
-	if !published.CountsAt(report.Time) || report.Time.Sub(published.Time) >= refreshAfter {
+	if !published.CountsAt(report.Time) || report.Time.Sub(published.Time) >= nodereport.RefreshAfter {
 		return false
 	}
 	report.Time = published.Time

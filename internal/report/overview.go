@@ -40,10 +40,13 @@ type Server struct {
 type NodeReport struct {
 	Time time.Time `json:"time"`
 	// Counts is false for one that is too old to be evidence.
-	Counts   bool `json:"counts"`
-	Findings int  `json:"findings"`
-	// Outdated is true if its findings are about other etcd files than those that are stored now.
-	Outdated bool `json:"outdated"`
+	Counts bool `json:"counts"`
+	// Overdue is true for one that should have been replaced by now, and Partial for one that leaves names out.
+	Overdue bool `json:"overdue"`
+	Partial bool `json:"partial"`
+	// SetAside counts the findings about settings that have changed since, and Findings the others.
+	Findings int `json:"findings"`
+	SetAside int `json:"setAside"`
 }
 
 // Installation is the state of the chart's release. What could not be read is left out.
@@ -113,17 +116,26 @@ func (o *Overview) writeServers(out *strings.Builder) {
 }
 
 func (r *NodeReport) describe() string {
-	switch {
-	case r == nil:
+	if r == nil {
 		return "none"
-	case !r.Counts:
-		return "none that counts (dated " + r.Time.Format(time.DateOnly) + ")"
-	case r.Outdated:
-		return ago(r.Time) + ", before the stored paths changed"
-	case r.Findings == 1:
-		return ago(r.Time) + ", 1 finding"
 	}
-	return fmt.Sprintf("%s, %d findings", ago(r.Time), r.Findings)
+	if !r.Counts {
+		return "none that counts (dated " + r.Time.Format(time.DateOnly) + ")"
+	}
+	parts := []string{ago(r.Time), fmt.Sprintf("%d findings", r.Findings)}
+	if r.Findings == 1 {
+		parts[1] = "1 finding"
+	}
+	if r.SetAside > 0 {
+		parts = append(parts, fmt.Sprintf("%d from before an edit", r.SetAside))
+	}
+	if r.Partial {
+		parts = append(parts, "partial")
+	}
+	if r.Overdue {
+		parts = append(parts, "overdue")
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (o *Overview) describeWebhook() string {
@@ -141,8 +153,12 @@ func (o *Overview) describeWebhook() string {
 	if installed.Pods != nil {
 		parts = append(parts, fmt.Sprintf("%d of %d pods ready", installed.Pods.Ready, installed.Pods.Wanted))
 	}
-	if installed.Latch != nil {
-		parts = append(parts, map[bool]string{true: "latch on", false: "latch off"}[*installed.Latch])
+	switch latch := installed.Latch; {
+	case latch == nil:
+	case *latch:
+		parts = append(parts, "latch on")
+	default:
+		parts = append(parts, "latch off")
 	}
 	switch agent := installed.Agent; {
 	case agent == nil:

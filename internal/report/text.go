@@ -32,7 +32,7 @@ func (r Report) writeTo(out *strings.Builder, paint func(rules.Action) string) {
 				heading = append(heading, fmt.Sprintf("%s:%d", text.Printable(part.File), part.line(problem)))
 			}
 			fmt.Fprintln(out, strings.Join(heading, "  "))
-			for _, line := range r.explain(problem, keys[pairOf(problem, problem.Field)]) {
+			for _, line := range r.explain(problem, keys[idOf(problem, problem.Field)]) {
 				fmt.Fprintln(out, " ", line)
 			}
 			fmt.Fprintln(out)
@@ -105,24 +105,24 @@ func (r Report) describeRepair(problem rules.Result) string {
 	return "certlatch fix --apply" + r.Target + "    (will " + edit + ")"
 }
 
-// pair names a certificate's finding, so that its key's can be found.
-type pair struct {
+// findingID names a certificate's finding, so that its key's can be found.
+type findingID struct {
 	object          rules.Ref
 	rule, certField string
 	action          rules.Action
 	waiver          rules.Waiver
 }
 
-func pairOf(result rules.Result, certField string) pair {
-	return pair{result.Object, result.Rule, certField, result.Action, result.Waiver}
+func idOf(result rules.Result, certField string) findingID {
+	return findingID{result.Object, result.Rule, certField, result.Action, result.Waiver}
 }
 
 // pairUp takes out each key's finding that is one problem with its certificate's.
-func pairUp(results rules.Results) (problems rules.Results, keys map[pair]*rules.Result) {
-	keys = map[pair]*rules.Result{}
+func pairUp(results rules.Results) (problems rules.Results, keys map[findingID]*rules.Result) {
+	keys = map[findingID]*rules.Result{}
 	for _, result := range results {
-		its := pairOf(result, result.KeyOf)
-		isItsCertificate := func(other rules.Result) bool { return pairOf(other, other.Field) == its }
+		its := idOf(result, result.KeyOf)
+		isItsCertificate := func(other rules.Result) bool { return idOf(other, other.Field) == its }
 		if result.KeyOf != "" && keys[its] == nil && slices.ContainsFunc(problems, isItsCertificate) {
 			keys[its] = &result
 		} else {

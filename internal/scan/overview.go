@@ -46,9 +46,10 @@ func describeServer(node rule.Node, survey *cluster.Survey) report.Server {
 		server.Role = "control-plane"
 	}
 	if node.Report != nil {
+		now, holding := time.Now(), rules.FindingsThatHold(node.Report, survey.Find(rules.KubeadmConfig))
 		server.Report = &report.NodeReport{
-			Time: node.Report.Time, Counts: node.Report.CountsAt(time.Now()), Findings: len(node.Report.Findings),
-			Outdated: !rules.ReportIsAbout(node.Report, survey.Find(rules.KubeadmConfig)),
+			Time: node.Report.Time, Counts: node.Report.CountsAt(now), Overdue: node.Report.OverdueAt(now), Partial: node.Report.IsPartial(),
+			Findings: len(holding), SetAside: len(node.Report.Findings) - len(holding),
 		}
 	}
 	return server

@@ -15,7 +15,7 @@ func currentState(o Options, watcher *cluster.Watcher, certificate *ownTLS, reco
 			recorder.Panicked(value)
 		}
 	}()
-	state = telemetry.State{FactsSynced: watcher.Synced(), TLSExpiry: certificate.leaf().NotAfter, Nodes: map[string]rules.Results{}}
+	state = telemetry.State{FactsSynced: watcher.Synced(), TLSExpiry: certificate.leaf().NotAfter}
 	if inPath, known := watcher.InPath(); known {
 		state.InPath = &inPath
 	}
@@ -34,9 +34,10 @@ func currentState(o Options, watcher *cluster.Watcher, certificate *ownTLS, reco
 
 	kubeadmConfig, _ := watcher.Stored(rules.Ref{Kind: rules.KindConfigMap, Name: rules.KubeadmConfig})
 	for _, server := range facts.ControlPlane() {
-		if server.Report.CountsAt(now) {
-			state.Nodes[server.Name] = rules.EvaluateReport(o.Policy, server, kubeadmConfig, now)
-		}
+		state.Nodes = append(state.Nodes, telemetry.NodeState{
+			Name: server.Name, Counts: server.Report.CountsAt(now), Overdue: rules.ReportIsOverdue(server, facts, now),
+			Results: rules.EvaluateReport(o.Policy, server, kubeadmConfig, now),
+		})
 	}
 	return state
 }

@@ -16,8 +16,15 @@ type State struct {
 	// InPath is nil while it is unknown.
 	InPath  *bool
 	Objects []ObjectState
-	// Nodes has the findings in each node report that counts, by node.
-	Nodes map[string]rules.Results
+	Nodes   []NodeState
+}
+
+// NodeState is what a control-plane node's report shows.
+type NodeState struct {
+	Name string
+	// Counts is true for a report that is evidence. Only that has Results.
+	Counts, Overdue bool
+	Results         rules.Results
 }
 
 // ObjectState is a guarded object as it is stored now.
@@ -42,6 +49,7 @@ var (
 	objectMissing  = gauge("certlatch_object_missing", "1 while a kubeadm cluster has no kubeadm-config.", "object")
 	storedFindings = gauge("certlatch_stored_findings", "Findings on a guarded object as it is stored now.", "object", "rule", "action")
 	nodeFindings   = gauge("certlatch_node_findings", "Findings in a control-plane node's report.", "node", "rule", "action")
+	reportOverdue  = gauge("certlatch_node_report_overdue", "1 while a control-plane node should have published a report by now.", "node")
 )
 
 // Registry returns all of the webhook's metrics. It asks for the state at each scrape.
@@ -84,8 +92,11 @@ func (current gauges) Collect(metrics chan<- prometheus.Metric) {
 			set(objectMissing, oneIf(object.Missing), object.Name)
 		}
 	}
-	for node, results := range state.Nodes {
-		setFindings(nodeFindings, node, "", results)
+	for _, node := range state.Nodes {
+		set(reportOverdue, oneIf(node.Overdue), node.Name)
+		if node.Counts {
+			setFindings(nodeFindings, node.Name, "", node.Results)
+		}
 	}
 }
 

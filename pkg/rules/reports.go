@@ -10,20 +10,39 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// ReportIsAbout reports whether a node judged the same etcd files that kubeadm-config, which may be nil, names now.
-func ReportIsAbout(report *nodereport.Report, stored *Object) bool {
-	return stored != nil && stored.configMap != nil && report.JudgedFiles == stored.configMap.FilesDigest()
+// FindingsThatHold returns those in a report whose part of kubeadm-config, which may be nil, is as the node saw it.
+func FindingsThatHold(report *nodereport.Report, stored *Object) []nodereport.Finding {
+	if stored == nil || stored.configMap == nil {
+		return nil
+	}
+	var holding []nodereport.Finding
+	for _, finding := range report.Findings {
+		if finding.ConfigDigest == node.ConfigDigest(finding.Rule, finding.Field, stored.configMap.Config()) {
+			holding = append(holding, finding)
+		}
+	}
+	return holding
 }
 
-// EvaluateReport returns the findings in a server's report, under the policy. There are none if the report
-// does not count, or if the stored configuration has moved to other etcd files since.
+// ReportIsOverdue reports whether a control-plane node should have published by now. One that never has is
+// overdue only while another's reporter runs, as the agent does on all or none.
+func ReportIsOverdue(server rule.Node, facts rule.Facts, now time.Time) bool {
+	if server.Report != nil {
+		return server.Report.OverdueAt(now)
+	}
+	return slices.ContainsFunc(facts.ControlPlane(), func(other rule.Node) bool {
+		return other.Report != nil && other.Report.IntervalSeconds > 0 && !other.Report.OverdueAt(now)
+	})
+}
+
+// EvaluateReport returns the findings that hold in a server's report, under the policy. There are none if the report does not count.
 func EvaluateReport(policy Policy, server rule.Node, stored *Object, now time.Time) Results {
 	report := server.Report
-	if !report.CountsAt(now) || !ReportIsAbout(report, stored) {
+	if !report.CountsAt(now) {
 		return nil
 	}
 	var results Results
-	for _, finding := range report.Findings {
+	for _, finding := range FindingsThatHold(report, stored) {
 		i := slices.IndexFunc(nodeRules, func(r rule.Rule[*node.Snapshot]) bool { return r.ID == finding.Rule })
 		level := cmp.Or(policy.Rules[finding.Rule], rule.Level(finding.Level))
 		if i < 0 || level != rule.Deny && level != rule.Warn {

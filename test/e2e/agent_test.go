@@ -14,12 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 	"github.com/certlatch/certlatch/test/fixture"
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-// agentOn makes the DaemonSet's pod on a node, and returns its arguments and a kubeconfig with its own token.
-func agentOn(t *testing.T, cluster *lab.Cluster, node string) (args []string, kubeconfig string) {
+// agentOn makes the DaemonSet's pod on a node, and returns its container and a kubeconfig with its own token.
+func agentOn(t *testing.T, cluster *lab.Cluster, node string) (container corev1.Container, kubeconfig string) {
 	t.Helper()
 	var agent appsv1.DaemonSet
 	lab.Check(t, yaml.Unmarshal([]byte(cluster.Kubectl(t, "get", "daemonset", "certlatch-agent", "--namespace", lab.Name, "--output=yaml").Must(t).Stdout), &agent))
@@ -30,7 +31,7 @@ func agentOn(t *testing.T, cluster *lab.Cluster, node string) (args []string, ku
 		BoundObjectRef: &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID},
 	}}
 	token := fixture.Must(cluster.Core.ServiceAccounts(lab.Name).CreateToken(t.Context(), pod.Spec.ServiceAccountName, request, metav1.CreateOptions{}))
-	return pod.Spec.Containers[0].Args, cluster.KubeconfigFor(t, token.Status.Token)
+	return pod.Spec.Containers[0], cluster.KubeconfigFor(t, token.Status.Token)
 }
 
 func TestNodeAgent(t *testing.T) {
@@ -39,8 +40,12 @@ func TestNodeAgent(t *testing.T) {
 	release := k.Install(t, "--set=replicas=1,nodeAgent.enabled=true")
 	n, canary := k.nodes[1], fixture.NewCanary()
 	n.write(t, etcdSSL+"canary.pem", canary.PEM)
-	args, kubeconfig := agentOn(t, k.Cluster, "master02")
-	agent := lab.Command{Path: lab.Certlatch(t), Args: append(args, "--node=master02", "--root="+n.root, "--kubeconfig="+kubeconfig, "--interval=1s")}.Start(t)
+	container, kubeconfig := agentOn(t, k.Cluster, "master02")
+	command := lab.Command{Path: lab.Certlatch(t), Args: append(container.Args, "--node=master02", "--root="+n.root, "--kubeconfig="+kubeconfig, "--interval=1s")}
+	for _, variable := range container.Env {
+		command.Env = append(command.Env, variable.Name+"="+variable.Value)
+	}
+	agent := command.Start(t)
 
 	node := func() *corev1.Node {
 		return fixture.Must(k.Core.Nodes().Get(t.Context(), "master02", metav1.GetOptions{}))
@@ -62,6 +67,12 @@ func TestNodeAgent(t *testing.T) {
 		t.Errorf("it wrote although nothing changed, or the key leaked: %v", quiet.Annotations)
 	}
 	scan(t, k.Cluster).Expect(t, 0, "s ago, 0 findings", "agent on", "latch off")
+	// The other two nodes have no agent here.
+	awaitMetric(t, release, 2, "certlatch_node_report_overdue")
+	awaitMetric(t, release, 0, "certlatch_node_report_overdue", `node="master02"`)
+
+	n.write(t, nodeConfigFile, []byte("{"))
+	awaitReport("config-file-drift", true)
 
 	lab.Check(t, os.Remove(n.path(etcdSSL+"canary.pem")))
 	awaitReport("canary.pem", false)
@@ -80,6 +91,14 @@ func TestNodeAgent(t *testing.T) {
 	agent.Signal(syscall.SIGTERM)
 	agent.Wait(t, lab.Patience).Must(t)
 
+	t.Run("shows when it has stopped", func(t *testing.T) {
+		report := nodereport.Parse(node().Annotations[nodereport.Annotation])
+		report.Time = report.Time.Add(-2 * fixture.Day)
+		k.Kubectl(t, "annotate", "--overwrite", "node", "master02", nodereport.Annotation+"="+report.Encode()).Must(t)
+		awaitMetric(t, release, 1, "certlatch_node_report_overdue", `node="master02"`)
+		scan(t, k.Cluster).Expect(t, 1, "2d ago, ", ", overdue")
+	})
+
 	t.Run("may change nothing else", func(t *testing.T) {
 		as := func(args ...string) lab.Result { return k.Kubectl(t, append(args, "--kubeconfig", kubeconfig)...) }
 		as("annotate", "--overwrite", "node", "master01", "certlatch.io/node-report=x").Expect(t, 1, "only the Node that it runs on")
@@ -90,7 +109,7 @@ func TestNodeAgent(t *testing.T) {
 	})
 
 	t.Run("gives up where it cannot publish", func(t *testing.T) {
-		certlatch(t, append(args, "--node=absent", "--root="+n.root, "--kubeconfig="+kubeconfig, "--interval=1s")...).Expect(t, 2, "giving up", `"absent" not found`)
+		certlatch(t, append(container.Args, "--node=absent", "--root="+n.root, "--kubeconfig="+kubeconfig, "--interval=1s")...).Expect(t, 2, "giving up", `"absent" not found`)
 	})
 
 	t.Run("kubelet.conf can publish, under the kubelet's name", func(t *testing.T) {

@@ -194,7 +194,7 @@ func TestMonitoring(t *testing.T) {
 	for i, panel := range dashboard.Panels {
 		queries += fmt.Sprintf("  - {record: panel%d, expr: %q}\n", i, panel.Targets[0].Expr)
 	}
-	promtool("check", "rules", tempFile(t, "queries.yaml", []byte(queries))).Expect(t, 0, "14 rules found")
+	promtool("check", "rules", tempFile(t, "queries.yaml", []byte(queries))).Expect(t, 0, "15 rules found")
 
 	template(t, "helm-4", "--set=serviceMonitor.enabled=true,serviceMonitor.labels.release=prometheus", "--show-only=templates/monitoring.yaml").
 		Expect(t, 0, "kind: ServiceMonitor", "release: prometheus", "port: metrics")

@@ -171,6 +171,13 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 			Without(t, "upload-config")
 		n.replaceIn(t, nodeConfigFile, `value: "False"`, "value: false")
 		n.preflight(t).Expect(t, 2, nodeConfigFile+" cannot be read", "profiling")
+
+		// The other checks still run, and the report is still published.
+		lab.Check(t, os.Remove(n.path("/etc/kubernetes/pki/seal.yaml")))
+		n.preflight(t, "--publish").Expect(t, 2, "mounted-file-missing", "it was not compared", "Published the report")
+		scan(t, n.cluster).Expect(t, 1, "deny  node/master01  mounted-file-missing", "warn  node/master01  config-file-drift")
+		n.store(t, healthy)
+		scan(t, n.cluster).Expect(t, 0, "0 findings, 2 from before an edit")
 	})
 
 	step("a change only in the manifest", func(t *testing.T, n *node) {

@@ -42,6 +42,15 @@ groups:
           summary: "{{ $labels.node }} reports {{ $labels.rule }}."
           description: A file on that node is missing, unusable or about to expire, or etcd refuses it. certlatch preflight there says more.
           runbook: docs/on-call.md#certlatchnodefinding
+      - alert: CertlatchNodeReportOverdue
+        # A node that has just joined needs some minutes for its first report.
+        expr: max without (instance, pod) (certlatch_node_report_overdue) == 1
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} has not published its report in time."
+          description: Its agent has stopped, or its last report is about to lapse. Faults on that node go unseen.
+          runbook: docs/on-call.md#certlatchnodereportoverdue
       - alert: CertlatchConfigMissing
         expr: max without (instance, pod) (certlatch_object_missing) == 1
         for: 5m

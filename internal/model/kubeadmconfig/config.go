@@ -4,7 +4,9 @@ package kubeadmconfig
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -17,6 +19,8 @@ const Key = "ClusterConfiguration"
 type Config struct {
 	// Decoded is false if no field could be read. Fatal or Unchecked then says why.
 	Decoded bool
+	// TextSum tells one text from another, but for the line breaks at its end.
+	TextSum [sha256.Size]byte
 
 	KubernetesVersion                string
 	ControlPlaneEndpoint             string
@@ -92,7 +96,7 @@ func (c *Config) DefaultIssuer() string { return "https://kubernetes.default.svc
 
 // Read decodes the text of the ConfigMap's key. Faults are part of the result.
 func Read(document string) *Config {
-	config := &Config{}
+	config := &Config{TextSum: sha256.Sum256([]byte(strings.TrimRight(document, "\n")))}
 	root := config.parse(document)
 	if root == nil {
 		return config

@@ -1,8 +1,6 @@
 package kubeadmconfig
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"path"
 	"slices"
 	"strings"
@@ -97,15 +95,6 @@ func (c *Config) Files() []Setting {
 		}
 	}
 	return files
-}
-
-// FilesDigest tells whether two configurations name the same files. Node reports hold it, so it must not change.
-func (c *Config) FilesDigest() string {
-	sum := sha256.New()
-	for _, file := range c.Files() {
-		sum.Write([]byte(file.Value + "\n"))
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
 // FileArgs returns every argument that names an etcd CA, certificate or key. Repeated ones all count,

@@ -2,9 +2,6 @@
 package kubeadm
 
 import (
-	"crypto/sha256"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -38,7 +35,6 @@ func Rules() []rule.Rule[*ConfigMap] {
 // ConfigMap is what the rules read of kubeadm-config.
 type ConfigMap struct {
 	config    *kubeadmconfig.Config
-	textSum   [sha256.Size]byte
 	uid       string
 	immutable bool
 }
@@ -54,20 +50,19 @@ func Summarize(object *corev1.ConfigMap) *ConfigMap {
 		return summary
 	}
 	summary.config = kubeadmconfig.Read(document)
-	summary.textSum = sha256.Sum256([]byte(strings.TrimRight(document, "\n")))
 	return summary
 }
 
 // SameText reports whether both hold the same ClusterConfiguration.
-func (c *ConfigMap) SameText(other *ConfigMap) bool { return c.textSum == other.textSum }
+func (c *ConfigMap) SameText(other *ConfigMap) bool { return c.config.TextSum == other.config.TextSum }
 
 // Equal reports whether the two differ in nothing that a rule reads.
 func (c *ConfigMap) Equal(other *ConfigMap) bool {
 	return c.SameText(other) && c.immutable == other.immutable
 }
 
-// FilesDigest tells whether two configurations name the same etcd files.
-func (c *ConfigMap) FilesDigest() string { return c.config.FilesDigest() }
+// Config returns the configuration, which the caller must not change.
+func (c *ConfigMap) Config() *kubeadmconfig.Config { return c.config }
 
 // state adapts a check that needs a decoded configuration. config-unreadable covers the others.
 func state(check func(*kubeadmconfig.Config, rule.Env) []rule.Finding) func(*ConfigMap, rule.Env) []rule.Finding {

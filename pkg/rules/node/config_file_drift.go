@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ var configFileDrift = rule.Rule[*Snapshot]{
 	Info: rule.Info{
 		ID:      "config-file-drift",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: ConfigFilePath + " differs from the stored configuration.",
+		Summary: ConfigFilePath + " differs from the stored configuration, or cannot be read.",
 		Doc: `From 1.30 kubeadm upgrade takes no configuration file, so by itself a change to this one never reaches the cluster.
 kubespray from 2.27.1 is the other way round: it writes this file from the inventory and uploads it at each upgrade. There the
 file wins, an edit of the ConfigMap is lost, and the inventory is the place for a change.
@@ -27,6 +28,12 @@ and kubernetesVersion are no drift. The finding says what an upload would remove
 would object to the result. Afterwards, kubeadm upgrade node phase control-plane rewrites a node's manifests.`,
 	},
 	State: func(s *Snapshot, env rule.Env) []rule.Finding {
+		if s.FileError != nil {
+			return []rule.Finding{{
+				Level: rule.Warn, Field: path.Base(ConfigFilePath),
+				Message: "It cannot be read, so it was not compared with the stored configuration. Correct it, or move it away if nothing uses it.",
+			}}
+		}
 		if s.FileSettings == nil {
 			return nil
 		}

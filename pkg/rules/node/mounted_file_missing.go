@@ -31,10 +31,12 @@ lacks it. The component then exits at start. The check follows the pod's mounts 
 }
 
 // MountedFiles returns where this node must have the input files that the stored arguments name, but for etcd's.
-func (s *Snapshot) MountedFiles() []Setting {
+func (s *Snapshot) MountedFiles() []Setting { return mountedFiles(s.Config) }
+
+func mountedFiles(config *Config) []Setting {
 	var files []Setting
-	etcdFiles := s.Config.Files()
-	for _, component := range s.Config.Components() {
+	etcdFiles := config.Files()
+	for _, component := range config.Components() {
 		for _, arg := range component.InputFiles() {
 			onHost, mounted := component.OnHost(arg.Value)
 			if mounted && !slices.ContainsFunc(etcdFiles, func(file Setting) bool { return file.Value == arg.Value }) {

@@ -15,10 +15,7 @@ import (
 
 // Report returns what the node has to say of its directories. The caller adds the findings.
 func (s *Snapshot) Report(now time.Time) nodereport.Report {
-	report := nodereport.Report{
-		Version: nodereport.Version, Time: now.UTC().Truncate(time.Second),
-		Directories: map[string]nodereport.Directory{}, JudgedFiles: s.Config.FilesDigest(),
-	}
+	report := nodereport.Report{Version: nodereport.Version, Time: now.UTC().Truncate(time.Second), Directories: map[string]nodereport.Directory{}}
 	for dir, listing := range s.Directories {
 		if mayPublish(dir) {
 			report.Directories[dir] = s.describe(dir, listing, now)
@@ -27,21 +24,34 @@ func (s *Snapshot) Report(now time.Time) nodereport.Report {
 	return report
 }
 
+// priority puts the configured files first, and then the shared names, which are the likeliest to be stored next.
+func priority(file string, configured []string) int {
+	switch {
+	case slices.ContainsFunc(configured, func(other string) bool { return path.Clean(other) == file }):
+		return 2
+	case pkiname.Parse(file).Prefix == "":
+		return 1
+	}
+	return 0
+}
+
 // mayPublish is false for a name that could not be printed as it is. It may be a key that was pasted in the wrong place.
 func mayPublish(file string) bool { return text.Line(file) == file }
 
 func (s *Snapshot) describe(dir string, listing Directory, now time.Time) nodereport.Directory {
 	described := nodereport.Directory{Files: map[string]nodereport.File{}, Complete: true}
+	configured := hostPaths(s.Config, s.Config.Files())
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
+		entry := nodereport.File{Priority: priority(path.Join(dir, name), configured)}
 		switch file := listing[name]; {
 		case !mayPublish(path.Join(dir, name)):
 			described.Complete = false
 		case file.Unseen:
 			described.Unknown = append(described.Unknown, name)
 		case len(file.Certificates) == 0:
-			described.Files[name] = nodereport.File{}
+			described.Files[name] = entry
 		default:
-			entry := nodereport.File{Expires: expiry(file.Certificates).UTC()}
+			entry.Expires = expiry(file.Certificates).UTC()
 			if key := s.keyOf(name, listing, now); mayPublish(path.Join(dir, key)) {
 				entry.Key = key
 			}

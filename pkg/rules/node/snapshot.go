@@ -58,6 +58,8 @@ type Snapshot struct {
 	Config *Config
 	// FileConfig is the one in the file at ConfigFilePath, or nil.
 	FileConfig *Config
+	// FileError says why that file could not be read, if it is there.
+	FileError error
 	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles.
 	// Behind an argument's path it has the file that the pod will see there.
 	Files map[string]File

@@ -4,7 +4,6 @@ package nodereport
 
 import (
 	"encoding/json"
-	"maps"
 	"path"
 	"slices"
 	"time"
@@ -19,6 +18,10 @@ const (
 	MaxBytes = 16 << 10
 	// MaxAge is how long a report counts.
 	MaxAge = 30 * 24 * time.Hour
+	// RefreshAfter is when a running reporter writes an unchanged report again, so that its age shows that the reporter lives.
+	RefreshAfter = 24 * time.Hour
+	// lapseNotice leaves time to publish again before a report stops counting.
+	lapseNotice = 5 * 24 * time.Hour
 	// A report from further in the future comes from a wrong clock, which also misjudges expiry.
 	maxClockSkew = time.Hour
 )
@@ -29,9 +32,9 @@ type Report struct {
 	Time    time.Time `json:"time"`
 	// Directories are those that hold a configured etcd file, by path.
 	Directories map[string]Directory `json:"directories"`
-	// Findings are preflight's. They hold for as long as the configuration's etcd files have the digest JudgedFiles.
-	Findings    []Finding `json:"findings,omitempty"`
-	JudgedFiles string    `json:"judgedFiles,omitempty"`
+	Findings    []Finding            `json:"findings,omitempty"`
+	// IntervalSeconds is set by a reporter that keeps running, and is how often it looks.
+	IntervalSeconds float64 `json:"intervalSeconds,omitempty"`
 }
 
 // Directory lists the names that resolve to a regular file. One that does not exist is complete and empty.
@@ -48,6 +51,8 @@ type File struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// Key names the file beside it that holds its key. It is set only on a client certificate from the configured CA.
 	Key string `json:"key,omitempty"`
+	// Priority decides which names stay where not all fit. The highest do.
+	Priority int `json:"-"`
 }
 
 // Finding is one of preflight's, without its message.
@@ -55,6 +60,8 @@ type Finding struct {
 	Rule  string `json:"rule"`
 	Level string `json:"level"`
 	Field string `json:"field"`
+	// ConfigDigest is that of the part of the configuration that it rests on.
+	ConfigDigest string `json:"configDigest"`
 }
 
 // Parse returns nil for an annotation that is absent, too large, unreadable or of another version.
@@ -66,45 +73,30 @@ func Parse(annotation string) *Report {
 	return &report
 }
 
-// Encode returns the annotation. What does not fit is left out, and so becomes unknown.
-func (r Report) Encode() string {
-	r.Directories = maps.Clone(r.Directories)
-	for {
-		// Nothing in a Report can fail to encode, but for a year after 9999, which X.509 cannot express.
-		data, _ := json.Marshal(r)
-		if len(data) <= MaxBytes {
-			return string(data)
-		}
-		r.shrink()
-	}
-}
-
-// shrink halves the longest list.
-func (r *Report) shrink() {
-	longest, most := "", 0
-	for _, dir := range slices.Sorted(maps.Keys(r.Directories)) {
-		// The directory itself counts, so that an empty one can go too.
-		if count := 1 + len(r.Directories[dir].Files) + len(r.Directories[dir].Unknown); count > most {
-			longest, most = dir, count
-		}
-	}
-	switch {
-	case len(r.Findings) > most:
-		r.Findings = r.Findings[:len(r.Findings)/2]
-	case most <= 1:
-		delete(r.Directories, longest)
-	default:
-		files, half := r.Directories[longest].Files, Directory{Files: map[string]File{}}
-		for _, name := range slices.Sorted(maps.Keys(files))[:len(files)/2] {
-			half.Files[name] = files[name]
-		}
-		r.Directories[longest] = half
-	}
-}
-
 // CountsAt reports whether there is a report, and whether it is recent enough to be evidence.
 func (r *Report) CountsAt(now time.Time) bool {
 	return r != nil && now.Sub(r.Time) <= MaxAge && r.Time.Sub(now) <= maxClockSkew
+}
+
+// OverdueAt reports whether there is a report that should have been replaced by now: its reporter has stopped,
+// or it is about to lapse, or it no longer counts.
+func (r *Report) OverdueAt(now time.Time) bool {
+	if r == nil {
+		return false
+	}
+	age := now.Sub(r.Time)
+	hasStopped := r.IntervalSeconds > 0 && (age-RefreshAfter-maxClockSkew).Seconds() > r.IntervalSeconds
+	return hasStopped || age > MaxAge-lapseNotice || !r.CountsAt(now)
+}
+
+// IsPartial reports whether names were left out, so that the report cannot show that a file is missing.
+func (r *Report) IsPartial() bool {
+	for _, directory := range r.Directories {
+		if !directory.Complete {
+			return true
+		}
+	}
+	return false
 }
 
 // Presence is what a report says of one path.

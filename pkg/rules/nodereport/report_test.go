@@ -48,7 +48,7 @@ func TestWhatDoesNotFitBecomesUnknown(t *testing.T) {
 	}}
 	for n := range 1000 {
 		report.Directories["/large"].Files[fmt.Sprintf("node-worker%04d.pem", n)] = File{Expires: now.AddDate(1, 0, 0)}
-		report.Findings = append(report.Findings, Finding{"a-rule", "warn", "a.field"})
+		report.Findings = append(report.Findings, Finding{Rule: "a-rule", Level: "warn", Field: "a.field"})
 	}
 	read := Parse(report.Encode())
 	for file, want := range map[string]Presence{"/large/node-worker0000.pem": Present, "/large/node-worker0999.pem": Unknown, "/small/a.pem": Missing} {

@@ -19,6 +19,8 @@ tests:
       - {series: 'certlatch_stored_findings{cluster="a",object="kubeadm-config",rule="config-unreadable",action="deny"}', values: 1x30}
       - {series: 'certlatch_node_findings{cluster="a",node="master02",rule="etcd-handshake",action="deny"}', values: 1x30}
       - {series: 'certlatch_node_findings{cluster="b",node="master02",rule="etcd-cert-unusable",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_report_overdue{cluster="a",node="master02"}', values: 1x30}
+      - {series: 'certlatch_node_report_overdue{cluster="b",node="master02"}', values: 0x30}
       - {series: 'certlatch_errors_total{cluster="a",kind="panic"}', values: 0x20 1x10}
       - {series: 'up{cluster="b",instance="api"}', values: 1x30}
       - {series: 'apiserver_admission_webhook_fail_open_count{cluster="a",instance="api",name="k3s-serving.certlatch.io"}', values: 3x20 4x10}
@@ -32,6 +34,7 @@ tests:
           - {labels: '{cluster="a",alertname="CertlatchStoredFinding"}', value: 1}
           - {labels: '{cluster="a",alertname="CertlatchNodeFinding"}', value: 1}
           - {labels: '{cluster="b",alertname="CertlatchNodeFinding"}', value: 1}
+          - {labels: '{cluster="a",alertname="CertlatchNodeReportOverdue"}', value: 1}
           - {labels: '{cluster="a",alertname="CertlatchConfigMissing"}', value: 1}
           - {labels: '{cluster="a",alertname="CertlatchServingCertificateExpiring"}', value: 1}
           - {labels: '{cluster="b",alertname="CertlatchServingCertificateExpired"}', value: 1}
@@ -90,6 +93,7 @@ tests:
       - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 0+9x10080}
       - {series: 'certlatch_stored_findings{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 1x10080}
       - {series: 'certlatch_node_findings{node="master01",rule="config-file-drift",action="warn"}', values: 1x10080}
+      - {series: 'certlatch_node_report_overdue{node="master04"}', values: _x4000 1x10 0x6070}
       - {series: 'certlatch_errors_total{kind="bad_request"}', values: 0+1x10080}
       - {series: 'up{instance="api"}', values: 1x2000 0x59 1x8020}
       - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="k3s-serving.certlatch.io"}', values: 3x2000 _x60 3x8020}
