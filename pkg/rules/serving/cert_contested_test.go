@@ -49,3 +49,19 @@ func TestCertContested(t *testing.T) {
 		{name: "an unknown writer", stored: stored, proposed: signed(), env: after(time.Minute, "", version{"", signed()}, once[1], version{"", signed()}, once[1])},
 	})
 }
+
+func TestCertContestedBindsNoServerWhateverTheHistory(t *testing.T) {
+	contested := func(writer string) func(*rule.Env) {
+		return func(env *rule.Env) {
+			env.Writer = writer
+			for range contestLimit {
+				env.History.RecordTakeover(writer, env.Now)
+			}
+		}
+	}
+	testRule(t, certContested, []write{
+		{name: "a tool", stored: signed(), proposed: signed(), env: contested("cert-manager"), want: rule.Deny},
+		{name: "a server", stored: signed(), proposed: signed(), env: contested(server1)},
+		{name: "a writer that may be one", stored: signed(), proposed: signed(), env: contested("")},
+	})
+}
