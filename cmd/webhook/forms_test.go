@@ -104,7 +104,7 @@ func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
 	}
 }
 
-func TestFilesThatWereOnceMisread(t *testing.T) {
+func TestFilesThatAreEasyToMisread(t *testing.T) {
 	for _, test := range []struct {
 		file     string
 		code     int

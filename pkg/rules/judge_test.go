@@ -120,7 +120,7 @@ func TestTheOverrideComesBeforeTheBypassWhichOnlyAServerIsOffered(t *testing.T) 
 func TestResultsAreCompleteAndAVerdictIsCapped(t *testing.T) {
 	text := good
 	for i := range 15 {
-		text += fmt.Sprintln("extra"+fmt.Sprint(i)+":", true)
+		text += fmt.Sprintf("extra%d: true\n", i)
 	}
 	write := rules.Write{Proposed: config(text)}
 	results, verdict := rules.Evaluate(rules.DefaultPolicy(), write, threeMasters, time.Now()), rules.Judge(rules.DefaultPolicy(), write, threeMasters, time.Now())

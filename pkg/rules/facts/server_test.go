@@ -8,12 +8,12 @@ import (
 )
 
 func TestServer(t *testing.T) {
-	for label, want := range map[string][2]bool{
+	for label, want := range map[string]struct{ server, controlPlane bool }{
 		controlPlaneLabel: {true, true}, masterLabel: {true, true}, etcdLabel: {true, false}, "node-role.kubernetes.io/worker": {false, false},
 	} {
 		node := fixture.ControlPlaneNode("a", 1, "v1.34.3")
 		node.Labels = map[string]string{label: "true"}
-		if server, ok := Server(node); ok != want[0] || server.ControlPlane != want[1] {
+		if server, ok := Server(node); ok != want.server || server.ControlPlane != want.controlPlane {
 			t.Errorf("%s: server %t, control plane %t", label, ok, server.ControlPlane)
 		}
 	}
