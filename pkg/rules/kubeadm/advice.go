@@ -157,8 +157,9 @@ func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders pair, i
 	if reports := reportsOn(founders.cert, env); len(reports.unknown) == 0 || len(reports.lacking())+len(reportsOn(founders.key, env).lacking()) > 0 {
 		return pair{}, false
 	}
-	// Only a file that is named after a Node shows that the inventory calls the hosts as their Nodes do.
-	return founders, ownerOf(client.Cert.Value, env.Facts).isNode
+	// Only a file that spells a Node's name shows that the inventory calls the hosts as their Nodes do.
+	owner := ownerOf(client.Cert.Value, env.Facts)
+	return founders, owner.isNode && (cert.Host == owner.name || cert.Host == hostname.Short(owner.name))
 }
 
 // whatToCopy prefers the configured pair, because copying that needs no edit afterwards.

@@ -62,10 +62,21 @@ func TestNoRepairIsGuessedWhereTheInventoryMayUseOtherNames(t *testing.T) {
 	env := rule.Env{Facts: fixture.Facts("master01", "master02", "master03"), Now: time.Now(), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: true}}
 	for stem, want := range map[string]string{
 		"member-etcd1": "", "admin-etcd1": "", "node-cp3": "", "member-master03": "/etc/ssl/etcd/ssl/node-master01.pem",
+		"node-master03.example.com": "", "node-192.0.2.12": "", "node-Master03": "",
 	} {
 		finding := etcdCertNodeSpecific.State(Summarize(fixture.KubeadmConfig(replace(founders, "node-master01", stem))), env)[0]
 		if finding.Repair.To != want || !strings.Contains(finding.Message, "node-master01.pem") {
 			t.Errorf("%s: got %+v", stem, finding)
+		}
+	}
+}
+
+func TestAnInferredRepairSpellsTheFounderAsTheStoredPathSpellsItsNode(t *testing.T) {
+	env := rule.Env{Facts: fixture.Facts("cp1.example.com", "cp2.example.com"), Now: time.Now(), Kubeadm: rule.KubeadmPolicy{TrustFoundingNode: true}}
+	for stored, want := range map[string]string{"cp2": "node-cp1.pem", "cp2.example.com": "node-cp1.example.com.pem"} {
+		finding := etcdCertNodeSpecific.State(Summarize(fixture.KubeadmConfig(fixture.Kubespray(stored))), env)[0]
+		if path.Base(finding.Repair.To) != want {
+			t.Errorf("%s: got %+v", stored, finding)
 		}
 	}
 }
