@@ -50,12 +50,23 @@ a second for 1.5 s or more. A loop that is slower than one a second needs a long
 			return nil
 		}
 		cause := o.cause(pairs, env)
+		rate := float64(len(pairs)-1) / span(pairs).Seconds()
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: cause.kind,
-			Message: fmt.Sprintf("A loop is running (%s): %.1f certificates a second, written by %s. %s",
-				cause.kind, float64(len(pairs))/o.Length.Seconds(), describeWriters(pairs, env.Facts), cause.cure),
+			Message: fmt.Sprintf("%s (%s): %.1f certificates a second, written by %s. %s",
+				o.describeState(pairs), cause.kind, rate, describeWriters(pairs, env.Facts), cause.cure),
 		}}
 	},
+}
+
+func span(pairs []Version) time.Duration { return pairs[len(pairs)-1].After - pairs[0].After }
+
+// describeState takes a loop for stopped once it has been quiet for longer than it ran.
+func (o *Observation) describeState(pairs []Version) string {
+	if quiet := o.Length - pairs[len(pairs)-1].After; quiet > span(pairs) {
+		return fmt.Sprintf("A loop ran for %s and then stopped", span(pairs).Round(time.Second))
+	}
+	return "A loop is running"
 }
 
 // isLoop takes a slow loop that lasts, or a fast one, which may begin or end during a long watch.
@@ -63,7 +74,7 @@ func (o *Observation) isLoop(pairs []Version) bool {
 	if len(pairs) < pairsInALoop {
 		return false
 	}
-	if pairs[len(pairs)-1].After-pairs[0].After >= o.Length/2 {
+	if span(pairs) >= o.Length/2 {
 		return true
 	}
 	start := 0

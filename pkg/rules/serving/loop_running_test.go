@@ -66,18 +66,20 @@ func TestALongWatchSeesWhatAShortOneWould(t *testing.T) {
 		pairs int
 		every time.Duration
 		want  rule.Level
+		says  string
 	}{
-		{"a loop of five seconds", 50, 100 * time.Millisecond, rule.Deny},
-		{"a slow one that lasts", 5, 10 * time.Second, rule.Deny},
-		{"a burst as servers join", 10, 100 * time.Millisecond, ""},
-		{"servers that rotate in turn", 3, 5 * time.Second, ""},
+		{"a loop of five seconds", 50, 100 * time.Millisecond, rule.Deny, "A loop ran for 5s and then stopped (unknown): 10.0 certificates a second"},
+		{"a fast one that lasts", 599, 100 * time.Millisecond, rule.Deny, "A loop is running (unknown): 10.0 certificates a second"},
+		{"a slow one that lasts", 5, 10 * time.Second, rule.Deny, "A loop is running (unknown): 0.1 certificates a second"},
+		{"a burst as servers join", 10, 100 * time.Millisecond, "", ""},
+		{"servers that rotate in turn", 3, 5 * time.Second, "", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			observation := &Observation{Length: time.Minute}
 			for i := range 1 + test.pairs {
 				observation.Versions = append(observation.Versions, Version{Summarize(signed(), server1), test.every * time.Duration(i)})
 			}
-			fixture.ExpectFinding(t, loopRunning, nil, observation, rule.Env{Now: time.Now()}, test.want, "A loop is running")
+			fixture.ExpectFinding(t, loopRunning, nil, observation, rule.Env{Now: time.Now()}, test.want, test.says)
 		})
 	}
 }
