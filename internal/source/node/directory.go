@@ -13,7 +13,7 @@ import (
 // kubespray can leave a pair for every node of the cluster on an etcd host. No report could hold more names.
 const maxEntries = 2000
 
-// listDirectories reads every directory that holds a configured etcd file. One that cannot be listed is left out.
+// listDirectories reads every directory that holds a configured etcd file.
 func (r *reader) listDirectories() {
 	r.Directories = map[string]node.Directory{}
 	for _, file := range r.Config.Files() {
@@ -21,21 +21,20 @@ func (r *reader) listDirectories() {
 		if _, done := r.Directories[dir]; done || !path.IsAbs(dir) {
 			continue
 		}
-		if listing, listed := r.root.list(dir); listed {
-			r.Directories[dir] = listing
-		}
+		r.Directories[dir] = r.root.list(dir)
 	}
 }
 
-func (r Root) list(dir string) (node.Directory, bool) {
+// list returns nil if it cannot tell what the directory holds. One that does not exist is empty.
+func (r Root) list(dir string) node.Directory {
 	resolved, err := r.resolve(dir)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	entries, err := os.ReadDir(resolved)
 	isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	if err != nil && !isAbsent || len(entries) > maxEntries {
-		return nil, false
+		return nil
 	}
 
 	listing := node.Directory{}
@@ -48,5 +47,5 @@ func (r Root) list(dir string) (node.Directory, bool) {
 		file.Unseen = err != nil
 		listing[entry.Name()] = file
 	}
-	return listing, true
+	return listing
 }

@@ -51,6 +51,9 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 	}
 
 	_, report := read()
+	if report.IsPartial() {
+		t.Error("a whole report passes for partial")
+	}
 	expect(report, "own.pem", nodereport.Present, "own-key.pem")
 	expect(report, "linked.pem", nodereport.Present, "linked-key.pem")
 	for _, noClientPair := range []string{"ca.pem", "foreign.pem", "server.pem", "own-key.pem"} {
@@ -67,6 +70,9 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 	for _, mount := range []string{"/etc/kubernetes", "/etc/ssl/et"} {
 		snapshot, report := read(mount)
 		expect(report, "absent.pem", nodereport.Unknown, "")
+		if !report.IsPartial() {
+			t.Errorf("a report that saw nothing of %s passes for whole", ssl)
+		}
 		if verdict := rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()); len(verdict) > 0 {
 			t.Errorf("findings on files outside %s: %v", mount, verdict)
 		}

@@ -39,7 +39,7 @@ func priority(file string, configured []string) int {
 func mayPublish(file string) bool { return text.Line(file) == file }
 
 func (s *Snapshot) describe(dir string, listing Directory, now time.Time) nodereport.Directory {
-	described := nodereport.Directory{Files: map[string]nodereport.File{}, Complete: true}
+	described := nodereport.Directory{Files: map[string]nodereport.File{}, Complete: listing != nil}
 	configured := hostPaths(s.Config, s.Config.Files())
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
 		entry := nodereport.File{Priority: priority(path.Join(dir, name), configured)}

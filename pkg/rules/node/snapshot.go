@@ -64,6 +64,7 @@ type Snapshot struct {
 	// Behind an argument's path it has the file that the pod will see there.
 	Files map[string]File
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
+	// One that could not be listed is nil.
 	Directories map[string]Directory
 	// APIServer and Etcd are the static pods' flags, and nil where there is no such manifest.
 	APIServer, Etcd map[string]string
