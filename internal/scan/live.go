@@ -24,6 +24,9 @@ func (s *Scan) lookForLoops(ctx context.Context, client *cluster.Client, while t
 		if err != nil {
 			return fmt.Errorf("cannot watch %s (--observe=0 skips that): %w", secret.Name, err)
 		}
+		if len(sightings) > 0 {
+			s.noteWrite(sightings[len(sightings)-1].Object)
+		}
 		s.Results = append(rules.EvaluateSightings(s.Policy, sightings, while, s.Facts, time.Now()), s.Results...)
 	}
 	return nil

@@ -35,9 +35,22 @@ func describe(survey *cluster.Survey) *report.Overview {
 	}
 	for _, object := range survey.Objects {
 		overview.Checked = append(overview.Checked, object.Name)
-		overview.LastWrites = append(overview.LastWrites, report.LastWrite{Object: object.Name, Manager: text.Line(object.Manager()), Time: object.Written.UTC()})
+		overview.LastWrites = append(overview.LastWrites, lastWrite(object))
 	}
 	return overview
+}
+
+func lastWrite(object *rules.Object) report.LastWrite {
+	return report.LastWrite{Object: object.Name, Manager: text.Line(object.Manager()), Time: object.Written.UTC()}
+}
+
+// noteWrite brings the overview up to a version that was stored while the scan watched.
+func (s *Scan) noteWrite(object *rules.Object) {
+	for i, write := range s.Overview.LastWrites {
+		if write.Object == object.Name {
+			s.Overview.LastWrites[i] = lastWrite(object)
+		}
+	}
 }
 
 func describeServer(node rule.Node, survey *cluster.Survey) report.Server {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,6 +60,22 @@ func TestScanNamesEachLoop(t *testing.T) {
 				k.scan().Expect(t, 0, "no findings")
 			}
 		})
+	}
+}
+
+func TestScanNamesAWriteThatItWatched(t *testing.T) {
+	t.Parallel()
+	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	mismatch(lab.Server{Library: lab.Queued})(k)
+
+	watching := k.cluster.Command(lab.Certlatch(t), "scan", "--observe=6s", "--output=json").Start(t)
+	midway := time.Now().Add(3 * time.Second)
+	var scanned struct {
+		Cluster struct{ LastWrites []struct{ Time time.Time } }
+	}
+	lab.Check(t, json.Unmarshal([]byte(watching.Wait(t, lab.Patience).Expect(t, 1).Stdout), &scanned))
+	if writes := scanned.Cluster.LastWrites; len(writes) != 1 || writes[0].Time.Before(midway) {
+		t.Errorf("the last writes are %v, but the loop went on after %v", writes, midway)
 	}
 }
 
