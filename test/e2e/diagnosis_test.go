@@ -31,7 +31,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 		// cure is run where scan's advice is a command.
 		cure func(*k3s)
 	}{
-		"replay":           {begin: replay(lab.Old, lab.Old), says: []string{"server server1 (v1.25.7+k3s1) and server server2", "webhook ends this"}},
+		"replay":           {begin: replay(lab.Old, lab.Old), says: []string{"written by server server", "webhook ends this"}},
 		"version mismatch": {begin: mismatch(lab.Server{Library: lab.Queued}), says: []string{"server server1 (v1.34.2+k3s1)", "bring all servers to one version"}},
 		"short lifetime":   {begin: func(k *k3s) { k.join(lab.Server{Library: lab.Queued, LifetimeDays: 100}) }, says: []string{"raise CATTLE_NEW_SIGNED"}},
 		"flapping name":    {begin: func(k *k3s) { two(k); k.flapName() }, says: []string{"keeps removing the name " + askedName}},
@@ -60,6 +60,27 @@ func TestScanNamesEachLoop(t *testing.T) {
 				k.scan().Expect(t, 0, "no findings")
 			}
 		})
+	}
+}
+
+// Each write of a replay is a race, and one server can win them all, so the ledger says whom to expect.
+func TestScanNamesEveryWriterOfALoop(t *testing.T) {
+	t.Parallel()
+	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	replay(lab.Old, lab.Old)(k)
+
+	const observe = 10 * time.Second
+	command := k.cluster.Command(lab.Certlatch(t), "scan", "--observe="+observe.String())
+	started := time.Now()
+	scanned := command.Run(t)
+
+	// The watch covered this stretch, wherever in the command's run it fell.
+	writers := k.ledger.Writers(time.Now().Add(-observe), started.Add(observe))
+	if len(writers) == 0 {
+		t.Fatal("no certificate was stored while scan watched")
+	}
+	for _, writer := range writers {
+		scanned.Expect(t, 1, "server "+strings.TrimPrefix(writer, "k3s-supervisor@")+" (v1.25.7+k3s1)")
 	}
 }
 

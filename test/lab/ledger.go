@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -8,16 +9,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Ledger records when the certificate in a Secret changes.
+// Ledger records when the certificate in a Secret changes, and who changes it.
 type Ledger struct {
 	mu      sync.Mutex
-	changes int
+	changes []change
 	last    time.Time
 	// ended guards against taking a dead watch for a quiet Secret.
 	ended bool
 	t     T
+}
+
+type change struct {
+	at     time.Time
+	writer string
 }
 
 // WatchSecret starts a Ledger of a Secret in kube-system.
@@ -34,7 +41,8 @@ func (c *Cluster) WatchSecret(t T, name string) *Ledger {
 			if secret, ok := event.Object.(*corev1.Secret); ok && string(secret.Data["tls.crt"]) != current {
 				current = string(secret.Data["tls.crt"])
 				ledger.mu.Lock()
-				ledger.changes, ledger.last = ledger.changes+1, time.Now()
+				ledger.last = time.Now()
+				ledger.changes = append(ledger.changes, change{ledger.last, certificateOwner(secret)})
 				ledger.mu.Unlock()
 			}
 		}
@@ -45,6 +53,15 @@ func (c *Cluster) WatchSecret(t T, name string) *Ledger {
 	return ledger
 }
 
+func certificateOwner(secret *corev1.Secret) string {
+	for _, entry := range secret.ManagedFields {
+		if bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:tls.crt"`)) {
+			return entry.Manager
+		}
+	}
+	return ""
+}
+
 // Count returns how often another certificate was stored.
 func (l *Ledger) Count() int {
 	l.mu.Lock()
@@ -52,7 +69,20 @@ func (l *Ledger) Count() int {
 	if l.ended {
 		l.t.Fatalf("the watch on the Secret has ended")
 	}
-	return l.changes
+	return len(l.changes)
+}
+
+// Writers returns the field managers that stored a certificate between two times.
+func (l *Ledger) Writers(from, until time.Time) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	writers := sets.New[string]()
+	for _, change := range l.changes {
+		if change.at.After(from) && change.at.Before(until) {
+			writers.Insert(change.writer)
+		}
+	}
+	return sets.List(writers)
 }
 
 // Over returns how many certificates are stored during the next while.
@@ -70,7 +100,7 @@ func (l *Ledger) AwaitQuiet(t T, stretch time.Duration) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if time.Since(l.last) < stretch {
-			return fmt.Errorf("certificates are still being stored, %d so far", l.changes)
+			return fmt.Errorf("certificates are still being stored, %d so far", len(l.changes))
 		}
 		return nil
 	})

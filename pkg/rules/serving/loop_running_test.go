@@ -35,6 +35,7 @@ func TestLoopRunning(t *testing.T) {
 		{"each with a new name", append(append(resigned(3), resigned(3, "a")...), resigned(3, "a", "b")...), 3 * time.Second, nil, ""},
 		{"no known cause", resigned(4), 3 * time.Second, nil, "(unknown): 1.0 certificates a second, written by server master01 (v1.34.3)."},
 		{"replay", []version{a, b, a, b, a}, 3 * time.Second, nil, "(replay)"},
+		{"two writers", []version{a, b, a, b, a}, 3 * time.Second, nil, "written by server master01 (v1.34.3) and server master02 (v1.34.3)."},
 		{"mismatch", resigned(5, wildcard), 3 * time.Second, mixed, "(version mismatch)"},
 		{"mismatch, with the odd replay", append(wild, wild[1], wild[3]), 3 * time.Second, mixed, "(version mismatch)"},
 		{"a wildcard by hand", resigned(5, wildcard), 3 * time.Second, nil, "(bad name)"},
