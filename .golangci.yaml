@@ -42,7 +42,7 @@ linters:
             - "**/internal/source/**"
             - "**/internal/admission/**"
             - "**/internal/repair/**"
-            - "**/internal/report/**"
+            - "**/internal/output/**"
             - "**/internal/telemetry/**"
             - "!$test"
           list-mode: lax

@@ -4,8 +4,8 @@ BUILDER   ?= $(if $(shell command -v docker),docker,buildah)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST      ?= dist
 FUZZTIME  ?= 10m
-# The newest release, whose Go API and chart must keep working.
-RELEASED  := d79eeef
+# The releases whose Go API, chart and stored data must keep working, the newest first.
+RELEASED  := 0b2ef78 d79eeef
 
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0
@@ -53,7 +53,7 @@ lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
 	@hack/tools.sh golangci-lint apidiff helm-4 actionlint
 	go vet ./...
 	for module in $(MODULES); do (cd $$module && $(TOOLS)/golangci-lint run) || exit 1; done
-	hack/apidiff.sh $(RELEASED)
+	for release in $(RELEASED); do hack/apidiff.sh $$release || exit 1; done
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-kubespray.yaml

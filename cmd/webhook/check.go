@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -87,12 +87,12 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
-	var found report.Report
+	var found output.Outcome
 	for _, file := range tree.Files {
 		for _, proposed := range file.Guarded {
 			write := rules.Write{Stored: stored.Find(proposed.Ref), Proposed: proposed.Object, Writer: o.writer()}
 			results := rules.Evaluate(policy, write, rules.Cluster{Facts: known}, time.Now())
-			found.Parts = append(found.Parts, report.Part{Results: results, File: file.Path, LineOf: proposed.Locator()})
+			found.Parts = append(found.Parts, output.Part{Results: results, File: file.Path, LineOf: proposed.Locator()})
 		}
 	}
 	// A file that could not be read hides none of the others, but decides the exit status.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certlatch/certlatch/internal/fix"
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/scan"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -114,7 +114,7 @@ func (o *fixOptions) write(ctx context.Context, out io.Writer, client *cluster.C
 }
 
 func (o *fixOptions) show(out io.Writer, scanned *scan.Scan) error {
-	if err := report.Text(out, scanned.Report(o.target(o.context))); err != nil {
+	if err := output.Text(out, scanned.Report(o.target(o.context))); err != nil {
 		return err
 	}
 	return deniedIn(scanned)

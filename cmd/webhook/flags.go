@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
@@ -42,12 +42,12 @@ func (c *choice) Set(value string) error {
 // judging holds the flags that check, scan and preflight share.
 type judging struct {
 	policyFile     string
-	output, failOn *choice
+	format, failOn *choice
 }
 
 func judgingFlags(cmd *cobra.Command, moreFormats ...string) *judging {
 	j := &judging{
-		output: choiceFlag(cmd, "output", "o", "text", "output format", append([]string{"text", "json"}, moreFormats...)...),
+		format: choiceFlag(cmd, "output", "o", "text", "output format", append([]string{"text", "json"}, moreFormats...)...),
 		failOn: choiceFlag(cmd, "fail-on", "", "deny", "the mildest finding that gives exit status 1", "deny", "warn"),
 	}
 	cmd.Flags().StringVar(&j.policyFile, "policy", "", "policy `file`; its mode is ignored")
@@ -61,9 +61,9 @@ func (j *judging) policy(cmd *cobra.Command) (rules.Policy, error) {
 }
 
 // finish prints the report, and returns errFindings if it should fail the command.
-func (j *judging) finish(cmd *cobra.Command, r report.Report) error {
-	printers := map[string]func(io.Writer, report.Report) error{"text": report.Text, "json": report.JSON, "sarif": report.SARIF, "github": report.GitHub}
-	if err := printers[j.output.value](cmd.OutOrStdout(), r); err != nil {
+func (j *judging) finish(cmd *cobra.Command, r output.Outcome) error {
+	printers := map[string]func(io.Writer, output.Outcome) error{"text": output.Text, "json": output.JSON, "sarif": output.SARIF, "github": output.GitHub}
+	if err := printers[j.format.value](cmd.OutOrStdout(), r); err != nil {
 		return err
 	}
 	return j.failure(r.Action())

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/preflight"
-	"github.com/certlatch/certlatch/internal/report"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -151,7 +151,7 @@ func (o *preflightOptions) pass(ctx context.Context, cmd *cobra.Command) error {
 
 // show prints the results. A file that could not be read hides none of them, but decides a single run's exit status.
 func (o *preflightOptions) show(cmd *cobra.Command, snapshot *node.Snapshot, results rules.Results) error {
-	verdict := o.finish(cmd, report.Of(results))
+	verdict := o.finish(cmd, output.Of(results))
 	switch {
 	case snapshot.FileError == nil:
 	case o.interval == 0:

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -27,19 +27,19 @@ func rulesCommand() *cobra.Command {
 		}
 	}
 	cmd.ValidArgsFunction = cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp)
-	output := choiceFlag(cmd, "output", "o", "text", "output format", "text", "json")
+	format := choiceFlag(cmd, "output", "o", "text", "output format", "text", "json")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		value, description := any(all), report.Catalogue()
+		value, description := any(all), output.Catalogue()
 		if len(args) == 1 {
 			info, known := rules.Lookup(args[0])
 			if !known {
 				return fmt.Errorf("there is no rule %q; certlatch rules lists them", args[0])
 			}
-			value, description = info, report.Explain(info)
+			value, description = info, output.Explain(info)
 		}
-		if output.value == "json" {
-			return report.Encode(cmd.OutOrStdout(), value)
+		if format.value == "json" {
+			return output.Encode(cmd.OutOrStdout(), value)
 		}
 		_, err := io.WriteString(cmd.OutOrStdout(), description)
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/scan"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 )
@@ -59,14 +59,14 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	options.Observe, options.Names, options.Probe = o.observe, o.names, o.probe
-	scanOne := func(context string) (report.Report, error) {
+	scanOne := func(context string) (output.Outcome, error) {
 		client, err := o.connect(context)
 		if err != nil {
-			return report.Report{}, err
+			return output.Outcome{}, err
 		}
 		scanned, err := scan.Run(cmd.Context(), client, options)
 		if err != nil {
-			return report.Report{}, err
+			return output.Outcome{}, err
 		}
 		return scanned.Report(o.target(context)), nil
 	}
@@ -85,7 +85,7 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 	return o.finish(cmd, found)
 }
 
-func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (report.Report, error)) (err error) {
+func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (output.Outcome, error)) (err error) {
 	contexts := slices.Compact(slices.Sorted(slices.Values(o.contexts)))
 	if o.allContexts {
 		if contexts, err = cluster.Contexts(o.kubeconfig); err != nil {
@@ -95,7 +95,7 @@ func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (report.Re
 	progress := func(done int) {
 		const clearLine = "\r\x1b[K"
 		switch stderr := cmd.ErrOrStderr(); {
-		case !report.IsTerminal(stderr):
+		case !output.IsTerminal(stderr):
 		case done < len(contexts):
 			fmt.Fprintf(stderr, clearLine+"Scanned %d of %d clusters", done, len(contexts))
 		default:
@@ -105,9 +105,9 @@ func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (report.Re
 	progress(0)
 	fleet := scan.Fleet(contexts, scanOne, progress)
 
-	write := report.FleetText
-	if o.output.value == "json" {
-		write = report.FleetJSON
+	write := output.FleetText
+	if o.format.value == "json" {
+		write = output.FleetJSON
 	}
 	if err := errors.Join(write(cmd.OutOrStdout(), fleet), fleet.Failure()); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -31,7 +31,7 @@ func files() (map[string]string, error) {
 		}
 	}
 	chart, err := chartPage()
-	return map[string]string{"docs/rules.md": report.Reference(), "docs/chart.md": chart, "charts/certlatch/files/rule-ids.txt": ids}, err
+	return map[string]string{"docs/rules.md": output.Reference(), "docs/chart.md": chart, "charts/certlatch/files/rule-ids.txt": ids}, err
 }
 
 // chartPage replaces the end of docs/chart.md, and keeps what is written above it.

@@ -8,20 +8,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
 
 // listNames describes a Secret's names. apiServer is the address by which this scan reached the cluster.
-func (s *Scan) listNames(secret *metav1.ObjectMeta, apiServer string) report.Names {
+func (s *Scan) listNames(secret *metav1.ObjectMeta, apiServer string) output.Names {
 	// Whatever else is known, pruning this one would lock the user out.
 	own, policy := hostname.Canonical(hostname.Of(apiServer)), s.Policy
 	policy.Serving.RequiredNames = append(slices.Clone(policy.Serving.RequiredNames), own)
 	names, whyNotPrune := rules.ServingNames(policy, s.Find(secret.Name), s.Facts)
 
-	listed := report.Names{Object: secret.Name, WhyNotPrune: whyNotPrune}
+	listed := output.Names{Object: secret.Name, WhyNotPrune: whyNotPrune}
 	var unneeded []string
 	for _, name := range names {
 		if hostname.Canonical(name.Name) == own && name.Need == serving.RequiredByPolicy {
@@ -30,7 +30,7 @@ func (s *Scan) listNames(secret *metav1.ObjectMeta, apiServer string) report.Nam
 		if name.Need == "" {
 			unneeded = append(unneeded, name.Name)
 		}
-		listed.Names = append(listed.Names, report.Name{Name: text.Show(name.Name), Need: text.Line(name.Need), InCertificate: name.InCertificate})
+		listed.Names = append(listed.Names, output.Name{Name: text.Show(name.Name), Need: text.Line(name.Need), InCertificate: name.InCertificate})
 	}
 	for _, key := range slices.Sorted(maps.Keys(secret.Annotations)) {
 		if whyNotPrune == "" && strings.HasPrefix(key, serving.NamePrefix) && slices.Contains(unneeded, text.WithoutKey(secret.Annotations[key])) {

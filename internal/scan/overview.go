@@ -3,7 +3,7 @@ package scan
 import (
 	"time"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -25,9 +25,9 @@ func choosePolicy(given *rules.Policy, installed cluster.Installation) (rules.Po
 	return rules.DefaultPolicy(), "the defaults"
 }
 
-func describe(survey *cluster.Survey) *report.Overview {
-	overview := &report.Overview{
-		Servers: []report.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...),
+func describe(survey *cluster.Survey) *output.Overview {
+	overview := &output.Overview{
+		Servers: []output.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...),
 		Webhook: string(survey.Installation.State), Installation: describeInstallation(survey.Installation),
 	}
 	for _, node := range survey.Facts.Servers() {
@@ -40,8 +40,8 @@ func describe(survey *cluster.Survey) *report.Overview {
 	return overview
 }
 
-func lastWrite(object *rules.Object) report.LastWrite {
-	return report.LastWrite{Object: object.Name, Manager: text.Line(object.Manager()), Time: object.Written.UTC()}
+func lastWrite(object *rules.Object) output.LastWrite {
+	return output.LastWrite{Object: object.Name, Manager: text.Line(object.Manager()), Time: object.Written.UTC()}
 }
 
 // noteWrite brings the overview up to a version that was stored while the scan watched.
@@ -53,14 +53,14 @@ func (s *Scan) noteWrite(object *rules.Object) {
 	}
 }
 
-func describeServer(node rule.Node, survey *cluster.Survey) report.Server {
-	server := report.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", Founder: node.Name == survey.Facts.Founder()}
+func describeServer(node rule.Node, survey *cluster.Survey) output.Server {
+	server := output.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", Founder: node.Name == survey.Facts.Founder()}
 	if node.ControlPlane {
 		server.Role = "control-plane"
 	}
 	if node.Report != nil {
 		now, holding := time.Now(), rules.FindingsThatHold(node.Report, survey.Find(rules.KubeadmConfig))
-		server.Report = &report.NodeReport{
+		server.Report = &output.NodeReport{
 			Time: node.Report.Time, Counts: node.Report.CountsAt(now), Overdue: node.Report.OverdueAt(now), Partial: node.Report.IsPartial(),
 			Findings: len(holding), SetAside: len(node.Report.Findings) - len(holding),
 		}
@@ -68,11 +68,11 @@ func describeServer(node rule.Node, survey *cluster.Survey) report.Server {
 	return server
 }
 
-func describeInstallation(installed cluster.Installation) *report.Installation {
+func describeInstallation(installed cluster.Installation) *output.Installation {
 	if installed.Name == "" {
 		return nil
 	}
-	described := &report.Installation{Pods: (*report.Pods)(installed.Pods), Latch: installed.Latch, Agent: (*report.Pods)(installed.Agent)}
+	described := &output.Installation{Pods: (*output.Pods)(installed.Pods), Latch: installed.Latch, Agent: (*output.Pods)(installed.Agent)}
 	if installed.Policy != nil {
 		described.Mode = installed.Policy.Mode
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/certlatch/certlatch/internal/report"
+	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
@@ -30,7 +30,7 @@ type Scan struct {
 	Policy  rules.Policy
 	Results rules.Results
 	// Overview is the rest of the report.
-	Overview *report.Overview
+	Overview *output.Overview
 }
 
 // Run scans one cluster.
@@ -93,8 +93,8 @@ func (s *Scan) requireSomething() error {
 }
 
 // Report returns what to print. target holds the flags that name the cluster in a printed command.
-func (s *Scan) Report(target string) report.Report {
-	r := report.Of(s.Results)
-	r.Cluster, r.Target = s.Overview, target
+func (s *Scan) Report(target string) output.Outcome {
+	r := output.Of(s.Results)
+	r.Cluster, r.ClusterFlags = s.Overview, target
 	return r
 }

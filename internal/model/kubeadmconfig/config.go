@@ -58,8 +58,10 @@ type Problem struct {
 	// Value tells this fault from another at the same field. Override tokens hash it, so it holds no line
 	// number and no wording. FormerValue is what release 0.1.0 hashed.
 	Value, FormerValue string
-	// Detail says what is wrong and how to mend it.
-	Detail string
+	// Detail says what is wrong, and Advice how to mend it.
+	Detail, Advice string
+	// Line is where the text does not parse, or zero.
+	Line int
 }
 
 // Arg is one extraArgs entry. Name is spelt with dashes, as flag parsers treat it.

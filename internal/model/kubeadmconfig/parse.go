@@ -119,19 +119,19 @@ var lineNumber = regexp.MustCompile(`line (\d+): `)
 // Where the parser names no line, the whole text stands in.
 func (c *Config) failSyntax(document string, err error) {
 	cause := yamlguard.Cause(err)
-	faulty, former := document, cause
+	faulty, former, line := document, cause, 0
 	if match := lineNumber.FindStringSubmatch(cause); match != nil {
 		former = strings.Replace(cause, match[0], "", 1)
 		lines := strings.Split(document, "\n")
-		if n, _ := strconv.Atoi(match[1]); n >= 1 && n <= len(lines) {
-			faulty = lines[n-1]
+		if line, _ = strconv.Atoi(match[1]); line >= 1 && line <= len(lines) {
+			faulty = lines[line-1]
 			former += faulty
 		}
 	}
 	// The line may be part of a key, so only its sum is kept.
 	c.Fatal = append(c.Fatal, Problem{
 		Field: Key, Value: fmt.Sprintf("%x", sha256.Sum256([]byte(faulty))), FormerValue: text.AsFormerlyRead(former),
-		Detail: "The text is not valid YAML (" + cause + "). Correct the syntax.",
+		Detail: "The text is not valid YAML (" + cause + ").", Advice: "Correct the syntax.", Line: line,
 	})
 }
 

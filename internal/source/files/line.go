@@ -33,16 +33,13 @@ func lineIn(object *yaml.Node, source []byte, g Guarded, result rules.Result) in
 	if root := parse(embedded.Value); root.Kind == yaml.MappingNode {
 		found := find(root, result.Field, result.Value)
 		line, word = found.Line, found.Value
-	} else if match := faultyLine.FindStringSubmatch(result.Message); match != nil {
-		line, _ = strconv.Atoi(match[1])
+	} else {
+		line = result.Line
 	}
 	return lineInValue(embedded, source, line, word)
 }
 
-var (
-	faultyLine = regexp.MustCompile(`not valid YAML \(line (\d+)`)
-	firstWord  = regexp.MustCompile(`[A-Za-z0-9]+`)
-)
+var firstWord = regexp.MustCompile(`[A-Za-z0-9]+`)
 
 // lineInValue turns a line of a string's value into a line of its source. Quotes, escapes and folding move
 // the line breaks but leave the words alone, so it looks for the same occurrence of a word on that line.

@@ -27,7 +27,10 @@ A text over 128 KiB warns and is not read.`,
 func problems(level rule.Level, opening string, list []kubeadmconfig.Problem) []rule.Finding {
 	findings := make([]rule.Finding, len(list))
 	for i, problem := range list {
-		findings[i] = rule.Finding{Level: level, Field: problem.Field, Value: problem.Value, FormerValue: problem.FormerValue, Message: opening + problem.Detail}
+		findings[i] = rule.Finding{
+			Level: level, Field: problem.Field, Value: problem.Value, FormerValue: problem.FormerValue,
+			Problem: opening + problem.Detail, Advice: problem.Advice, Line: problem.Line,
+		}
 	}
 	return findings
 }

@@ -10,7 +10,7 @@ import (
 
 // Rules returns the rules, in the order in which their findings are reported.
 func Rules() []rule.Rule[*ConfigMap] {
-	return []rule.Rule[*ConfigMap]{
+	return rule.WithMessages(
 		etcdCertNodeSpecific,
 		etcdFileUnavailable,
 		etcdCertKeyMismatch,
@@ -29,7 +29,7 @@ func Rules() []rule.Rule[*ConfigMap] {
 		fileNotMounted,
 		featureGateMisplaced,
 		versionSkew,
-	}
+	)
 }
 
 // ConfigMap is what the rules read of kubeadm-config.

@@ -6,7 +6,7 @@ import "github.com/certlatch/certlatch/pkg/rules/rule"
 
 // Rules returns the checks, in the order in which their findings are reported.
 func Rules() []rule.Rule[*Snapshot] {
-	return []rule.Rule[*Snapshot]{
+	return rule.WithMessages(
 		etcdFileMissing,
 		mountedFileMissing,
 		etcdCertUnusable,
@@ -14,5 +14,5 @@ func Rules() []rule.Rule[*Snapshot] {
 		etcdManifestDrift,
 		manifestDrift,
 		configFileDrift,
-	}
+	)
 }

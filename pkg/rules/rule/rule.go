@@ -45,31 +45,27 @@ type Rule[T any] struct {
 	AgainstServers bool
 }
 
-// Finding is one fault. Its rule, Field and Value identify it.
-type Finding struct {
-	Level Level
-	// Field is spelt the same in every API version.
-	Field string
-	// Value is the offending value. It is compared and hashed, never printed.
-	Value string
-	// Message says what would break and how to fix it, in whole sentences.
-	Message string
-
-	// FormerValue is what release 0.1.0 hashed, where that may differ, so that its overrides stay valid.
-	FormerValue string
-	// Repair is zero where none is known. PairedRepair is the edit to the other half of a pair, which goes with it.
-	Repair, PairedRepair Repair
-	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
-	KeyOf string
+// WithMessages returns the rules, made to fill in the Message of each finding.
+func WithMessages[T any](rules ...Rule[T]) []Rule[T] {
+	for i, r := range rules {
+		if r.State != nil {
+			rules[i].State = func(object T, env Env) []Finding { return withMessages(r.State(object, env)) }
+		}
+		if r.Change != nil {
+			rules[i].Change = func(stored, proposed T, env Env) []Finding { return withMessages(r.Change(stored, proposed, env)) }
+		}
+		if r.Delete != nil {
+			rules[i].Delete = func(stored T, env Env) []Finding { return withMessages(r.Delete(stored, env)) }
+		}
+	}
+	return rules
 }
 
-// Repair is an edit that ends a finding. An empty To removes the value.
-type Repair struct {
-	Field string `json:"field"`
-	From  string `json:"from"`
-	To    string `json:"to"`
-	// Proven is false where the repair is inferred.
-	Proven bool `json:"proven"`
+func withMessages(findings []Finding) []Finding {
+	for i := range findings {
+		findings[i] = findings[i].WithMessage()
+	}
+	return findings
 }
 
 // Env is all that a rule may know besides the object.

@@ -6,7 +6,7 @@ import "github.com/certlatch/certlatch/pkg/rules/rule"
 
 // Rules returns the rules, in the order in which their findings are reported.
 func Rules() []rule.Rule[*Secret] {
-	return []rule.Rule[*Secret]{
+	return rule.WithMessages(
 		certReplay,
 		certChurn,
 		certContested,
@@ -19,7 +19,7 @@ func Rules() []rule.Rule[*Secret] {
 		issuerChanged,
 		sanBloat,
 		certExpiring,
-	}
+	)
 }
 
 const (

@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"fmt"
@@ -13,18 +13,18 @@ import (
 )
 
 // Text prints each problem as a block: what is wrong, how to repair it, and last how to keep it.
-func Text(w io.Writer, r Report) error {
+func Text(w io.Writer, o Outcome) error {
 	var out strings.Builder
-	r.writeTo(&out, painter(w))
+	o.writeTo(&out, painter(w))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-func (r Report) writeTo(out *strings.Builder, paint func(rules.Action) string) {
-	if r.Cluster != nil {
-		r.Cluster.writeTo(out, r.Target)
+func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) {
+	if o.Cluster != nil {
+		o.Cluster.writeTo(out, o.ClusterFlags)
 	}
-	for _, part := range r.Parts {
+	for _, part := range o.Parts {
 		problems, keys := pairUp(part.Results)
 		for _, problem := range problems.Capped() {
 			heading := []string{paint(problem.Action), text.Line(problem.Object.Name), problem.Rule}
@@ -32,22 +32,31 @@ func (r Report) writeTo(out *strings.Builder, paint func(rules.Action) string) {
 				heading = append(heading, fmt.Sprintf("%s:%d", text.Printable(part.File), part.line(problem)))
 			}
 			fmt.Fprintln(out, strings.Join(heading, "  "))
-			for _, line := range r.explain(problem, keys[idOf(problem, problem.Field)]) {
+			for _, line := range o.explain(problem, keys[idOf(problem, problem.Field)]) {
 				fmt.Fprintln(out, " ", line)
 			}
 			fmt.Fprintln(out)
 		}
 	}
-	if r.Action() == rules.Allow {
+	if o.Action() == rules.Allow {
 		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
 	} else {
-		fmt.Fprintf(out, "%d denied, %d warned\n", r.count(rules.Deny), r.count(rules.Warn))
+		fmt.Fprintf(out, "%d denied, %d warned\n", o.count(rules.Deny), o.count(rules.Warn))
+	}
+	if len(o.NotChecked) > 0 {
+		fmt.Fprintln(out, "Not checked:")
+	}
+	for _, entry := range o.NotChecked {
+		fmt.Fprintln(out, "  -", text.Line(entry.Reason+" "+entry.Remedy))
+	}
+	if o.Tally != "" {
+		fmt.Fprintln(out, o.Tally)
 	}
 }
 
-func (r Report) count(action rules.Action) int {
+func (o Outcome) count(action rules.Action) int {
 	count := 0
-	for _, part := range r.Parts {
+	for _, part := range o.Parts {
 		problems, _ := pairUp(part.Results)
 		for _, problem := range problems {
 			if problem.Action == action {
@@ -59,7 +68,7 @@ func (r Report) count(action rules.Action) int {
 }
 
 // explain returns the lines under a heading. key is nil unless the problem is a certificate and its key.
-func (r Report) explain(problem rules.Result, key *rules.Result) []string {
+func (o Outcome) explain(problem rules.Result, key *rules.Result) []string {
 	field, message := problem.Field, problem.Message
 	// A line that starts so would be a command to a CI runner.
 	if strings.HasPrefix(field, "::") {
@@ -76,19 +85,19 @@ func (r Report) explain(problem rules.Result, key *rules.Result) []string {
 		lines = append(lines, fmt.Sprintf("%d more like this are not shown; -o json lists all.", problem.Omitted))
 	}
 	if problem.Repair.Field != "" && problem.Waiver != rules.Overridden {
-		lines = append(lines, "Repair:  "+r.describeRepair(problem))
+		lines = append(lines, "Repair:  "+o.describeRepair(problem))
 	}
 	if why := problem.WhyAllowed(); why != "" {
 		return append(lines, why)
 	}
 	if problem.Override != "" {
-		lines = append(lines, fmt.Sprintf("Keep it: kubectl%s -n kube-system annotate --overwrite %s %s %s=%s", r.Target,
+		lines = append(lines, fmt.Sprintf("Keep it: kubectl%s -n kube-system annotate --overwrite %s %s %s=%s", o.ClusterFlags,
 			strings.ToLower(problem.Object.Kind), problem.Object.Name, rules.OverrideAnnotation, problem.AnnotationValue()))
 	}
 	return lines
 }
 
-func (r Report) describeRepair(problem rules.Result) string {
+func (o Outcome) describeRepair(problem rules.Result) string {
 	edit := "store " + text.Show(problem.Repair.To)
 	switch {
 	case problem.Repair.To == "":
@@ -99,10 +108,10 @@ func (r Report) describeRepair(problem rules.Result) string {
 	if !problem.Repair.Proven {
 		edit += "; inferred"
 	}
-	if r.Cluster == nil {
+	if o.Cluster == nil {
 		return edit
 	}
-	return "certlatch fix --apply" + r.Target + "    (will " + edit + ")"
+	return "certlatch fix --apply" + o.ClusterFlags + "    (will " + edit + ")"
 }
 
 // findingID names a certificate's finding, so that its key's can be found.

@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"encoding/json"
@@ -10,10 +10,11 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-type jsonReport struct {
-	Verdict  rules.Action  `json:"verdict"`
-	Findings []jsonFinding `json:"findings"`
-	Cluster  *Overview     `json:"cluster,omitempty"`
+type jsonOutcome struct {
+	Verdict    rules.Action      `json:"verdict"`
+	Findings   []jsonFinding     `json:"findings"`
+	NotChecked []rule.NotChecked `json:"notChecked"`
+	Cluster    *Overview         `json:"cluster,omitempty"`
 }
 
 type jsonFinding struct {
@@ -27,11 +28,14 @@ type jsonFinding struct {
 }
 
 // JSON prints every finding.
-func JSON(w io.Writer, r Report) error { return Encode(w, r.forJSON()) }
+func JSON(w io.Writer, o Outcome) error { return Encode(w, o.forJSON()) }
 
-func (r Report) forJSON() jsonReport {
-	out := jsonReport{Verdict: r.Action(), Findings: []jsonFinding{}, Cluster: r.Cluster}
-	for _, part := range r.Parts {
+func (o Outcome) forJSON() jsonOutcome {
+	out := jsonOutcome{Verdict: o.Action(), Findings: []jsonFinding{}, NotChecked: []rule.NotChecked{}, Cluster: o.Cluster}
+	for _, entry := range o.NotChecked {
+		out.NotChecked = append(out.NotChecked, rule.NotChecked{Subject: text.Line(entry.Subject), Reason: text.Line(entry.Reason), Remedy: text.Line(entry.Remedy)})
+	}
+	for _, part := range o.Parts {
 		for _, result := range part.Results {
 			out.Findings = append(out.Findings, jsonFinding{
 				Finding: result.Worded(), Waiver: result.Waiver, Override: result.Override,

@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"io"
@@ -12,7 +12,7 @@ import (
 type object = map[string]any
 
 // SARIF prints the findings in SARIF 2.1.0, for code scanning.
-func SARIF(w io.Writer, r Report) error {
+func SARIF(w io.Writer, o Outcome) error {
 	var descriptions []object
 	for _, group := range rules.Catalogue() {
 		for _, info := range group.Rules {
@@ -22,7 +22,7 @@ func SARIF(w io.Writer, r Report) error {
 		}
 	}
 	results := []object{}
-	for _, finding := range r.forJSON().Findings {
+	for _, finding := range o.forJSON().Findings {
 		place := object{"artifactLocation": object{"uri": fileURI(finding.File)}, "region": object{"startLine": finding.Line}}
 		results = append(results, object{
 			"ruleId": finding.Rule, "level": severity(finding.Action),

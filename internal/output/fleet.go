@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ type Fleet []Member
 // Member is one cluster's scan, or why there is none.
 type Member struct {
 	Context string
-	Report  Report
+	Outcome Outcome
 	Err     error
 	// Empty is true where Err only says that the cluster has no guarded object, as a managed one has not.
 	Empty bool
@@ -23,9 +23,9 @@ type Member struct {
 
 // Action returns the gravest action in any cluster.
 func (f Fleet) Action() rules.Action {
-	var all Report
+	var all Outcome
 	for _, member := range f {
-		all.Parts = append(all.Parts, member.Report.Parts...)
+		all.Parts = append(all.Parts, member.Outcome.Parts...)
 	}
 	return all.Action()
 }
@@ -54,7 +54,7 @@ func FleetText(w io.Writer, fleet Fleet) error {
 	var out strings.Builder
 	rows := []string{"CONTEXT\tVERDICT\tDENIED\tWARNED\tWEBHOOK"}
 	for _, member := range fleet {
-		name, r := text.Printable(member.Context), member.Report
+		name, r := text.Printable(member.Context), member.Outcome
 		switch {
 		case member.Empty:
 			rows = append(rows, name+"\tnothing to judge\t-\t-\t-")
@@ -81,7 +81,7 @@ func FleetJSON(w io.Writer, fleet Fleet) error {
 	type cluster struct {
 		Context string `json:"context"`
 		Error   string `json:"error,omitempty"`
-		*jsonReport
+		*jsonOutcome
 	}
 	out := struct {
 		Verdict  rules.Action `json:"verdict"`
@@ -91,7 +91,7 @@ func FleetJSON(w io.Writer, fleet Fleet) error {
 		if member.Err != nil {
 			out.Clusters = append(out.Clusters, cluster{Context: member.Context, Error: text.Line(member.Err.Error())})
 		} else {
-			out.Clusters = append(out.Clusters, cluster{Context: member.Context, jsonReport: new(member.Report.forJSON())})
+			out.Clusters = append(out.Clusters, cluster{Context: member.Context, jsonOutcome: new(member.Outcome.forJSON())})
 		}
 	}
 	return Encode(w, out)

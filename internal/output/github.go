@@ -1,4 +1,4 @@
-package report
+package output
 
 import (
 	"fmt"
@@ -15,9 +15,9 @@ var (
 )
 
 // GitHub prints each finding as a workflow command, which GitHub Actions shows on its line of a pull request.
-func GitHub(w io.Writer, r Report) error {
+func GitHub(w io.Writer, o Outcome) error {
 	var out strings.Builder
-	for _, finding := range r.forJSON().Findings {
+	for _, finding := range o.forJSON().Findings {
 		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", severity(finding.Action), escapeProperty.Replace(finding.File), finding.Line,
 			escapeProperty.Replace("certlatch "+finding.Rule), escapeData.Replace(finding.Field+": "+finding.Message))
 	}
