@@ -41,7 +41,6 @@ linters:
           files:
             - "**/internal/source/**"
             - "**/internal/admission/**"
-            - "**/internal/repair/**"
             - "**/internal/output/**"
             - "**/internal/telemetry/**"
             - "!$test"

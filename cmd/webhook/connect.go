@@ -31,8 +31,8 @@ func (c *clusterFlags) connect(contextName string) (*cluster.Client, error) {
 	return cluster.NewClient(config)
 }
 
-// target returns the flags that point a printed command at the same cluster, with a space in front.
-func (c *clusterFlags) target(contextName string) string {
+// asFlags returns the flags that point a printed command at the same cluster, with a space in front.
+func (c *clusterFlags) asFlags(contextName string) string {
 	var flags string
 	if c.kubeconfig != "" {
 		flags += " --kubeconfig " + text.ShellWord(c.kubeconfig)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -47,6 +48,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	defer cluster.EndHangingPlugins()
 
 	switch err := root.ExecuteContext(context.Background()); {
 	case err == nil:

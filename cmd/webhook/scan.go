@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,7 +44,7 @@ It needs nothing installed, and uses the installed policy if there is one. Witho
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.contexts, "context", nil, "kubeconfig context; repeatable")
 	flags.BoolVar(&o.allContexts, "all-contexts", false, "scan every context in the kubeconfig")
-	flags.DurationVar(&o.observe, "observe", 3*time.Second, "how long to watch a serving Secret for a loop; 0 skips that")
+	flags.DurationVar(&o.observe, "observe", scan.DefaultObserve, "how long to watch a serving Secret for a loop; 0 skips that")
 	flags.BoolVar(&o.names, "names", false, "list the serving Secret's names, and how to prune those that nothing needs")
 	flags.BoolVar(&o.probe, "probe", false, "send a faulty dry-run write, which the webhook must object to")
 	cmd.MarkFlagsMutuallyExclusive("context", "all-contexts")
@@ -59,16 +60,16 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	options.Observe, options.Names, options.Probe = o.observe, o.names, o.probe
-	scanOne := func(context string) (output.Outcome, error) {
+	scanOne := func(context string) (*output.Outcome, error) {
 		client, err := o.connect(context)
 		if err != nil {
-			return output.Outcome{}, err
+			return nil, err
 		}
 		scanned, err := scan.Run(cmd.Context(), client, options)
 		if err != nil {
-			return output.Outcome{}, err
+			return nil, err
 		}
-		return scanned.Report(o.target(context)), nil
+		return new(scanned.Outcome(o.asFlags(context))), scanned.Incomplete
 	}
 	if o.allContexts || len(o.contexts) > 1 {
 		return o.runFleet(cmd, scanOne)
@@ -79,13 +80,13 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 		context = o.contexts[0]
 	}
 	found, err := scanOne(context)
-	if err != nil {
+	if found == nil {
 		return err
 	}
-	return o.finish(cmd, found)
+	return cmp.Or(err, o.finish(cmd, *found))
 }
 
-func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (output.Outcome, error)) (err error) {
+func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (*output.Outcome, error)) (err error) {
 	contexts := slices.Compact(slices.Sorted(slices.Values(o.contexts)))
 	if o.allContexts {
 		if contexts, err = cluster.Contexts(o.kubeconfig); err != nil {

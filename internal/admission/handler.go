@@ -24,8 +24,8 @@ type Watcher interface {
 // Recorder is told what the handler does.
 type Recorder interface {
 	Judged(write rules.Write, results rules.Results, dryRun bool)
-	// Latched is told of each pair that the latch kept, or in audit mode would keep.
-	Latched(write rules.Write, message string, kept, dryRun bool)
+	// LatchDecided is told whether the stored pair is safe to keep. It was kept if the mode is enforced too.
+	LatchDecided(write rules.Write, message string, isSafe, isEnforced, dryRun bool)
 	BadRequest(cause string)
 	BadObject(cause string)
 	Overloaded(cause string)
@@ -38,13 +38,13 @@ type Handler struct {
 	policy   rules.Policy
 	watcher  Watcher
 	recorder Recorder
-	gate     *gate
+	limiter  *limiter
 	stored   storedObjects
 }
 
 // NewHandler returns a Handler that judges by the policy.
 func NewHandler(policy rules.Policy, watcher Watcher, recorder Recorder) *Handler {
-	return &Handler{policy: policy, watcher: watcher, recorder: recorder, gate: newGate(), stored: newStoredObjects()}
+	return &Handler{policy: policy, watcher: watcher, recorder: recorder, limiter: newLimiter(), stored: newStoredObjects()}
 }
 
 // Validate serves POST /validate.
@@ -55,7 +55,7 @@ type reviewer func(context.Context, *request, rules.Write) *admissionv1.Admissio
 
 func (h *Handler) serve(w http.ResponseWriter, r *http.Request, review reviewer) {
 	var response *admissionv1.AdmissionResponse
-	failure := h.gate.admit(w, r, func(body []byte) *httpError {
+	failure := h.limiter.admit(w, r, func(body []byte) *httpError {
 		request, err := decodeReview(body)
 		if err != nil {
 			return badRequest(err.Error())

@@ -21,27 +21,30 @@ func (h *Handler) Mutate(w http.ResponseWriter, r *http.Request) { h.serve(w, r,
 
 func (h *Handler) latch(_ context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
 	response := &admissionv1.AdmissionResponse{Allowed: true}
-	repairs := rules.Latch(h.policy, write, h.watcher.Cluster(write.Ref()).Facts, time.Now())
-	if len(repairs) == 0 {
-		return response
-	}
-	cert, key := repairs[0], repairs[1]
-	patch, err := keepingPatch(request, cert, key)
-	if err != nil {
-		cause := "could not keep the stored etcd pair: " + err.Error()
-		h.recorder.BadObject(cause)
-		response.Warnings = wrap("certlatch "+cause, "certlatch: ")
+	plan := rules.PlanLatch(h.policy, write, h.watcher.Cluster(write.Ref()).Facts, time.Now())
+	if plan.Reason == "" {
 		return response
 	}
 
-	kept, verb := h.policy.Mode == rules.Enforce, "would keep"
-	if kept {
-		verb = "kept"
-		response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+	isSafe, isEnforced := len(plan.Repairs) > 0, h.policy.Mode == rules.Enforce
+	message := "certlatch did not keep the stored etcd pair: " + plan.Reason
+	if isSafe {
+		cert, key := plan.Repairs[0], plan.Repairs[1]
+		patch, err := keepingPatch(request, cert, key)
+		if err != nil {
+			cause := "could not keep the stored etcd pair: " + err.Error()
+			h.recorder.BadObject(cause)
+			response.Warnings = wrap("certlatch "+cause, "certlatch: ")
+			return response
+		}
+		verb := "would keep"
+		if isEnforced {
+			verb = "kept"
+			response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+		}
+		message = fmt.Sprintf("certlatch %s the stored etcd pair, %s and its key, in place of the uploaded one. %s", verb, text.Show(cert.To), plan.Reason)
 	}
-	message := fmt.Sprintf("certlatch %s the stored etcd pair, %s and its key, in place of %s, which is not known to be on every control-plane node.",
-		verb, text.Show(cert.To), text.Show(cert.From))
-	h.recorder.Latched(write, message, kept, request.DryRun)
+	h.recorder.LatchDecided(write, message, isSafe, isEnforced, request.DryRun)
 	response.Warnings = wrap(message, "certlatch: ")
 	return response
 }

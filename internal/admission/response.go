@@ -30,7 +30,7 @@ func unchecked(cause string) *admissionv1.AdmissionResponse {
 func respond(write rules.Write, results rules.Results) *admissionv1.AdmissionResponse {
 	var denials, others []rules.Finding
 	var ids []string
-	for _, finding := range results.Capped().Worded() {
+	for _, finding := range results.Problems().Capped().Worded() {
 		ids = append(ids, finding.Rule)
 		if finding.Action == rules.Deny {
 			denials = append(denials, finding)

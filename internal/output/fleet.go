@@ -15,7 +15,8 @@ type Fleet []Member
 // Member is one cluster's scan, or why there is none.
 type Member struct {
 	Context string
-	Outcome Outcome
+	// Outcome is nil if the cluster could not be read. If it is set, Err is about a part that failed.
+	Outcome *Outcome
 	Err     error
 	// Empty is true where Err only says that the cluster has no guarded object, as a managed one has not.
 	Empty bool
@@ -25,7 +26,9 @@ type Member struct {
 func (f Fleet) Action() rules.Action {
 	var all Outcome
 	for _, member := range f {
-		all.Parts = append(all.Parts, member.Outcome.Parts...)
+		if member.Outcome != nil {
+			all.Parts = append(all.Parts, member.Outcome.Parts...)
+		}
 	}
 	return all.Action()
 }
@@ -52,24 +55,29 @@ func (f Fleet) Failure() error {
 // FleetText prints each cluster that has something to say, and then a row for every one.
 func FleetText(w io.Writer, fleet Fleet) error {
 	var out strings.Builder
-	rows := []string{"CONTEXT\tVERDICT\tDENIED\tWARNED\tWEBHOOK"}
+	rows := []string{"CONTEXT\tVERDICT\tDENIED\tWARNED\tNOT CHECKED\tWEBHOOK"}
 	for _, member := range fleet {
-		name, r := text.Printable(member.Context), member.Outcome
-		switch {
-		case member.Empty:
-			rows = append(rows, name+"\tnothing to judge\t-\t-\t-")
-			continue
-		case member.Err != nil:
-			fmt.Fprintf(&out, "== %s\n\n%s\n\n", name, text.Line(member.Err.Error()))
-			rows = append(rows, name+"\tunreadable\t-\t-\t-")
+		name, o := text.Printable(member.Context), member.Outcome
+		if member.Empty {
+			rows = append(rows, name+"\tnothing to judge\t-\t-\t-\t-")
 			continue
 		}
-		if r.Action() != rules.Allow || len(r.Cluster.Unread) > 0 || len(r.Cluster.Names) > 0 {
+		if member.Err != nil || o.Action() != rules.Allow || len(o.NotChecked) > 0 || len(o.Cluster.Names) > 0 {
 			fmt.Fprintf(&out, "== %s\n\n", name)
-			r.writeTo(&out, painter(w))
+			if o != nil {
+				o.writeTo(&out, painter(w))
+			}
+			if member.Err != nil {
+				fmt.Fprintln(&out, atLineStart(text.Line(member.Err.Error())))
+			}
 			out.WriteString("\n")
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%s", name, r.Action(), r.count(rules.Deny), r.count(rules.Warn), r.Cluster.describeWebhook()))
+		if o == nil {
+			rows = append(rows, name+"\tunreadable\t-\t-\t-\t-")
+			continue
+		}
+		denied, warned := o.count()
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%d\t%s", name, o.Action(), denied, warned, len(o.NotChecked), o.Cluster.describeWebhook()))
 	}
 	writeTable(&out, rows)
 	_, err := io.WriteString(w, out.String())
@@ -88,11 +96,14 @@ func FleetJSON(w io.Writer, fleet Fleet) error {
 		Clusters []cluster    `json:"clusters"`
 	}{Verdict: fleet.Action()}
 	for _, member := range fleet {
+		entry := cluster{Context: member.Context}
 		if member.Err != nil {
-			out.Clusters = append(out.Clusters, cluster{Context: member.Context, Error: text.Line(member.Err.Error())})
-		} else {
-			out.Clusters = append(out.Clusters, cluster{Context: member.Context, jsonOutcome: new(member.Outcome.forJSON())})
+			entry.Error = text.Line(member.Err.Error())
 		}
+		if member.Outcome != nil {
+			entry.jsonOutcome = new(member.Outcome.forJSON())
+		}
+		out.Clusters = append(out.Clusters, entry)
 	}
 	return Encode(w, out)
 }

@@ -23,6 +23,8 @@ type jsonFinding struct {
 	Override     string       `json:"override,omitempty"`
 	Repair       rule.Repair  `json:"repair,omitzero"`
 	PairedRepair rule.Repair  `json:"pairedRepair,omitzero"`
+	Commands     []string     `json:"commands,omitempty"`
+	Nodes        []string     `json:"nodes,omitempty"`
 	File         string       `json:"file,omitempty"`
 	Line         int          `json:"line,omitempty"`
 }
@@ -40,6 +42,7 @@ func (o Outcome) forJSON() jsonOutcome {
 			out.Findings = append(out.Findings, jsonFinding{
 				Finding: result.Worded(), Waiver: result.Waiver, Override: result.Override,
 				Repair: printable(result.Repair), PairedRepair: printable(result.PairedRepair),
+				Commands: o.commands(result), Nodes: nodesIn(result),
 				File: part.File, Line: part.line(result),
 			})
 		}

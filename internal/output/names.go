@@ -24,7 +24,7 @@ type Name struct {
 	InCertificate bool   `json:"inCertificate"`
 }
 
-func (n Names) writeTo(out *strings.Builder, target string) {
+func (n Names) writeTo(out *strings.Builder, clusterFlags string) {
 	rows := []string{"NAME IN " + n.Object + "\tSIGNED\tWHY"}
 	for _, name := range n.Names {
 		signed := "no"
@@ -42,7 +42,7 @@ func (n Names) writeTo(out *strings.Builder, target string) {
 	case len(n.Prune) == 0:
 		out.WriteString("There is nothing to prune.\n\n")
 	default:
-		fmt.Fprintf(out, "Make sure that no client, and no server without a Node, uses the others. To prune them:\n  kubectl%s -n kube-system annotate secret %s", target, n.Object)
+		fmt.Fprintf(out, "Make sure that no client, and no server without a Node, uses the others. To prune them:\n  kubectl%s -n kube-system annotate secret %s", clusterFlags, n.Object)
 		for _, key := range n.Prune {
 			fmt.Fprintf(out, " \\\n    %s", text.ShellWord(key+"-"))
 		}

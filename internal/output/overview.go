@@ -25,15 +25,20 @@ type Overview struct {
 	// Probed are the objects to which --probe sent a write.
 	Probed []string `json:"probed,omitempty"`
 	Names  []Names  `json:"names,omitempty"`
+	// Answers is true if the webhook answered a probe, whatever its pods' state.
+	Answers bool `json:"-"`
+	// Now is when the cluster was read.
+	Now time.Time `json:"-"`
 }
 
 // Server is one control-plane or etcd Node.
 type Server struct {
-	Name    string      `json:"name"`
-	Version string      `json:"version"`
-	Role    string      `json:"role"`
-	Founder bool        `json:"founder"`
-	Report  *NodeReport `json:"report,omitempty"`
+	Name     string      `json:"name"`
+	Version  string      `json:"version"`
+	Role     string      `json:"role"`
+	Founder  bool        `json:"founder"`
+	NotReady bool        `json:"notReady,omitempty"`
+	Report   *NodeReport `json:"report,omitempty"`
 }
 
 // NodeReport sums up a server's report.
@@ -47,6 +52,8 @@ type NodeReport struct {
 	// SetAside counts the findings about settings that have changed since, and Findings the others.
 	Findings int `json:"findings"`
 	SetAside int `json:"setAside"`
+	// Problems is Findings with a certificate and its key as one.
+	Problems int `json:"-"`
 }
 
 // Installation is the state of the chart's release. What could not be read is left out.
@@ -54,7 +61,8 @@ type Installation struct {
 	Mode  rules.Mode `json:"mode,omitempty"`
 	Pods  *Pods      `json:"pods,omitempty"`
 	Latch *bool      `json:"latch,omitempty"`
-	Agent *Pods      `json:"agent,omitempty"`
+	// Agent counts a pod as ready only if its node has a current report from a running reporter.
+	Agent *Pods `json:"agent,omitempty"`
 }
 
 // Pods counts those of the webhook or the agent.
@@ -70,25 +78,22 @@ type LastWrite struct {
 	Time    time.Time `json:"time,omitzero"`
 }
 
-func (o *Overview) writeTo(out *strings.Builder, target string) {
+func (o *Overview) writeTo(out *strings.Builder, clusterFlags string) {
 	o.writeServers(out)
 	fmt.Fprintf(out, "Webhook: %s\n", o.describeWebhook())
 	if o.Webhook == "bypassed" {
-		fmt.Fprintf(out, "  To end the bypass: kubectl%s label namespace kube-system %s-\n", target, rules.BypassLabel)
+		fmt.Fprintf(out, "  To end the bypass: kubectl%s label namespace kube-system %s-\n", clusterFlags, rules.BypassLabel)
 	}
 	fmt.Fprintf(out, "Policy:  %s\n", o.Policy)
 	for _, write := range o.LastWrites {
-		fmt.Fprintf(out, "Checked: %s, %s\n", write.Object, write.describe())
+		fmt.Fprintf(out, "Checked: %s, %s\n", write.Object, write.describe(o.Now))
 	}
 	if len(o.Probed) > 0 {
 		fmt.Fprintf(out, "Probed:  %s\n", strings.Join(o.Probed, ", "))
 	}
-	if len(o.Unread) > 0 {
-		fmt.Fprintf(out, "Could not read (forbidden): %s\n", strings.Join(o.Unread, ", "))
-	}
 	out.WriteString("\n")
 	for _, names := range o.Names {
-		names.writeTo(out, target)
+		names.writeTo(out, clusterFlags)
 	}
 }
 
@@ -106,8 +111,11 @@ func (o *Overview) writeServers(out *strings.Builder) {
 		if server.Founder && isKubeadm {
 			row += " (founder)"
 		}
+		if server.NotReady {
+			row += " (down)"
+		}
 		if isKubeadm {
-			row += "\t" + server.Report.describe()
+			row += "\t" + server.Report.describe(o.Now)
 		}
 		rows = append(rows, row)
 	}
@@ -115,15 +123,15 @@ func (o *Overview) writeServers(out *strings.Builder) {
 	out.WriteString("\n")
 }
 
-func (r *NodeReport) describe() string {
+func (r *NodeReport) describe(now time.Time) string {
 	if r == nil {
 		return "none"
 	}
 	if !r.Counts {
-		return "none that counts (dated " + r.Time.Format(time.DateOnly) + ")"
+		return "not current (dated " + r.Time.Format(time.DateOnly) + ")"
 	}
-	parts := []string{ago(r.Time), fmt.Sprintf("%d findings", r.Findings)}
-	if r.Findings == 1 {
+	parts := []string{ago(r.Time, now), fmt.Sprintf("%d findings", r.Problems)}
+	if r.Problems == 1 {
 		parts[1] = "1 finding"
 	}
 	if r.SetAside > 0 {
@@ -144,7 +152,10 @@ func (o *Overview) describeWebhook() string {
 		return o.Webhook
 	}
 	parts := []string{o.Webhook}
-	if installed.Pods != nil && installed.Pods.Ready == 0 && o.Webhook != "bypassed" {
+	switch {
+	case o.Answers:
+		parts[0] = "answering"
+	case installed.Pods != nil && installed.Pods.Ready == 0 && o.Webhook != "bypassed":
 		parts[0] = "down"
 	}
 	if installed.Mode != "" {
@@ -165,19 +176,19 @@ func (o *Overview) describeWebhook() string {
 	case agent.Wanted == 0:
 		parts = append(parts, "agent off")
 	default:
-		parts = append(parts, fmt.Sprintf("agent on (%d of %d ready)", agent.Ready, agent.Wanted))
+		parts = append(parts, fmt.Sprintf("agent on (%d of %d reporting)", agent.Ready, agent.Wanted))
 	}
 	return strings.Join(parts, ", ")
 }
 
-func (w LastWrite) describe() string {
+func (w LastWrite) describe(now time.Time) string {
 	switch {
 	case w.Manager == "":
 		return "last writer unknown"
 	case w.Time.IsZero():
 		return "last written by " + w.Manager
 	}
-	return "last written by " + w.Manager + " " + ago(w.Time)
+	return "last written by " + w.Manager + " " + ago(w.Time, now)
 }
 
-func ago(t time.Time) string { return duration.HumanDuration(max(time.Since(t), 0)) + " ago" }
+func ago(t, now time.Time) string { return duration.HumanDuration(max(now.Sub(t), 0)) + " ago" }

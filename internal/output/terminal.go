@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -27,10 +28,24 @@ func painter(w io.Writer) func(rules.Action) string {
 	return func(action rules.Action) string { return fmt.Sprintf("\x1b[1;%dm%s\x1b[0m", colours[action], action) }
 }
 
+// atLineStart quotes text that would make its line a command to a CI runner.
+func atLineStart(text string) string {
+	if strings.HasPrefix(strings.TrimSpace(text), "::") {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
 // writeTable lines up rows whose cells are separated by tabs.
 func writeTable(out *strings.Builder, rows []string) {
 	// Writes to a strings.Builder cannot fail.
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n"))
+	for _, row := range rows {
+		first, rest, isRow := strings.Cut(row, "\t")
+		if isRow {
+			row = atLineStart(first) + "\t" + rest
+		}
+		_, _ = fmt.Fprintln(table, row)
+	}
 	_ = table.Flush()
 }

@@ -1,42 +1,113 @@
-// Package preflight checks a control-plane node: it joins the stored configuration with what the node has.
+// Package preflight checks a control-plane node against the stored configuration, and publishes its report.
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/source/files"
 	nodesource "github.com/certlatch/certlatch/internal/source/node"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
-// Check is one node's preflight.
-type Check struct {
+// Preflight is the flags of the command.
+type Preflight struct {
 	nodesource.Options
 	Policy rules.Policy
+	// Kubeconfig is empty for a pod's own account. KubeconfigIsGiven is false for the default one.
+	Kubeconfig, Context string
+	KubeconfigIsGiven   bool
+	// ConfigFile holds the stored configuration in place of the API server, or is empty.
+	ConfigFile string
+	Stdin      io.Reader
+	Publish    bool
+	// Interval is set for a reporter that keeps running.
+	Interval time.Duration
+
+	client *cluster.Client
 }
 
-// Run reads the node against the stored configuration, and judges it.
-func (c Check) Run(ctx context.Context, stored *corev1.ConfigMap) (*node.Snapshot, rules.Results, error) {
+// Pass is one look at the node.
+type Pass struct {
+	rules.Assessment
+	// PublishedOn is the Node to which the report was written, or empty.
+	PublishedOn string
+	// Incomplete is about a file without which the results are not to be relied on. It hides none of them.
+	Incomplete error
+
+	snapshot *node.Snapshot
+}
+
+// Once looks at the node, and publishes if it was asked to. Where only the publishing fails, it returns both.
+func (p *Preflight) Once(ctx context.Context) (*Pass, error) {
+	pass, err := p.look(ctx)
+	if err != nil || !p.Publish {
+		return pass, err
+	}
+	return pass, p.publish(ctx, pass, pass.Results)
+}
+
+func (p *Preflight) look(ctx context.Context) (*Pass, error) {
+	stored, err := p.stored(ctx)
+	if distribution := p.Root.Distribution(); err != nil && distribution != "" && p.ConfigFile == "" {
+		return nil, fmt.Errorf("this looks like a node of %s, and preflight is for kubeadm; run certlatch scan instead (%w)", distribution, err)
+	}
+	if err != nil {
+		return nil, err
+	}
 	snapshot, err := node.NewSnapshot(stored.Data[kubeadmconfig.Key])
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	// Only one check needs that file, so a fault in it must not hide what the others find.
-	snapshot.FileError = c.addConfigFile(snapshot)
-	if err := nodesource.Read(ctx, snapshot, c.Options); err != nil {
-		return nil, nil, err
+	snapshot.Overrides = rules.OverridesIn(stored.Annotations[rules.OverrideAnnotation])
+	if p.ConfigFile == "" || p.Publish {
+		snapshot.Facts = p.facts(ctx)
 	}
-	return snapshot, rules.EvaluateNode(c.Policy, snapshot, time.Now()), nil
+
+	snapshot.FileError = p.addKubesprayFile(snapshot)
+	options := p.Options
+	options.ListDirectories = p.Publish
+	incomplete := cmp.Or(nodesource.Read(ctx, snapshot, options), snapshot.FileError)
+	return &Pass{Assessment: rules.EvaluateNodeFiles(p.Policy, snapshot, time.Now()), Incomplete: incomplete, snapshot: snapshot}, nil
 }
 
-func (c Check) addConfigFile(snapshot *node.Snapshot) error {
-	data, err := c.Root.ReadText(node.ConfigFilePath)
+func (p *Preflight) stored(ctx context.Context) (*corev1.ConfigMap, error) {
+	if p.ConfigFile == "" {
+		return p.storedInCluster(ctx)
+	}
+	file := p.locate(p.ConfigFile)
+	var contents *files.Contents
+	data, err := files.ReadText(file, p.Stdin)
+	if err == nil {
+		contents, err = files.Parse(data)
+	}
+	if err == nil && contents.KubeadmConfig == nil {
+		err = contents.Lacks(rules.KubeadmConfig)
+	}
+	if err != nil {
+		return nil, files.InFile(file, err)
+	}
+	return contents.KubeadmConfig, nil
+}
+
+// locate puts a file that the user named under the root, unless it is only found outside it.
+func (p *Preflight) locate(file string) string {
+	if rooted, found := p.Root.Find(file); found {
+		return rooted
+	}
+	return file
+}
+
+func (p *Preflight) addKubesprayFile(snapshot *node.Snapshot) error {
+	data, err := p.Root.ReadText(node.ConfigFilePath)
 	if data == nil {
 		return err
 	}
@@ -45,6 +116,9 @@ func (c Check) addConfigFile(snapshot *node.Snapshot) error {
 		return fmt.Errorf("%s: %w", node.ConfigFilePath, err)
 	}
 	snapshot.Self = append(snapshot.Self, contents.InitHosts...)
+	if len(contents.InitHosts) == 2 {
+		snapshot.InitName, snapshot.InitAddress = contents.InitHosts[0], contents.InitHosts[1]
+	}
 	if contents.KubeadmConfig == nil {
 		return nil
 	}

@@ -4,64 +4,91 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 )
 
-// Publisher writes a node's report to its Node.
-type Publisher struct {
-	Nodes corev1client.NodeInterface
-	Name  string
-	// Interval is set for a reporter that keeps running. That one writes only on a change, and once a day.
-	Interval time.Duration
+// publish writes the report with these results. A reporter that keeps running writes only on a change, and once a day.
+func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Results) error {
+	name, err := pass.snapshot.NameToPublishUnder(p.Root.HostName())
+	if err != nil {
+		return fmt.Errorf("the report was not published: %w", err)
+	}
+	report := Report(pass.snapshot, results, time.Now())
+	report.IntervalSeconds = p.Interval.Seconds()
+
+	return p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
+		current, err := client.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err == nil {
+			published := nodereport.Parse(current.Annotations[nodereport.Annotation])
+			dateKeys(&report, published, pass.snapshot.ReloadsEncryption())
+			if p.Interval > 0 && isUpToDate(published, report) {
+				return nil
+			}
+		}
+		// An account that may only patch can still publish.
+		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{nodereport.Annotation: report.Encode()}}})
+		if _, err = client.Core.Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return fmt.Errorf("cannot publish the report on Node %s (--node names another): %w", name, err)
+		}
+		pass.PublishedOn = name
+		return nil
+	})
 }
 
-// Publish reports whether it wrote.
-func (p Publisher) Publish(ctx context.Context, snapshot *node.Snapshot, results rules.Results) (bool, error) {
-	report := snapshot.Report(time.Now())
-	report.IntervalSeconds = p.Interval.Seconds()
-	for _, finding := range results.Capped().Worded() {
+// Report returns what a node has to say, with these results as its findings.
+func Report(snapshot *node.Snapshot, results rules.Results, now time.Time) nodereport.Report {
+	const maxProblemBytes = 500
+	report := snapshot.Report(now)
+	for _, result := range results.Capped() {
+		field := text.Line(result.Field)
 		report.Findings = append(report.Findings, nodereport.Finding{
-			Rule: finding.Rule, Level: string(finding.Action), Field: finding.Field,
-			ConfigDigest: node.ConfigDigest(finding.Rule, finding.Field, snapshot.Config),
+			Rule: result.Rule, Level: string(result.Action), Field: field, ConfigDigest: node.ConfigDigest(result.Rule, field, snapshot.Config),
+			Problem: text.Clip(text.Line(result.Problem), maxProblemBytes), KeyOf: result.KeyOf,
 		})
 	}
-	if p.Interval > 0 {
-		current, err := p.Nodes.Get(ctx, p.Name, metav1.GetOptions{})
-		if err != nil {
-			return false, p.failure(err)
-		}
-		if isUpToDate(current.Annotations[nodereport.Annotation], report) {
-			return false, nil
-		}
-	}
-
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{nodereport.Annotation: report.Encode()}}})
-	if err == nil {
-		_, err = p.Nodes.Patch(ctx, p.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-	}
-	if err != nil {
-		return false, p.failure(err)
-	}
-	return true, nil
+	return report
 }
 
-func (p Publisher) failure(err error) error {
-	return fmt.Errorf("cannot publish the report on Node %s (--node names another): %w", p.Name, err)
+// dateKeys covers a key that was copied together with its old date. It must have changed after the last report.
+func dateKeys(report, published *nodereport.Report, reloadsEncryption bool) {
+	if report.Keys == nil || !published.CountsAt(report.Time) || published.Keys == nil || report.Keys.Tokens == nil || published.Keys.Tokens == nil {
+		return
+	}
+	now, before := report.Keys, published.Keys
+	earliest := before.Changed
+	encryptionChanged := now.Encryption != nil && before.Encryption != nil && !reflect.DeepEqual(now.Encryption, before.Encryption)
+	if !reflect.DeepEqual(now.Tokens, before.Tokens) || encryptionChanged && !reloadsEncryption {
+		earliest = published.Time
+	}
+	if now.Changed.Before(earliest) {
+		now.Changed = earliest
+	}
 }
 
-func isUpToDate(annotation string, report nodereport.Report) bool {
-	published := nodereport.Parse(annotation)
+func isUpToDate(published *nodereport.Report, report nodereport.Report) bool {
 	if !published.CountsAt(report.Time) || report.Time.Sub(published.Time) >= nodereport.RefreshAfter {
 		return false
 	}
 	report.Time = published.Time
-	return report.Encode() == annotation
+	return withoutSentences(*nodereport.Parse(report.Encode())) == withoutSentences(*published)
+}
+
+// withoutSentences encodes a report for comparison. A sentence may quote an error that differs at every try.
+func withoutSentences(report nodereport.Report) string {
+	report.Findings = slices.Clone(report.Findings)
+	for i := range report.Findings {
+		report.Findings[i].Problem = ""
+	}
+	return report.Encode()
 }

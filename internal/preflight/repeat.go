@@ -3,30 +3,86 @@ package preflight
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-// An API server that restarts is no reason to stop. A reporter that keeps failing must not look healthy.
-const maxFailuresInARow = 5
+const (
+	// An API server that restarts is no reason to stop. A reporter that keeps failing must not look healthy.
+	maxFailuresInARow = 5
+	// Long enough for a renewal to write both halves of a pair.
+	confirmAfter = 10 * time.Second
+)
 
-// Repeat runs a pass at once and then at each interval, until the context ends or too many fail in a row.
-func Repeat(ctx context.Context, interval time.Duration, pass func(context.Context) error, warn func(error)) error {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
+// Repeat looks at once and then at each interval, until the context ends or it cannot go on.
+// It calls show with each pass that it published, and warn with each failure that it survives.
+func (p *Preflight) Repeat(ctx context.Context, show func(*Pass), warn func(error)) error {
+	var denials confirmation
+	return repeat(ctx, warn, func() (time.Duration, error) {
+		pass, err := p.look(ctx)
+		if err != nil {
+			return p.Interval, err
+		}
+		confirmed, isDue := denials.confirm(pass.Results)
+		if isDue {
+			err = p.publish(ctx, pass, confirmed)
+		}
+		if pass.PublishedOn != "" {
+			show(pass)
+		}
+		if len(confirmed) < len(pass.Results) {
+			return min(p.Interval, confirmAfter), err
+		}
+		return p.Interval, err
+	})
+}
+
+func repeat(ctx context.Context, warn func(error), step func() (wait time.Duration, err error)) error {
 	for failures := 0; ; {
-		if err := pass(ctx); err == nil {
+		wait, err := step()
+		switch {
+		case err == nil || ctx.Err() != nil:
 			failures = 0
-		} else if ctx.Err() == nil {
+		case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
+			// Only a pod that has exited shows as not ready.
+			return fmt.Errorf("giving up, because the API servers refuse this account: %w", err)
+		case failures+1 == maxFailuresInARow:
+			return fmt.Errorf("giving up after %d failures in a row: %w", maxFailuresInARow, err)
+		default:
 			failures++
-			if failures == maxFailuresInARow {
-				return fmt.Errorf("giving up after %d failures in a row: %w", failures, err)
-			}
 			warn(err)
 		}
 		select {
-		case <-ticker.C:
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return nil
 		}
 	}
+}
+
+// confirmation keeps a denial out of the report until two passes in a row have seen it.
+type confirmation struct {
+	seen     sets.Set[string]
+	heldBack bool
+}
+
+// confirm returns the results without the denials that are new. Publishing is not due at the first such pass,
+// because a report without them would call the node healthy.
+func (c *confirmation) confirm(results rules.Results) (confirmed rules.Results, isDue bool) {
+	before := c.seen
+	c.seen = sets.New[string]()
+	confirmed = slices.DeleteFunc(slices.Clone(results), func(r rules.Result) bool {
+		if r.Action != rules.Deny {
+			return false
+		}
+		c.seen.Insert(r.Rule + " " + r.Field)
+		return !before.Has(r.Rule + " " + r.Field)
+	})
+	c.heldBack = len(confirmed) < len(results) && !c.heldBack
+	return confirmed, !c.heldBack
 }

@@ -13,7 +13,7 @@ import (
 const maxParallel = 64
 
 // Fleet scans the contexts in parallel, and calls progress after each. A failure hides none of the others.
-func Fleet(contexts []string, scanOne func(context string) (output.Outcome, error), progress func(done int)) output.Fleet {
+func Fleet(contexts []string, scanOne func(context string) (*output.Outcome, error), progress func(done int)) output.Fleet {
 	fleet := make(output.Fleet, len(contexts))
 	var scans errgroup.Group
 	scans.SetLimit(maxParallel)

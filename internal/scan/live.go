@@ -11,45 +11,63 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/probe"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// lookForLoops puts a running loop first, because it is what the operator came for.
-func (s *Scan) lookForLoops(ctx context.Context, client *cluster.Client, while time.Duration) error {
-	for _, secret := range s.Secrets {
+// observe adds to the survey the versions that each serving Secret goes through for a while.
+func observe(ctx context.Context, client *cluster.Client, survey *cluster.Survey, while time.Duration) error {
+	for _, secret := range survey.Secrets {
 		sightings, err := client.Observe(ctx, secret.Name, while)
-		if apierrors.IsForbidden(err) {
-			s.Overview.Unread = append(s.Overview.Unread, "changes to Secret "+secret.Name+" (list and watch), so a loop would go unseen")
-			continue
+		switch {
+		case apierrors.IsForbidden(err):
+			survey.Forbidden = append(survey.Forbidden, "changes to Secret "+secret.Name+" (list and watch), so a loop would go unseen")
+		case err != nil:
+			return fmt.Errorf("cannot watch %s (scan --observe=0 skips that): %w", secret.Name, err)
+		default:
+			survey.Observations = append(survey.Observations, rules.Observation{Sightings: sightings, Length: while})
 		}
-		if err != nil {
-			return fmt.Errorf("cannot watch %s (--observe=0 skips that): %w", secret.Name, err)
-		}
-		if len(sightings) > 0 {
-			s.noteWrite(sightings[len(sightings)-1].Object)
-		}
-		s.Results = append(rules.EvaluateSightings(s.Policy, sightings, while, s.Facts, time.Now()), s.Results...)
 	}
 	return nil
 }
 
-func (s *Scan) probe(ctx context.Context, client *cluster.Client) error {
-	installed := s.Installation
-	for _, object := range s.Objects {
-		if len(installed.Guards) > 0 && !slices.Contains(installed.Guards, object.Name) {
-			continue
-		}
-		replies, err := client.Probe(ctx, object.Ref)
+// sendProbes adds to the survey what came of a faulty dry-run write to each guarded object that can take one.
+func sendProbes(ctx context.Context, client *cluster.Client, survey *cluster.Survey) ([]rule.NotChecked, error) {
+	refs, skipped := probeTargets(survey)
+	survey.Probes = map[string]*probe.Outcome{}
+	for _, ref := range refs {
+		replies, err := client.Probe(ctx, ref)
 		if err != nil {
-			return fmt.Errorf("cannot probe through %s: %w", object.Name, err)
+			return skipped, fmt.Errorf("cannot probe through %s: %w", ref.Name, err)
 		}
-		results := rules.EvaluateProbe(s.Policy, object.Name, &probe.Outcome{Replies: replies, Suspect: suspect(installed)})
-		s.Results = append(s.Results, results...)
-		s.Overview.Probed = append(s.Overview.Probed, object.Name)
+		survey.Probes[ref.Name] = &probe.Outcome{Replies: replies, Suspect: suspect(survey.Installation)}
 	}
-	if len(s.Overview.Probed) == 0 {
-		return fmt.Errorf("cannot probe: the cluster has none of the objects that the webhook guards, %v", installed.Guards)
+	if len(refs)+len(skipped) == 0 {
+		return nil, fmt.Errorf("cannot probe: the cluster has none of the objects that the webhook guards, %v", survey.Installation.Guards)
 	}
-	return nil
+	return skipped, nil
+}
+
+// probeTargets leaves out an object that the API server would refuse to patch before it asks the webhook.
+func probeTargets(survey *cluster.Survey) (refs []rules.Ref, skipped []rule.NotChecked) {
+	skip := func(why string) {
+		skipped = append(skipped, rule.NotChecked{
+			Subject: "webhook", Reason: "The webhook was not probed through " + rules.KubeadmConfig + ", which " + why + ".", Remedy: "Repair that, then run: certlatch scan --probe",
+		})
+	}
+	if survey.LacksKubeadmConfig && survey.Facts.MadeByKubeadm() {
+		skip("is missing")
+	}
+	for _, object := range survey.Objects {
+		guards := survey.Installation.Guards
+		switch {
+		case len(guards) > 0 && !slices.Contains(guards, object.Name):
+		case object.Kind == rules.KindConfigMap && survey.KubeadmConfig.Immutable != nil && *survey.KubeadmConfig.Immutable:
+			skip("cannot be changed")
+		default:
+			refs = append(refs, object.Ref)
+		}
+	}
+	return refs, skipped
 }
 
 func suspect(installed cluster.Installation) string {

@@ -14,17 +14,23 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
 
-// listNames describes a Secret's names. apiServer is the address by which this scan reached the cluster.
-func (s *Scan) listNames(secret *metav1.ObjectMeta, apiServer string) output.Names {
-	// Whatever else is known, pruning this one would lock the user out.
-	own, policy := hostname.Canonical(hostname.Of(apiServer)), s.Policy
-	policy.Serving.RequiredNames = append(slices.Clone(policy.Serving.RequiredNames), own)
+// listNames describes a Secret's names. inUse are the addresses and names by which this scan reached the cluster.
+func (s *Scan) listNames(secret *metav1.ObjectMeta, inUse []string) output.Names {
+	// Whatever else is known, pruning one of these would lock the user out.
+	var ours []string
+	for _, address := range inUse {
+		if address != "" {
+			ours = append(ours, hostname.Canonical(hostname.Of(address)))
+		}
+	}
+	policy := s.Policy
+	policy.Serving.RequiredNames = slices.Concat(policy.Serving.RequiredNames, ours)
 	names, whyNotPrune := rules.ServingNames(policy, s.Find(secret.Name), s.Facts)
 
 	listed := output.Names{Object: secret.Name, WhyNotPrune: whyNotPrune}
 	var unneeded []string
 	for _, name := range names {
-		if hostname.Canonical(name.Name) == own && name.Need == serving.RequiredByPolicy {
+		if slices.Contains(ours, hostname.Canonical(name.Name)) && name.Need == serving.RequiredByPolicy {
 			name.Need = "this kubeconfig uses it"
 		}
 		if name.Need == "" {

@@ -11,70 +11,90 @@ import (
 )
 
 // choosePolicy also says where the policy comes from.
-func choosePolicy(given *rules.Policy, installed cluster.Installation) (rules.Policy, string) {
+func choosePolicy(given *rules.Policy, installed cluster.Installation) (policy rules.Policy, source string, isAGuess bool) {
 	switch {
 	case given != nil:
-		return *given, "from --policy"
+		return *given, "from --policy", false
 	case installed.Policy != nil:
-		return *installed.Policy, "the installed one, from ConfigMap " + installed.Namespace + "/" + installed.Name
+		return *installed.Policy, "the installed one, from ConfigMap " + installed.Namespace + "/" + installed.Name, false
 	case installed.PolicyFault != nil:
-		return rules.DefaultPolicy(), "the defaults, because this release cannot read the installed one: " + text.Line(installed.PolicyFault.Error())
+		return rules.DefaultPolicy(), "the defaults, because this release cannot read the installed one: " + text.Line(installed.PolicyFault.Error()), true
 	case installed.State != cluster.WebhookAbsent:
-		return rules.DefaultPolicy(), "the defaults, because no installed one could be read"
+		return rules.DefaultPolicy(), "the defaults, because no installed one could be read", true
 	}
-	return rules.DefaultPolicy(), "the defaults"
+	return rules.DefaultPolicy(), "the defaults", false
 }
 
-func describe(survey *cluster.Survey) *output.Overview {
+func describe(survey *cluster.Survey, policySource string, now time.Time) *output.Overview {
 	overview := &output.Overview{
-		Servers: []output.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...),
-		Webhook: string(survey.Installation.State), Installation: describeInstallation(survey.Installation),
+		Servers: []output.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...), Policy: policySource,
+		Webhook: string(survey.Installation.State), Installation: describeInstallation(survey, now), Now: now,
 	}
 	for _, node := range survey.Facts.Servers() {
-		overview.Servers = append(overview.Servers, describeServer(node, survey))
+		overview.Servers = append(overview.Servers, describeServer(node, survey, now))
 	}
 	for _, object := range survey.Objects {
 		overview.Checked = append(overview.Checked, object.Name)
-		overview.LastWrites = append(overview.LastWrites, lastWrite(object))
+		last := lastSeen(object, survey.Observations)
+		overview.LastWrites = append(overview.LastWrites, output.LastWrite{Object: last.Name, Manager: text.Line(last.Manager()), Time: last.Written.UTC()})
+		if outcome := survey.Probes[object.Name]; outcome != nil {
+			overview.Probed, overview.Answers = append(overview.Probed, object.Name), overview.Answers || outcome.Answered()
+		}
 	}
 	return overview
 }
 
-func lastWrite(object *rules.Object) output.LastWrite {
-	return output.LastWrite{Object: object.Name, Manager: text.Line(object.Manager()), Time: object.Written.UTC()}
-}
-
-// noteWrite brings the overview up to a version that was stored while the scan watched.
-func (s *Scan) noteWrite(object *rules.Object) {
-	for i, write := range s.Overview.LastWrites {
-		if write.Object == object.Name {
-			s.Overview.LastWrites[i] = lastWrite(object)
+// lastSeen brings an object up to the last version that was stored while the scan watched.
+func lastSeen(object *rules.Object, observations []rules.Observation) *rules.Object {
+	for _, observation := range observations {
+		for _, sighting := range observation.Sightings {
+			if sighting.Object.Name == object.Name {
+				object = sighting.Object
+			}
 		}
 	}
+	return object
 }
 
-func describeServer(node rule.Node, survey *cluster.Survey) output.Server {
-	server := output.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", Founder: node.Name == survey.Facts.Founder()}
+func describeServer(node rule.Node, survey *cluster.Survey, now time.Time) output.Server {
+	server := output.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", NotReady: node.NotReady}
+	server.Founder = node.Name == survey.Facts.Founder() && !survey.FounderIsAGuess
 	if node.ControlPlane {
 		server.Role = "control-plane"
 	}
 	if node.Report != nil {
-		now, holding := time.Now(), rules.FindingsThatHold(node.Report, survey.Find(rules.KubeadmConfig))
+		holding := rules.FindingsThatHold(node.Report, survey.Find(rules.KubeadmConfig))
 		server.Report = &output.NodeReport{
 			Time: node.Report.Time, Counts: node.Report.CountsAt(now), Overdue: node.Report.OverdueAt(now), Partial: node.Report.IsPartial(),
 			Findings: len(holding), SetAside: len(node.Report.Findings) - len(holding),
+		}
+		for _, finding := range holding {
+			if finding.KeyOf == "" {
+				server.Report.Problems++
+			}
 		}
 	}
 	return server
 }
 
-func describeInstallation(installed cluster.Installation) *output.Installation {
+func describeInstallation(survey *cluster.Survey, now time.Time) *output.Installation {
+	installed := survey.Installation
 	if installed.Name == "" {
 		return nil
 	}
-	described := &output.Installation{Pods: (*output.Pods)(installed.Pods), Latch: installed.Latch, Agent: (*output.Pods)(installed.Agent)}
+	described := &output.Installation{Pods: (*output.Pods)(installed.Pods), Latch: installed.Latch}
 	if installed.Policy != nil {
 		described.Mode = installed.Policy.Mode
+	}
+	if installed.Agent != nil {
+		// A pod that runs has not yet shown that it can publish.
+		var reporting int32
+		for _, node := range survey.Facts.ControlPlane() {
+			if node.Report != nil && node.Report.IntervalSeconds > 0 && !node.Report.OverdueAt(now) {
+				reporting++
+			}
+		}
+		described.Agent = &output.Pods{Ready: min(installed.Agent.Ready, reporting), Wanted: installed.Agent.Wanted}
 	}
 	return described
 }

@@ -1,16 +1,18 @@
-// Package scan reads a live cluster, runs the rules on it, and makes the report.
+// Package scan reads a live cluster, runs the rules on it, and says what to print.
 package scan
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // Options say what a scan does.
@@ -22,15 +24,23 @@ type Options struct {
 	// Observe is how long to watch a serving Secret, or zero.
 	Observe      time.Duration
 	Names, Probe bool
+	// InUse are the names by which the kubeconfig reaches the cluster. Run fills them in.
+	InUse []string
 }
+
+// DefaultObserve is long enough to see a loop of one write a second.
+const DefaultObserve = 3 * time.Second
 
 // Scan is what was found in one cluster.
 type Scan struct {
 	*cluster.Survey
-	Policy  rules.Policy
-	Results rules.Results
-	// Overview is the rest of the report.
-	Overview *output.Overview
+	rules.Assessment
+	Policy rules.Policy
+	// PolicyIsAGuess is true if the defaults stand in for an installed policy that could not be read.
+	PolicyIsAGuess bool
+	Overview       *output.Overview
+	// Incomplete is about something that the user asked for and that failed. It hides none of the results.
+	Incomplete error
 }
 
 // Run scans one cluster.
@@ -41,42 +51,47 @@ func Run(ctx context.Context, client *cluster.Client, o Options) (*Scan, error) 
 	if err != nil {
 		return nil, err
 	}
-	s, now := &Scan{Survey: survey, Overview: describe(survey)}, time.Now()
-	s.Policy, s.Overview.Policy = choosePolicy(o.Policy, survey.Installation)
 
-	for _, object := range survey.Objects {
-		s.Results = append(s.Results, rules.EvaluateStored(s.Policy, object, survey.Facts, now)...)
+	ctx, cancel = context.WithTimeout(ctx, o.Timeout+o.Observe*time.Duration(len(survey.Secrets)))
+	defer cancel()
+	var unprobed []rule.NotChecked
+	var incomplete error
+	if o.Probe {
+		unprobed, incomplete = sendProbes(ctx, client, survey)
 	}
-	for _, server := range survey.Facts.ControlPlane() {
-		s.Results = append(s.Results, rules.EvaluateReport(s.Policy, server, survey.Find(rules.KubeadmConfig), now)...)
+	if o.Observe > 0 {
+		if err := observe(ctx, client, survey, o.Observe); err != nil {
+			return nil, err
+		}
 	}
-	if survey.LacksKubeadmConfig {
-		s.Results = append(s.Results, rules.EvaluateAbsence(s.Policy, survey.Facts)...)
+
+	o.InUse = []string{client.Host, client.ServerName}
+	s, err := Assess(survey, o, time.Now())
+	if err != nil {
+		return nil, err
 	}
+	s.NotChecked, s.Incomplete = append(s.NotChecked, unprobed...), incomplete
+	return s, nil
+}
+
+// Assess judges what was read.
+func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
+	s := &Scan{Survey: survey}
+	var source string
+	s.Policy, source, s.PolicyIsAGuess = choosePolicy(o.Policy, survey.Installation)
+	s.Assessment = rules.EvaluateCluster(s.Policy, survey.ClusterState, now)
 	if err := s.requireSomething(); err != nil {
 		return nil, err
 	}
-	return s, s.lookFurther(ctx, client, o)
-}
+	s.NotChecked = slices.Concat(s.NotChecked, s.unread())
 
-// lookFurther does what takes more than one reading.
-func (s *Scan) lookFurther(ctx context.Context, client *cluster.Client, o Options) error {
-	ctx, cancel := context.WithTimeout(ctx, o.Timeout+o.Observe*time.Duration(len(s.Secrets)))
-	defer cancel()
+	s.Overview = describe(survey, source, now)
 	if o.Names {
 		for _, secret := range s.Secrets {
-			s.Overview.Names = append(s.Overview.Names, s.listNames(secret, client.Host))
+			s.Overview.Names = append(s.Overview.Names, s.listNames(secret, o.InUse))
 		}
 	}
-	if o.Probe {
-		if err := s.probe(ctx, client); err != nil {
-			return err
-		}
-	}
-	if o.Observe > 0 {
-		return s.lookForLoops(ctx, client, o.Observe)
-	}
-	return nil
+	return s, nil
 }
 
 // ErrNothingToJudge is for a cluster of another kind.
@@ -92,9 +107,24 @@ func (s *Scan) requireSomething() error {
 	return ErrNothingToJudge
 }
 
-// Report returns what to print. target holds the flags that name the cluster in a printed command.
-func (s *Scan) Report(target string) output.Outcome {
-	r := output.Of(s.Results)
-	r.Cluster, r.ClusterFlags = s.Overview, target
-	return r
+func (s *Scan) unread() []rule.NotChecked {
+	var entries []rule.NotChecked
+	if forbidden := strings.Join(s.Forbidden, ", "); forbidden != "" {
+		entries = append(entries, rule.NotChecked{
+			Subject: forbidden, Reason: "Could not read (forbidden): " + forbidden + ".", Remedy: "Run it as a user who may: certlatch scan --kubeconfig FILE",
+		})
+	}
+	if s.PolicyIsAGuess {
+		entries = append(entries, rule.NotChecked{
+			Subject: "policy", Reason: "The installed policy, if there is one, could not be read, so the defaults were used.", Remedy: "Give it in a file: certlatch scan --policy FILE",
+		})
+	}
+	return entries
+}
+
+// Outcome returns what to print. clusterFlags name the cluster in a printed command.
+func (s *Scan) Outcome(clusterFlags string) output.Outcome {
+	outcome := output.Of(s.Results)
+	outcome.NotChecked, outcome.Cluster, outcome.ClusterFlags = s.NotChecked, s.Overview, clusterFlags
+	return outcome
 }

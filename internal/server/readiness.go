@@ -12,7 +12,7 @@ import (
 // readiness says whether the API server's calls to this pod would get a good answer.
 type readiness struct {
 	stop              context.Context
-	tls               *ownTLS
+	tls               *webhookTLS
 	synced            func() bool
 	waitForFactsUntil time.Time
 	// started is true once the pod had its facts. Losing the API server later is no

@@ -11,18 +11,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 )
 
-// ownTLS is the webhook's own certificate, reloaded when it changes, and the CA of its callers.
-type ownTLS struct {
+// webhookTLS is the webhook's own certificate, reloaded when it changes, and the CA of its callers.
+type webhookTLS struct {
 	*certwatcher.CertWatcher
 	clients *x509.CertPool
 }
 
-func loadTLS(certDir, clientCA string) (*ownTLS, error) {
+func loadTLS(certDir, clientCA string) (*webhookTLS, error) {
 	watcher, err := certwatcher.New(filepath.Join(certDir, corev1.TLSCertKey), filepath.Join(certDir, corev1.TLSPrivateKeyKey))
 	if err != nil {
 		return nil, fmt.Errorf("loading tls.crt and tls.key from --cert-dir %s: %w", certDir, err)
 	}
-	loaded := &ownTLS{CertWatcher: watcher}
+	loaded := &webhookTLS{CertWatcher: watcher}
 	if clientCA != "" {
 		if loaded.clients, err = certutil.NewPool(clientCA); err != nil {
 			return nil, fmt.Errorf("loading --client-ca: %w", err)
@@ -31,7 +31,7 @@ func loadTLS(certDir, clientCA string) (*ownTLS, error) {
 	return loaded, nil
 }
 
-func (o *ownTLS) config() *tls.Config {
+func (o *webhookTLS) config() *tls.Config {
 	config := &tls.Config{GetCertificate: o.GetCertificate, MinVersion: tls.VersionTLS12}
 	// One HTTP/2 connection can open and reset streams faster than any limit on requests.
 	config.NextProtos = []string{"http/1.1"}
@@ -41,7 +41,7 @@ func (o *ownTLS) config() *tls.Config {
 	return config
 }
 
-func (o *ownTLS) leaf() *x509.Certificate {
+func (o *webhookTLS) leaf() *x509.Certificate {
 	pair, _ := o.GetCertificate(nil) // never fails once loaded
 	return pair.Leaf
 }

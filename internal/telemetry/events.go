@@ -14,12 +14,19 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
+const maxEventBytes = 1024
+
+var eventSource = corev1.EventSource{Component: "certlatch"}
+
 // SendEvents makes the Recorder send Events, in the background. Call it before the first decision.
 func (r *Recorder) SendEvents(ctx context.Context, client corev1client.CoreV1Interface) {
 	// The default of one Event in five minutes would let a loop hide a later denial on the same object.
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{QPS: 0.2}))
 	broadcaster.StartRecordingToSink(loudSink{&corev1client.EventSinkImpl{Interface: client.Events(metav1.NamespaceSystem)}, r})
-	r.events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "certlatch"})
+	r.events = broadcaster.NewRecorder(scheme.Scheme, eventSource)
+
+	r.editEvents = make(chan *corev1.Event, editBurst)
+	go r.sendEditEvents(ctx, client.Events(metav1.NamespaceSystem))
 }
 
 func (r *Recorder) sendEvent(write rules.Write, reason, message string) {
@@ -30,7 +37,6 @@ func (r *Recorder) sendEvent(write rules.Write, reason, message string) {
 	if write.Stored != nil {
 		object.UID = types.UID(write.Stored.UID)
 	}
-	const maxEventBytes = 1024
 	message = write.Operation() + " by " + text.Show(write.Writer.User) + ": " + message
 	r.events.Event(object, corev1.EventTypeWarning, reason, text.Clip(message, maxEventBytes))
 }

@@ -1,12 +1,15 @@
 package telemetry
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/agreement"
 )
 
 // State is what the gauges show.
@@ -15,26 +18,11 @@ type State struct {
 	TLSExpiry   time.Time
 	// InPath is nil while it is unknown.
 	InPath  *bool
-	Objects []ObjectState
-	Nodes   []NodeState
-}
-
-// NodeState is what a control-plane node's report shows.
-type NodeState struct {
-	Name string
-	// Counts is true for a report that is evidence. Only that has Results.
-	Counts, Overdue bool
-	Results         rules.Results
-}
-
-// ObjectState is a guarded object as it is stored now.
-type ObjectState struct {
-	rules.Ref
+	Guarded []rules.Ref
+	// Results are those on the Cluster, at Now.
+	Cluster rules.ClusterState
 	Results rules.Results
-	// Expiry is that of a Secret's certificate, or zero.
-	Expiry time.Time
-	// Missing is true for a kubeadm-config that the cluster should have.
-	Missing bool
+	Now     time.Time
 }
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
@@ -42,14 +30,16 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	factsSynced    = gauge("certlatch_facts_synced", "1 while every watch is proven live.")
-	tlsExpiry      = gauge("certlatch_tls_expiry_timestamp_seconds", "When the webhook's own certificate expires.")
-	inPath         = gauge("certlatch_in_path", "0 while the bypass label is set or the webhook configuration is gone.")
-	servingExpiry  = gauge("certlatch_serving_expiry_timestamp_seconds", "When the guarded certificate expires.", "object")
-	objectMissing  = gauge("certlatch_object_missing", "1 while a kubeadm cluster has no kubeadm-config.", "object")
-	storedFindings = gauge("certlatch_stored_findings", "Findings on a guarded object as it is stored now.", "object", "rule", "action")
-	nodeFindings   = gauge("certlatch_node_findings", "Findings in a control-plane node's report.", "node", "rule", "action")
-	reportOverdue  = gauge("certlatch_node_report_overdue", "1 while a control-plane node should have published a report by now.", "node")
+	factsSynced     = gauge("certlatch_facts_synced", "1 while every watch is proven live.")
+	tlsExpiry       = gauge("certlatch_tls_expiry_timestamp_seconds", "When the webhook's own certificate expires.")
+	inPath          = gauge("certlatch_in_path", "0 while the bypass label is set or the webhook configuration is gone.")
+	servingExpiry   = gauge("certlatch_serving_expiry_timestamp_seconds", "When the guarded certificate expires.", "object")
+	objectMissing   = gauge("certlatch_object_missing", "1 while a kubeadm cluster has no kubeadm-config.", "object")
+	storedFindings  = gauge("certlatch_stored_findings", "Findings on a guarded object as it is stored now.", "object", "rule", "action")
+	nodeFindings    = gauge("certlatch_node_findings", "Findings in a server's report, and those on servers that disagree.", "node", "rule", "action")
+	clusterFindings = gauge("certlatch_cluster_findings", "Findings on servers that disagree with each other or with cluster-info.", "rule", "action")
+	nodeExpiry      = gauge("certlatch_node_expiry_timestamp_seconds", "When the first certificate expires that a control-plane node's components use.", "node")
+	reportOverdue   = gauge("certlatch_node_report_overdue", "1 while a control-plane node should have published a report by now.", "node")
 )
 
 // Registry returns all of the webhook's metrics. It asks for the state at each scrape.
@@ -66,46 +56,79 @@ type gauges func() State
 func (gauges) Describe(chan<- *prometheus.Desc) {}
 
 func (current gauges) Collect(metrics chan<- prometheus.Metric) {
-	set := func(desc *prometheus.Desc, value float64, labels ...string) {
-		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-	}
-	setFindings := func(desc *prometheus.Desc, subject, kind string, results rules.Results) {
-		for _, id := range rulesFor(kind) {
-			for _, action := range []rules.Action{rules.Warn, rules.Deny} {
-				set(desc, count(results, id, action), subject, id, string(action))
-			}
-		}
-	}
-
-	state := current()
-	set(factsSynced, oneIf(state.FactsSynced))
-	set(tlsExpiry, float64(state.TLSExpiry.Unix()))
+	state, out := current(), sink(metrics)
+	out.set(factsSynced, oneIf(state.FactsSynced))
+	out.set(tlsExpiry, float64(state.TLSExpiry.Unix()))
 	if state.InPath != nil {
-		set(inPath, oneIf(*state.InPath))
+		out.set(inPath, oneIf(*state.InPath))
 	}
-	for _, object := range state.Objects {
-		setFindings(storedFindings, object.Name, object.Kind, object.Results)
-		if !object.Expiry.IsZero() {
-			set(servingExpiry, float64(object.Expiry.Unix()), object.Name)
-		}
-		if object.Kind == rules.KindConfigMap {
-			set(objectMissing, oneIf(object.Missing), object.Name)
-		}
-	}
-	for _, node := range state.Nodes {
-		set(reportOverdue, oneIf(node.Overdue), node.Name)
-		if node.Counts {
-			setFindings(nodeFindings, node.Name, "", node.Results)
+	problems := state.Results.Problems()
+	out.setObjects(state, problems)
+	out.setServers(state, problems)
+}
+
+type sink chan<- prometheus.Metric
+
+func (s sink) set(desc *prometheus.Desc, value float64, labels ...string) {
+	s <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+}
+
+// setCounts gives every one of these rules a series for each action. subject is the first label, if there is one.
+func (s sink) setCounts(desc *prometheus.Desc, ids []string, results rules.Results, subject ...string) {
+	for _, id := range ids {
+		for _, action := range []rules.Action{rules.Warn, rules.Deny} {
+			count := 0.0
+			for _, result := range results {
+				count += oneIf(result.Rule == id && result.Action == action)
+			}
+			s.set(desc, count, append(slices.Clone(subject), id, string(action))...)
 		}
 	}
 }
 
-func count(results rules.Results, id string, action rules.Action) float64 {
-	found := 0.0
-	for _, result := range results {
-		found += oneIf(result.Rule == id && result.Action == action)
+func (s sink) setObjects(state State, problems rules.Results) {
+	for _, ref := range state.Guarded {
+		s.setCounts(storedFindings, rulesFor(ref.Kind), problems.On(ref), ref.Name)
+		if object := state.Cluster.Find(ref.Name); object != nil && !object.Expiry().IsZero() {
+			s.set(servingExpiry, float64(object.Expiry().Unix()), ref.Name)
+		}
+		if ref.Kind == rules.KindConfigMap {
+			s.set(objectMissing, oneIf(len(problems.On(rules.Ref{Name: ref.Name})) > 0), ref.Name)
+		}
 	}
-	return found
+}
+
+// unknownRule stands for any rule of a newer reporter, because no label takes its value from a report.
+const unknownRule = "unknown"
+
+func (s sink) setServers(state State, problems rules.Results) {
+	nodeRules := rulesFor("")
+	comparingRules := slices.DeleteFunc(rulesFor(rules.KindServers), func(id string) bool { return id == agreement.RestartPendingRule })
+	s.setCounts(clusterFindings, comparingRules, problems.On(rules.ClusterRef()))
+
+	byNode := map[string]rules.Results{}
+	for _, problem := range problems {
+		if problem.Object != rules.ClusterRef() && !slices.Contains(nodeRules, problem.Rule) {
+			problem.Rule = unknownRule
+		}
+		for name := range strings.SplitSeq(problem.Nodes, ",") {
+			byNode[name] = append(byNode[name], problem)
+		}
+	}
+	for _, server := range state.Cluster.Facts.Servers() {
+		s.setCounts(nodeFindings, comparingRules, byNode[server.Name], server.Name)
+		if !server.ControlPlane {
+			continue
+		}
+		s.set(reportOverdue, oneIf(rules.ReportIsOverdue(server, state.Cluster.Facts, state.Now)), server.Name)
+		if !server.Report.CountsAt(state.Now) {
+			continue
+		}
+		s.setCounts(nodeFindings, append(slices.Clone(nodeRules), unknownRule), byNode[server.Name], server.Name)
+		if expires := server.Report.Expires; !expires.IsZero() {
+			s.set(nodeExpiry, float64(expires.Unix()), server.Name)
+		}
+	}
 }
 
 func oneIf(condition bool) float64 {

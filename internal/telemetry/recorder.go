@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/certlatch/certlatch/internal/text"
@@ -28,8 +29,9 @@ const (
 // Recorder counts everything, but logs and emits each kind of thing at most once a minute.
 type Recorder struct {
 	counters
-	events   record.EventRecorder
-	throttle throttle
+	events     record.EventRecorder
+	editEvents chan *corev1.Event
+	throttle   throttle
 }
 
 // NewRecorder returns a Recorder for the guarded objects.
@@ -72,13 +74,16 @@ func (r *Recorder) announce(write rules.Write, finding rules.Finding, about topi
 	r.sendEvent(write, reason, finding.String())
 }
 
-// Latched records that the latch kept the stored pair, or in audit mode would have.
-func (r *Recorder) Latched(write rules.Write, message string, kept, dryRun bool) {
-	reason := "WouldLatch"
-	if kept {
+// LatchDecided records that the latch kept the stored pair, that in audit mode it would have, or that the gate refused.
+func (r *Recorder) LatchDecided(write rules.Write, message string, isSafe, isEnforced, dryRun bool) {
+	reason := "NotLatched"
+	switch {
+	case isSafe && isEnforced:
 		reason = "Latched"
+	case isSafe:
+		reason = "WouldLatch"
 	}
-	if kept && !dryRun {
+	if isSafe && isEnforced && !dryRun {
 		r.latched.Inc()
 	}
 	r.throttle.mention(topic{subject: reason, dryRun: dryRun}, func(suppressed int) {
@@ -91,17 +96,6 @@ func (r *Recorder) Latched(write rules.Write, message string, kept, dryRun bool)
 
 // StoredChange counts a change of a guarded object.
 func (r *Recorder) StoredChange(ref rules.Ref) { r.storedChanges.WithLabelValues(ref.Name).Inc() }
-
-// ConfigEdited logs a stored edit of kubeadm-config. It is not throttled: these are rare, and each one matters.
-func (r *Recorder) ConfigEdited(operation, manager string, fields []string) {
-	const maxFields = 50
-	shown := []string{}
-	for _, field := range fields[:min(len(fields), maxFields)] {
-		shown = append(shown, text.Clip(text.Line(field), 200))
-	}
-	slog.Info("stored change", "object", rules.KubeadmConfig, "operation", operation, "manager", text.Show(manager),
-		"fields", shown, "moreFields", len(fields)-len(shown))
-}
 
 // Flush logs what the throttle still holds back, before the process ends.
 func (r *Recorder) Flush() { r.throttle.flush() }

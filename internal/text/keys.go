@@ -15,7 +15,7 @@ const (
 )
 
 // certainKey matches a PEM label, the same in base64, and a whole first line of a key: a DER sequence in base64.
-var certainKey = regexp.MustCompile(`PRIVATE KEY|LS0tLS1CRUdJTi|M(?:II|IG|Hc|HQ|C4)[A-Za-z0-9+/]{61}`)
+var certainKey = regexp.MustCompile(`PRIVATE KEY|LS0tLS1CRUdJTi|M(?:II|IG|IH|Hc|HQ|C4)[A-Za-z0-9+/]{61}`)
 
 // plainPath matches an absolute path whose words are all too short to be part of a key.
 var plainPath = regexp.MustCompile(`(?:^|[\s"'=,(])/[A-Za-z][a-z]{2,}[0-9]*/(?:[A-Za-z0-9]{0,20}[-_./])*[A-Za-z0-9]{0,20}(?:$|[\s"',;:)])`)

@@ -71,6 +71,14 @@ func List(values []string) string {
 	return strings.Join(shown[:len(shown)-1], ", ") + " and " + shown[len(shown)-1]
 }
 
+// ByCount picks the words that go with a List of these values.
+func ByCount(values []string, one, several string) string {
+	if len(values) == 1 {
+		return one
+	}
+	return several
+}
+
 // Line is the last filter for a whole sentence, such as a library's error, that may quote input.
 func Line(sentence string) string {
 	var line strings.Builder

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"github.com/certlatch/certlatch/pkg/rules/agreement"
 	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/probe"
@@ -9,20 +10,24 @@ import (
 )
 
 var (
-	kubeadmRules = kubeadm.Rules()
-	servingRules = serving.Rules()
-	nodeRules    = node.Rules()
-	loopRules    = []rule.Rule[*serving.Observation]{serving.LoopRule()}
-	probeRules   = probe.Rules()
+	kubeadmRules   = kubeadm.Rules()
+	servingRules   = serving.Rules()
+	nodeRules      = node.Rules()
+	loopRules      = []rule.Rule[*serving.Observation]{serving.LoopRule()}
+	agreementRules = agreement.Rules()
+	probeRules     = probe.Rules()
 )
 
 // Group is the rules that judge one kind of thing.
 type Group struct {
 	Title string
-	// Kind is that of the guarded objects, "" for the checks of a node, or "Cluster" for those of scan alone.
+	// Kind is that of the guarded objects, "" for the checks of a node, KindServers, or "Cluster" for those of scan alone.
 	Kind  string
 	Rules []rule.Info
 }
+
+// KindServers is that of the Group whose rules compare servers with each other.
+const KindServers = "Servers"
 
 // Catalogue returns every rule.
 func Catalogue() []Group {
@@ -30,6 +35,7 @@ func Catalogue() []Group {
 		{"ConfigMap kubeadm-config", KindConfigMap, infos(kubeadmRules)},
 		{"Secrets k3s-serving and rke2-serving", KindSecret, infos(servingRules)},
 		{"Control-plane nodes (preflight)", "", infos(nodeRules)},
+		{"Servers that must agree (scan and the metrics)", KindServers, infos(agreementRules)},
 		{"A live cluster (scan)", "Cluster", append(infos(loopRules), infos(probeRules)...)},
 	}
 }

@@ -53,11 +53,11 @@ func (e *evaluation) decideDenial(found ruleFindings, covered []rule.Finding) Re
 	writer := e.write.Writer
 	token, formerToken := overrideTokens(found.id, covered)
 	result := Result{
-		Action: Warn, Override: token, otherOverrides: e.overrides, user: writer.User,
+		Action: Warn, Override: token, otherOverrides: e.overrides, writer: writer,
 		deletion: e.write.Proposed == nil, mayBeServer: found.againstServers && !e.env.WriterIsNoServer(),
 	}
 	switch {
-	case e.object.Kind == KindConfigMap && writer.isKubeadm() && !found.bindsKubeadm && !e.policy.Kubeadm.DenyKubeadmWrites:
+	case e.object.Kind == KindConfigMap && !found.bindsKubeadm && e.mustNotDeny(writer):
 		result.Waiver = KubeadmWrote
 	case slices.Contains(e.overrides, token):
 		result.Waiver = Overridden
@@ -71,6 +71,12 @@ func (e *evaluation) decideDenial(found ruleFindings, covered []rule.Finding) Re
 		result.Action = Deny
 	}
 	return result
+}
+
+// mustNotDeny is true for a writer that a denial would leave worse off. kubeadm stops halfway through an upgrade,
+// which a policy may accept. KubeOne does not even stop.
+func (e *evaluation) mustNotDeny(writer Writer) bool {
+	return writer.isKubeOne() || writer.isKubeadm() && !e.policy.Kubeadm.DenyKubeadmWrites
 }
 
 // findingKey tells one finding of a rule from another.

@@ -1,16 +1,18 @@
-// Package rules is certlatch's engine. It turns a write, the facts about a cluster and a policy into
-// results. It does no I/O and reads no clock.
+// Package rules is certlatch's engine. It turns what is known of a cluster, and a policy, into results.
+// It does no I/O and reads no clock.
 //
 // Read the objects with [FromConfigMap] or [FromSecret], and the cluster's Nodes with the package facts.
-// Then call one of these:
+// Then call one of the three entry points:
 //
-//	                    as data            worded
-//	a write             [Evaluate]         [Judge]
-//	a stored object     [EvaluateStored]   [Inspect]
-//	a node's files      [EvaluateNode]     [InspectNode]
+//	[Evaluate]            a write
+//	[EvaluateCluster]     all that a cluster stores, lacks and reports
+//	[EvaluateNodeFiles]   what was read on one control-plane node
 //
-// [Results] are complete, and their values are raw. A [Verdict] is capped, has its closing sentences,
-// and is safe to print.
+// [Results] are complete, and their values are raw. [Results.Problems] gives them as a reader counts them,
+// and [Result.Worded] makes one safe to print.
 //
-// The rules themselves are in the packages kubeadm, serving and node, one to a file.
+// Every change that certlatch makes or suggests first passes one gate, in gate.go. That covers the
+// repairs and the advice in Results, and [PlanLatch].
+//
+// The rules themselves are in the packages kubeadm, serving, node and agreement, one to a file.
 package rules

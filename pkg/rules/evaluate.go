@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -51,30 +50,15 @@ func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Result
 	return e.runOn(write)
 }
 
-// EvaluateStored runs the state checks on an object that is already stored, and honours its overrides.
-// The policy's mode plays no part.
-func EvaluateStored(policy Policy, object *Object, facts rule.Facts, now time.Time) Results {
-	policy.Mode = Enforce
-	e := newEvaluation(policy, facts, now)
-	e.env.Inspecting = true
-	return e.runOn(Write{Proposed: object})
-}
-
-// EvaluateNode runs the checks of a control-plane node on what was read there.
-func EvaluateNode(policy Policy, snapshot *node.Snapshot, now time.Time) Results {
-	e := newEvaluation(policy, rule.Facts{}, now)
-	e.object = Ref{Name: "node"}
-	return run(e, nodeRules, nil, snapshot)
-}
-
 // evaluation is one pass of the rules over one thing.
 type evaluation struct {
 	policy Policy
 	env    rule.Env
 	// object has no Kind for a node, which has no annotations to override with.
-	object    Ref
-	write     Write
-	overrides []string
+	object          Ref
+	write           Write
+	overrides       []string
+	founderIsAGuess bool
 }
 
 func newEvaluation(policy Policy, facts rule.Facts, now time.Time) *evaluation {
@@ -94,9 +78,14 @@ func (e *evaluation) runOn(write Write) Results {
 	e.overrides = append(e.overrides, proposed.overrides...)
 	switch e.object.Kind {
 	case KindConfigMap:
-		return run(e, kubeadmRules, stored.configMap, proposed.configMap)
+		// A stored object that is judged by itself is its own alternative.
+		before := stored.config()
+		if e.env.Inspecting {
+			before = proposed.config()
+		}
+		return e.gate(before, proposed.config()).review(run(e, kubeadmRules, stored.configMap, proposed.configMap)).withSiblingOverrides()
 	case KindSecret:
-		return run(e, servingRules, stored.secret, proposed.secret)
+		return run(e, servingRules, stored.secret, proposed.secret).withSiblingOverrides()
 	}
 	return nil
 }

@@ -1,36 +1,65 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// Latch returns the edits that keep the stored etcd pair in one of kubeadm's own updates: the certificate's,
-// then the key's. It returns none unless the proposed pair would be denied and the stored one draws no finding.
-// The policy's mode plays no part.
-func Latch(policy Policy, write Write, facts rule.Facts, now time.Time) []rule.Repair {
-	if write.Operation() != "UPDATE" || write.Ref().Kind != KindConfigMap || !write.Writer.isKubeadm() {
-		return nil
-	}
-	repairs := kubeadm.KeepPair(write.Stored.configMap, write.Proposed.configMap)
-	if len(repairs) == 0 || slices.ContainsFunc(EvaluateStored(policy, write.Stored, facts, now), isAboutThePair) {
-		return nil
-	}
-
-	// As anyone else's, because kubeadm's own writes are only warned about.
-	policy.Mode = Enforce
-	for _, result := range Evaluate(policy, Write{Stored: write.Stored, Proposed: write.Proposed}, Cluster{Facts: facts}, now) {
-		if result.Rule == kubeadm.NodeSpecificRule && result.Action == Deny && isAboutThePair(result) {
-			return repairs
-		}
-	}
-	return nil
+// LatchPlan is what the latch makes of a write. It is zero where the write is none of its business.
+type LatchPlan struct {
+	// Repairs keep the stored pair: the certificate's edit, then the key's. There are none if the gate refuses.
+	Repairs []rule.Repair
+	// Reason says, in sentences that are safe to print, why the pair is kept or why not.
+	Reason string
 }
 
-func isAboutThePair(result Result) bool {
-	return result.Field == kubeadmconfig.CertFileField || result.Field == kubeadmconfig.KeyFileField
+// PlanLatch decides whether to keep the stored etcd pair in one of kubeadm's own updates. It does so if the
+// uploaded pair would be denied to a person, and the gate passes the stored one. The policy's mode plays no part.
+func PlanLatch(policy Policy, write Write, facts rule.Facts, now time.Time) LatchPlan {
+	if write.Operation() != "UPDATE" || write.Ref().Kind != KindConfigMap || !write.Writer.isKubeadm() {
+		return LatchPlan{}
+	}
+	repairs := kubeadm.KeepPair(write.Stored.configMap, write.Proposed.configMap)
+	if len(repairs) == 0 {
+		return LatchPlan{}
+	}
+	stored, uploaded := write.Stored.config(), write.Proposed.config()
+	e := newEvaluation(policy, facts, now)
+	e.overrides = slices.Concat(write.Stored.overrides, write.Proposed.overrides)
+	g := e.gate(stored, uploaded)
+	g.inUse = uploaded
+
+	results := g.asAPersonsWrite(uploaded)
+	i := slices.IndexFunc(results, func(r Result) bool {
+		return r.Rule == kubeadm.NodeSpecificRule && r.Action == Deny && isAboutThePair(r.Field)
+	})
+	if i < 0 {
+		return LatchPlan{}
+	}
+
+	kept := uploaded.WithEtcdPair(repairs[0].To, repairs[1].To)
+	objection := g.objection(rule.Candidate{Config: kept})
+	if objection == "" && g.isNoBetter(kept) {
+		objection = "it is not known to be on more nodes than the uploaded one."
+	}
+	if objection == "" {
+		return LatchPlan{repairs, text.Line(results[i].Problem)}
+	}
+	return LatchPlan{Reason: text.Line(fmt.Sprintf("%s Copy the uploaded pair, %s and %s, from a node that has it to every other control-plane node.",
+		objection, text.Show(repairs[0].From), text.Show(repairs[1].From)))}
+}
+
+// isNoBetter is true for a stored pair that the rules deny too, unless it works on more nodes than the alternative.
+func (g *gate) isNoBetter(kept *kubeadmconfig.Config) bool {
+	working := func(config *kubeadmconfig.Config) int {
+		return len(slices.DeleteFunc(g.standings(config), func(s standing) bool { return !s.works() }))
+	}
+	isDenied := slices.ContainsFunc(g.asAPersonsWrite(kept), func(r Result) bool { return r.Waiver == AlreadyStored && isAboutThePair(r.Field) })
+	return isDenied && working(kept) <= working(g.alternative)
 }

@@ -20,6 +20,9 @@ type Ref struct {
 	Kind, Name string
 }
 
+// NodeRef is the Object of a result that a node has reported.
+func NodeRef(name string) Ref { return Ref{Name: "node/" + name} }
+
 // The kinds of the guarded objects.
 const (
 	KindConfigMap = "ConfigMap"
@@ -70,6 +73,14 @@ func FromSecret(secret *corev1.Secret) *Object {
 
 // Manager returns the field manager that last changed the text or the certificate, or "".
 func (o *Object) Manager() string { return o.manager }
+
+// config returns kubeadm-config's configuration. It is nil for any other object, and for none.
+func (o *Object) config() *kubeadmconfig.Config {
+	if o == nil || o.configMap == nil {
+		return nil
+	}
+	return o.configMap.Config()
+}
 
 // Expiry returns when a Secret's certificate expires, or zero.
 func (o *Object) Expiry() time.Time {

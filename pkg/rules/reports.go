@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -12,12 +15,9 @@ import (
 
 // FindingsThatHold returns those in a report whose part of kubeadm-config, which may be nil, is as the node saw it.
 func FindingsThatHold(report *nodereport.Report, stored *Object) []nodereport.Finding {
-	if stored == nil || stored.configMap == nil {
-		return nil
-	}
 	var holding []nodereport.Finding
 	for _, finding := range report.Findings {
-		if finding.ConfigDigest == node.ConfigDigest(finding.Rule, finding.Field, stored.configMap.Config()) {
+		if node.Holds(finding, stored.config()) {
 			holding = append(holding, finding)
 		}
 	}
@@ -35,24 +35,43 @@ func ReportIsOverdue(server rule.Node, facts rule.Facts, now time.Time) bool {
 	})
 }
 
-// EvaluateReport returns the findings that hold in a server's report, under the policy. There are none if the report does not count.
-func EvaluateReport(policy Policy, server rule.Node, stored *Object, now time.Time) Results {
-	report := server.Report
-	if !report.CountsAt(now) {
+// reported returns the findings that hold in a server's report, under the policy. There are none if the report does not count.
+func (e *evaluation) reported(server rule.Node, stored *Object, onStored Results) Results {
+	if !server.Report.CountsAt(e.env.Now) {
 		return nil
 	}
 	var results Results
-	for _, finding := range FindingsThatHold(report, stored) {
-		i := slices.IndexFunc(nodeRules, func(r rule.Rule[*node.Snapshot]) bool { return r.ID == finding.Rule })
-		level := cmp.Or(policy.Rules[finding.Rule], rule.Level(finding.Level))
-		if i < 0 || level != rule.Deny && level != rule.Warn {
+	for _, f := range FindingsThatHold(server.Report, stored) {
+		level := cmp.Or(e.policy.Rules[f.Rule], rule.Level(f.Level))
+		if level != rule.Deny && level != rule.Warn {
 			continue
 		}
-		message := nodeRules[i].Summary + " Reported " + report.Time.UTC().Format(time.RFC3339) + "; certlatch preflight on that node says more."
+		finding := rule.Finding{
+			Level: level, Field: f.Field, KeyOf: f.KeyOf, Nodes: server.Name,
+			Problem: cmp.Or(f.Problem, summaryOf(f.Rule)) + e.env.Facts.NoteOnDownNodes(server.Name),
+			Advice:  "For the repair, run sudo certlatch preflight there.",
+		}
+		// Release 0.2.0 did not say which findings are one problem.
+		if f.Problem == "" && f.Field == kubeadmconfig.KeyFileField {
+			finding.KeyOf = kubeadmconfig.CertFileField
+		}
 		results = append(results, Result{
-			Finding: rule.Finding{Level: level, Field: finding.Field, Message: message},
-			Rule:    finding.Rule, Object: Ref{Name: "node/" + server.Name}, Action: Action(level),
+			Finding: finding.WithMessage(), Rule: printableID(f.Rule), Object: e.object, Action: Action(level),
+			ConfirmsStored: f.Rule == node.EtcdFileMissingRule && slices.ContainsFunc(onStored, func(r Result) bool {
+				return r.Action == Deny && r.Field == f.Field && (r.Rule == kubeadm.NodeSpecificRule || r.Rule == kubeadm.UnavailableRule)
+			}),
 		})
 	}
 	return results
 }
+
+// summaryOf stands in for a sentence that an older reporter did not give, or that did not fit.
+func summaryOf(id string) string {
+	if i := slices.IndexFunc(nodeRules, func(r rule.Rule[*node.Snapshot]) bool { return r.ID == id }); i >= 0 {
+		return nodeRules[i].Summary
+	}
+	return "The node reports a finding of a rule that this certlatch does not know."
+}
+
+// printableID is for a rule that only a newer reporter knows, whose ID is any text.
+func printableID(id string) string { return text.Show(text.Clip(id, 60)) }

@@ -41,13 +41,17 @@ type Result struct {
 	Waiver Waiver
 	// Override is the token that allows a denial, and empty where there is none.
 	Override string
+	// ConfirmsStored is true if a node reports the very fault for which kubeadm-config is denied at the same Field.
+	ConfirmsStored bool
 	// Omitted counts the rule's results after this one that Capped left out.
 	Omitted int
 
 	// otherOverrides are the tokens that the object already has.
 	otherOverrides []string
+	// siblingOverrides are those of all denials on the same object, if there are several.
+	siblingOverrides []string
 	// These choose the closing sentence.
-	user                  string
+	writer                Writer
 	deletion, mayBeServer bool
 }
 
@@ -58,6 +62,55 @@ func (r Result) AnnotationValue() string {
 
 // Results are all results on one write, object or node. Those of one rule stand together.
 type Results []Result
+
+// withSiblingOverrides lets each denial know the others' tokens, because one annotation has to hold them all.
+func (results Results) withSiblingOverrides() Results {
+	var tokens []string
+	for _, r := range results {
+		if r.Override != "" && r.WhyAllowed() == "" && !slices.Contains(tokens, r.Override) {
+			tokens = append(tokens, r.Override)
+		}
+	}
+	if len(tokens) > 1 {
+		for i := range results {
+			results[i].siblingOverrides = tokens
+		}
+	}
+	return results
+}
+
+// HasSiblings reports whether another rule also denies the same object, and has a token of its own.
+func (r Result) HasSiblings() bool { return len(r.siblingOverrides) > 0 }
+
+// On returns the results on one object.
+func (results Results) On(object Ref) Results {
+	var found Results
+	for _, result := range results {
+		if result.Object == object {
+			found = append(found, result)
+		}
+	}
+	return found
+}
+
+// Problems returns the results as a reader counts them, for whom a certificate and its key are one.
+func (results Results) Problems() Results {
+	type identity struct {
+		object      Ref
+		rule, field string
+		action      Action
+		waiver      Waiver
+	}
+	var problems Results
+	seen := sets.New[identity]()
+	for _, r := range results {
+		if r.KeyOf == "" || !seen.Has(identity{r.Object, r.Rule, r.KeyOf, r.Action, r.Waiver}) {
+			problems = append(problems, r)
+			seen.Insert(identity{r.Object, r.Rule, r.Field, r.Action, r.Waiver})
+		}
+	}
+	return problems
+}
 
 // Action returns the gravest action.
 func (results Results) Action() Action {

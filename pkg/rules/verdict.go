@@ -4,11 +4,13 @@ import "slices"
 
 // Finding is a Result in words. Its text is safe to print.
 type Finding struct {
-	Rule    string `json:"rule"`
-	Action  Action `json:"action"`
-	Object  string `json:"object"`
-	Field   string `json:"field"`
+	Rule   string `json:"rule"`
+	Action Action `json:"action"`
+	Object string `json:"object"`
+	Field  string `json:"field"`
+	// Message is the problem, the advice and the closing sentence. Advice is that part alone.
 	Message string `json:"message"`
+	Advice  string `json:"advice"`
 	Waiver  Waiver `json:"-"`
 }
 

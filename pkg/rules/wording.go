@@ -2,6 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -27,6 +30,7 @@ func (r Result) Worded() Finding {
 	return Finding{
 		Rule: r.Rule, Action: r.Action, Waiver: r.Waiver,
 		Object: text.Line(r.Object.Name), Field: text.Line(r.Field), Message: text.Line(message),
+		Advice: text.Line(r.AdviceAndCommands()),
 	}
 }
 
@@ -36,18 +40,23 @@ func (r Result) WhyAllowed() string {
 	case AlreadyStored:
 		return "Allowed, because this was already stored."
 	case KubeadmWrote:
+		if r.writer.isKubeOne() {
+			return "Allowed, because KubeOne wrote it, and would carry on with its upgrade after a denial."
+		}
 		return "Allowed, because kubeadm wrote it and cannot roll back."
 	case Overridden:
 		return "Allowed by the override " + r.Override + "."
 	case ExemptUser:
-		return "Allowed, because " + text.Show(r.user) + " is in exemptUsers."
+		return "Allowed, because " + text.Show(r.writer.User) + " is in exemptUsers."
 	}
 	return ""
 }
 
 // closing ends on the token or the command, with no full stop that could be copied along.
 func (r Result) closing() string {
-	annotation := OverrideAnnotation + "=" + r.Override
+	// Setting the annotation replaces it, so the value names every token that the write needs.
+	others := sets.List(sets.New(r.otherOverrides...).Insert(r.siblingOverrides...).Delete(r.Override))
+	annotation := OverrideAnnotation + "=" + strings.Join(append([]string{r.Override}, others...), ",")
 	switch {
 	case r.WhyAllowed() != "" || r.Override == "":
 		return r.WhyAllowed()

@@ -18,6 +18,13 @@ var kubeadmProgram = regexp.MustCompile(`^kubeadm([-_.]?v?[0-9].*)?$`)
 
 func (w Writer) isKubeadm() bool { return kubeadmProgram.MatchString(w.Manager) }
 
+// KubeOneManager is the Manager of KubeOne's writes.
+const KubeOneManager = "kubeone"
+
+var kubeOneProgram = regexp.MustCompile(`^kubeone([-_.]?v?[0-9].*)?$`)
+
+func (w Writer) isKubeOne() bool { return kubeOneProgram.MatchString(w.Manager) }
+
 // WriterOf works out who makes a write. optionsManager is the field manager in the request's options,
 // which kubectl sets and kubeadm and k3s do not.
 func WriterOf(stored, proposed *Object, user, optionsManager string) Writer {

@@ -4,6 +4,7 @@ package hostname
 import (
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 )
 
@@ -42,4 +43,13 @@ func Of(endpoint string) string {
 func IsLocal(host string) bool {
 	address := net.ParseIP(host)
 	return address.IsLoopback() || address.IsUnspecified() || strings.EqualFold(host, "localhost")
+}
+
+// Covers reports whether a certificate with these names is valid for a host, by its name or by a wildcard for its first label.
+func Covers(names []string, host string) bool {
+	host = Canonical(host)
+	_, parent, _ := strings.Cut(host, ".")
+	return slices.ContainsFunc(names, func(name string) bool {
+		return Canonical(name) == host || Short(host) != host && Canonical(name) == "*."+parent
+	})
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -52,10 +54,14 @@ func loadingRules(kubeconfig string) *clientcmd.ClientConfigLoadingRules {
 
 // Client reaches the three API groups that certlatch reads.
 type Client struct {
-	Host      string
-	Core      corev1client.CoreV1Interface
-	Apps      appsv1client.AppsV1Interface
-	Admission admissionclient.AdmissionregistrationV1Interface
+	Host string
+	// ServerName is the kubeconfig's tls-server-name, or empty.
+	ServerName string
+	Core       corev1client.CoreV1Interface
+	Apps       appsv1client.AppsV1Interface
+	Admission  admissionclient.AdmissionregistrationV1Interface
+
+	transport http.RoundTripper
 }
 
 // NewClient makes no request.
@@ -66,11 +72,22 @@ func NewClient(config *rest.Config) (*Client, error) {
 	config.WarningHandler = rest.NoWarnings{}
 	config.QPS, config.Burst = 50, 50
 
-	core, coreErr := corev1client.NewForConfig(config)
-	apps, appsErr := appsv1client.NewForConfig(config)
-	admission, admissionErr := admissionclient.NewForConfig(config)
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	shared := &http.Client{Transport: transport}
+	if config.ExecProvider != nil {
+		shared.Transport = impatient{transport, config.ExecProvider.Command}
+	}
+	core, coreErr := corev1client.NewForConfigAndClient(config, shared)
+	apps, appsErr := appsv1client.NewForConfigAndClient(config, shared)
+	admission, admissionErr := admissionclient.NewForConfigAndClient(config, shared)
 	if err := cmp.Or(coreErr, appsErr, admissionErr); err != nil {
 		return nil, err
 	}
-	return &Client{Host: config.Host, Core: core, Apps: apps, Admission: admission}, nil
+	return &Client{Host: config.Host, ServerName: config.ServerName, Core: core, Apps: apps, Admission: admission, transport: transport}, nil
 }
+
+// Reconnect makes the next request dial again, which behind a balancer may reach another API server.
+func (c *Client) Reconnect() { utilnet.CloseIdleConnectionsFor(c.transport) }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -21,7 +22,7 @@ type guarded struct {
 	watch *watch
 	// current is the object as the watch last saw it.
 	current atomic.Pointer[rules.Object]
-	edits   editLog
+	edits   configedit.Log
 
 	history rule.History
 	mu      sync.Mutex
@@ -65,11 +66,15 @@ func (g *guarded) remove(runtime.Object) {
 
 func (g *guarded) setConfigMap(configMap *corev1.ConfigMap, summary *rules.Object) {
 	before := g.current.Swap(summary)
-	edit, isEdit := g.edits.next(configMap, summary)
+	var textManager string
+	if summary != nil {
+		textManager = summary.Manager()
+	}
+	edit, isEdit := g.edits.Next(configMap, textManager)
 	if !isEdit {
 		return
 	}
-	g.observer.ConfigEdited(edit.operation, edit.manager, edit.fields)
+	g.observer.ConfigEdited(edit)
 	if !before.Equal(summary) {
 		g.observer.StoredChange(g.ref)
 	}

@@ -3,11 +3,14 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -15,32 +18,22 @@ import (
 
 // Survey is one reading of a live cluster.
 type Survey struct {
-	Facts   rule.Facts
-	Objects []*rules.Object
+	rules.ClusterState
 	// KubeadmConfig is that ConfigMap as it is stored, and Secrets the serving Secrets without their data.
 	KubeadmConfig *corev1.ConfigMap
 	Secrets       []*metav1.ObjectMeta
-	// LacksKubeadmConfig is true if the ConfigMap is known not to exist.
-	LacksKubeadmConfig bool
-	Installation       Installation
+	Installation  Installation
 	// Forbidden names what the user may not read.
 	Forbidden []string
 }
 
-// Find returns a guarded object, or nil.
-func (s *Survey) Find(name string) *rules.Object {
-	for _, object := range s.Objects {
-		if object.Name == name {
-			return object
-		}
-	}
-	return nil
-}
+// Nodes is the entry in Forbidden without which nothing is known of the servers.
+const Nodes = "Nodes"
 
 // Survey reads the cluster. What is forbidden is noted; any other failure is an error.
 func (c *Client) Survey(ctx context.Context) (*Survey, error) {
 	s := &surveyor{Client: c}
-	for _, read := range []func(context.Context){s.readFacts, s.readObjects, s.readInstallation} {
+	for _, read := range []func(context.Context){s.readFacts, s.readObjects, s.readAPIServers, s.readInstallation} {
 		if read(ctx); s.err != nil {
 			return nil, fmt.Errorf("cannot read the cluster at %s: %w", c.Host, s.err)
 		}
@@ -48,10 +41,18 @@ func (c *Client) Survey(ctx context.Context) (*Survey, error) {
 	return &s.found, nil
 }
 
+// Facts returns what the user may read of the servers, from the API server's cache. It has no error, because it only helps.
+func (c *Client) Facts(ctx context.Context) rule.Facts {
+	s := &surveyor{Client: c, listVersion: "0"}
+	s.readFacts(ctx)
+	return s.found.Facts
+}
+
 type surveyor struct {
 	*Client
-	found Survey
-	err   error
+	listVersion string
+	found       Survey
+	err         error
 }
 
 // got reports whether a read gave an object, and notes why not.
@@ -68,8 +69,8 @@ func (s *surveyor) got(what string, err error) bool {
 func (s *surveyor) readFacts(ctx context.Context) {
 	var assembler facts.Assembler
 	for _, label := range facts.RoleLabels() {
-		nodes, err := s.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: label})
-		if !s.got("Nodes", err) {
+		nodes, err := s.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: label, ResourceVersion: s.listVersion})
+		if !s.got(Nodes, err) {
 			return
 		}
 		for i := range nodes.Items {
@@ -79,8 +80,28 @@ func (s *surveyor) readFacts(ctx context.Context) {
 	info, err := s.Core.ConfigMaps(metav1.NamespacePublic).Get(ctx, facts.ClusterInfo, metav1.GetOptions{})
 	if s.got("ConfigMap "+facts.ClusterInfo, err) {
 		assembler.AddClusterInfo(info.CreationTimestamp)
+		assembler.AddDiscovery(facts.Discovery(info))
 	}
-	s.found.Facts = assembler.Facts()
+	s.found.Facts, s.found.FounderIsAGuess = assembler.Facts(), apierrors.IsForbidden(err)
+}
+
+// readAPIServers finds out when each was started, if any node reports keys to compare that with.
+func (s *surveyor) readAPIServers(ctx context.Context) {
+	if !slices.ContainsFunc(s.found.Facts.ControlPlane(), func(node rule.Node) bool { return node.Report != nil && node.Report.Keys != nil }) {
+		return
+	}
+	pods, err := s.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "component=" + kubeadmconfig.APIServer})
+	if !s.got("the API servers' Pods", err) {
+		return
+	}
+	s.found.APIServersStarted = map[string]time.Time{}
+	for _, pod := range pods.Items {
+		for _, container := range pod.Status.ContainerStatuses {
+			if container.Name == kubeadmconfig.APIServer && container.State.Running != nil {
+				s.found.APIServersStarted[pod.Spec.NodeName] = container.State.Running.StartedAt.Time
+			}
+		}
+	}
 }
 
 func (s *surveyor) readObjects(ctx context.Context) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -22,7 +23,7 @@ import (
 type Observer interface {
 	// StoredChange is a change to anything that a rule reads.
 	StoredChange(rules.Ref)
-	ConfigEdited(operation, manager string, fields []string)
+	ConfigEdited(configedit.Edit)
 	Panicked(value any)
 }
 
@@ -32,11 +33,16 @@ type Watcher struct {
 	objects map[rules.Ref]*guarded
 
 	servers    []*summaries[*corev1.Node, rule.Node]
-	founded    *summaries[*corev1.ConfigMap, metav1.Time]
+	info       *summaries[*corev1.ConfigMap, clusterInfo]
 	publishing sync.Mutex
 	facts      atomic.Pointer[rule.Facts]
 
 	path *path
+}
+
+type clusterInfo struct {
+	created   metav1.Time
+	discovery rule.Discovery
 }
 
 // NewWatcher prepares the watches. With a nil client it has none, and knows no facts.
@@ -52,8 +58,10 @@ func NewWatcher(client *Client, refs []rules.Ref, observer Observer) *Watcher {
 	for ref, object := range w.objects {
 		object.watch = w.watchOne(core, ref.Resource(), metav1.NamespaceSystem, ref.Name, object)
 	}
-	w.founded = newSummaries((*corev1.ConfigMap).GetCreationTimestamp, w.publishFacts)
-	w.watchOne(core, "configmaps", metav1.NamespacePublic, facts.ClusterInfo, w.founded)
+	w.info = newSummaries(func(info *corev1.ConfigMap) clusterInfo {
+		return clusterInfo{info.CreationTimestamp, facts.Discovery(info)}
+	}, w.publishFacts)
+	w.watchOne(core, "configmaps", metav1.NamespacePublic, facts.ClusterInfo, w.info)
 
 	for _, label := range facts.RoleLabels() {
 		servers := newSummaries(func(node *corev1.Node) rule.Node {
@@ -99,9 +107,10 @@ func (w *Watcher) publishFacts() {
 			assembler.AddServer(server)
 		}
 	}
-	times, _ := w.founded.all()
-	for _, created := range times {
-		assembler.AddClusterInfo(created)
+	infos, _ := w.info.all()
+	for _, info := range infos {
+		assembler.AddClusterInfo(info.created)
+		assembler.AddDiscovery(info.discovery)
 	}
 	w.facts.Store(new(assembler.Facts()))
 }
@@ -129,6 +138,20 @@ func (w *Watcher) Stored(ref rules.Ref) (object *rules.Object, live bool) {
 		return nil, false
 	}
 	return g.current.Load(), g.watch.isLive()
+}
+
+// State returns all that the watches have seen.
+func (w *Watcher) State() rules.ClusterState {
+	state := rules.ClusterState{Facts: w.Facts()}
+	for _, ref := range rules.Guarded() {
+		switch object, live := w.Stored(ref); {
+		case object != nil:
+			state.Objects = append(state.Objects, object)
+		case live && ref.Kind == rules.KindConfigMap:
+			state.LacksKubeadmConfig = true
+		}
+	}
+	return state
 }
 
 // Cluster returns what is known around a guarded object. It makes no API call.

@@ -2,7 +2,6 @@ package node
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -16,20 +15,21 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
-const manifestDir = "/etc/kubernetes/manifests/"
-
 // readManifests reads those of the four static pods that the node has.
 func (r *reader) readManifests() {
 	r.Pods = map[string]node.Pod{}
 	for _, name := range []string{kubeadmconfig.APIServer, kubeadmconfig.ControllerManager, kubeadmconfig.Scheduler, kubeadmconfig.Etcd} {
-		file := manifestDir + name + ".yaml"
-		data, err := r.root.ReadText(file)
-		if data == nil {
-			r.fail(err)
+		file := node.ManifestDir + name + ".yaml"
+		data, err := r.root.read(file)
+		if _, absent := errors.AsType[absence](err); absent {
 			continue
 		}
-		if r.Pods[name], err = parsePod(data, name); err != nil {
-			r.fail(fmt.Errorf("%s is not a Pod: %s", file, yamlguard.Cause(err)))
+		if err != nil {
+			r.noteUnread(file, err)
+		} else if r.Pods[name], err = parsePod(data, name); err != nil {
+			r.Unread[file] = node.Unread{
+				Why: "is not a Pod (" + yamlguard.Cause(err) + "), so its flags and files were not checked", Remedy: "Restore it: the kubelet cannot start that pod either.", IsBroken: true,
+			}
 		}
 	}
 	r.APIServer, r.Etcd = lastValues(r.Pods[kubeadmconfig.APIServer].Flags), lastValues(r.Pods[kubeadmconfig.Etcd].Flags)
@@ -37,6 +37,10 @@ func (r *reader) readManifests() {
 
 func parsePod(data []byte, name string) (node.Pod, error) {
 	var pod corev1.Pod
+	data, err := text.Decode(data)
+	if err != nil {
+		return node.Pod{}, err
+	}
 	if err := yamlguard.CheckAliases(string(data)); err != nil {
 		return node.Pod{}, err
 	}

@@ -8,7 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 
@@ -37,6 +39,8 @@ func (r Root) resolve(file string) (string, error) {
 
 // errUnseen is for a path that leads out of the mounts. The node may well have it.
 var errUnseen = errors.New("it is outside the mounts")
+
+var errTooLarge = fmt.Errorf("it is over %d MiB", maxFileBytes>>20)
 
 func (r Root) isMounted(resolved string) bool {
 	for _, mount := range r.Mounts {
@@ -70,12 +74,12 @@ func (r Root) locate(file string) (string, error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
 		return "", r.describeMissing(file)
 	case err != nil:
-		return "", unreadable(file, err)
+		return "", withoutPath(err)
 	case !info.Mode().IsRegular():
 		// Opening a pipe would hang.
 		return "", absence("is not a regular file")
 	case info.Size() > maxFileBytes:
-		return "", fmt.Errorf("cannot read %s: it is over %d MiB", text.Show(file), maxFileBytes>>20)
+		return "", errTooLarge
 	}
 	return resolved, nil
 }
@@ -87,12 +91,12 @@ func (r Root) read(file string) ([]byte, error) {
 	}
 	opened, err := os.Open(resolved)
 	if err != nil {
-		return nil, unreadable(file, err)
+		return nil, withoutPath(err)
 	}
 	defer opened.Close()
 	data, err := io.ReadAll(io.LimitReader(opened, maxFileBytes))
 	if err != nil {
-		return nil, unreadable(file, err)
+		return nil, withoutPath(err)
 	}
 	return data, nil
 }
@@ -103,11 +107,11 @@ func (r Root) ReadText(file string) ([]byte, error) {
 	if _, absent := errors.AsType[absence](err); absent || errors.Is(err, errUnseen) {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		data, err = text.Decode(data)
 	}
-	if data, err = text.Decode(data); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
 	}
 	return data, nil
 }
@@ -121,11 +125,22 @@ func (r Root) describeMissing(file string) absence {
 	return "is missing"
 }
 
-func unreadable(file string, err error) error {
-	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("cannot read %s: permission denied; run preflight as root", text.Show(file))
+// withoutPath drops the path under the root, which is not the one that the node knows the file by.
+func withoutPath(err error) error {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return inPath.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", text.Show(file), err)
+	return err
+}
+
+// modified returns when a file last changed, or zero.
+func (r Root) modified(file string) time.Time {
+	resolved, _ := r.locate(file)
+	info, err := os.Stat(resolved)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // neighbours lists the regular files beside a path, as far as they can be seen.
@@ -154,4 +169,25 @@ func (r Root) Find(file string) (string, bool) {
 	}
 	_, err = os.Stat(resolved)
 	return resolved, !errors.Is(err, fs.ErrNotExist)
+}
+
+// HostName returns this machine's name, or "" if the files are another machine's.
+func (r Root) HostName() string {
+	if r.Dir != "/" {
+		return ""
+	}
+	name, _ := os.Hostname()
+	return name
+}
+
+// Distribution returns k3s or RKE2 on a node of one of those, and otherwise "".
+func (r Root) Distribution() string {
+	for _, name := range []string{"k3s", "RKE2"} {
+		for _, parent := range []string{"/etc/rancher/", "/var/lib/rancher/"} {
+			if _, found := r.Find(parent + strings.ToLower(name)); found {
+				return name
+			}
+		}
+	}
+	return ""
 }

@@ -3,23 +3,29 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"crypto/x509"
 	"errors"
-	"os"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
 	"time"
 
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
 // Options say what to read.
 type Options struct {
 	Root Root
-	// Node is this node's name, if it is known.
+	// Node is this node's name, if the user gave it.
 	Node string
 	// ListDirectories also reads what a node report needs.
 	ListDirectories bool
@@ -28,70 +34,91 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// Read adds to a Snapshot what the node has of the files that its configurations name.
+// Read adds to a Snapshot what the node has of the files that its configurations and its static pods name.
+// A file that cannot be read stops nothing. It is an error, after all the rest is read, only if the user may not
+// read etcd's files or the manifests, because then next to nothing was checked.
 func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r := &reader{Snapshot: snapshot, root: o.Root, keys: map[string]crypto.Signer{}}
+	r.NodeName, r.Offline, r.Unread = o.Node, o.Offline, map[string]node.Unread{}
 	r.readManifests()
-	r.Self = append(r.Self, o.Node, r.APIServer["advertise-address"], r.Etcd["name"])
-	if name, err := os.Hostname(); err == nil && o.Root.Dir == "/" {
+	r.readEtcdFiles()
+	notPermitted := r.notPermitted
+
+	for _, file := range r.KeyFiles() {
+		r.readPKI(file, file)
+	}
+	r.readKubeconfigs()
+	r.readEncryption()
+	r.lookForOtherFiles()
+	r.Self = append(r.Self, o.Node, r.APIServer["advertise-address"], r.Etcd["name"], o.Root.HostName())
+	if name, err := r.NameToPublishUnder(""); err == nil {
 		r.Self = append(r.Self, name)
 	}
+
+	if o.ListDirectories {
+		r.listDirectories()
+		r.readSpareTokenKeys()
+	}
+	if !o.Offline {
+		r.Probes = r.askEtcd(ctx, o.Timeout)
+	}
+	return notPermitted
+}
+
+// reader fills a Snapshot. The private keys stay here.
+type reader struct {
+	*node.Snapshot
+	root Root
+	keys map[string]crypto.Signer
+	// notPermitted is about the first file that the user may not read.
+	notPermitted error
+}
+
+// noteUnread puts a file on the list of what was not checked.
+func (r *reader) noteUnread(file string, err error) {
+	unread := node.Unread{Why: "could not be read: " + err.Error(), Remedy: "Look at that file."}
+	switch {
+	case errors.Is(err, errUnseen):
+		unread = node.Unread{Why: "is outside the mounts, so it was not checked", Remedy: "Run on the node itself: sudo certlatch preflight"}
+	case errors.Is(err, fs.ErrPermission):
+		unread = node.Unread{Why: "could not be read: permission denied", Remedy: "Run as root: sudo certlatch preflight"}
+		r.notPermitted = cmp.Or(r.notPermitted, fmt.Errorf("cannot read %s: permission denied; run preflight as root", text.Show(file)))
+	}
+	r.Unread[file] = unread
+}
+
+func (r *reader) readEtcdFiles() {
 	for _, file := range r.Config.Files() {
 		r.readPKI(file.Value, r.Config.HostPathOf(file))
 	}
 	for _, file := range []string{
 		r.APIServer["etcd-certfile"], r.APIServer["etcd-keyfile"],
-		r.FileSettings["etcd.external.certFile"], r.FileSettings["etcd.external.keyFile"],
+		r.FileSettings[kubeadmconfig.CertFileField], r.FileSettings[kubeadmconfig.KeyFileField],
 	} {
 		r.readPKI(file, file)
-	}
-	for _, file := range r.MountedFiles() {
-		r.lookFor(file.Value)
-	}
-	if r.err != nil {
-		return r.err
-	}
-	if o.ListDirectories {
-		r.listDirectories()
-	}
-	if !o.Offline {
-		r.Probes = r.probeAll(ctx, o.Timeout)
-	}
-	return nil
-}
-
-// reader fills a Snapshot. The keys stay here, for the probes.
-type reader struct {
-	*node.Snapshot
-	root Root
-	keys map[string]crypto.Signer
-	// err is the first failure that makes the result unreliable.
-	err error
-}
-
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
 	}
 }
 
 // readPKI reads the file at onHost, and notes it under the path by which it is configured.
-func (r *reader) readPKI(path, onHost string) {
-	if _, done := r.Files[path]; done || path == "" {
-		return
+func (r *reader) readPKI(configured, onHost string) node.File {
+	if file, done := r.Files[configured]; done || configured == "" {
+		return file
 	}
+	var file node.File
 	data, err := r.root.read(onHost)
 	absent, isAbsence := errors.AsType[absence](err)
 	switch {
 	case isAbsence:
-		r.Files[path] = node.File{Absence: string(absent), Neighbours: r.root.neighbours(onHost)}
-	case errors.Is(err, errUnseen):
-		r.Files[path] = node.File{Unseen: true}
+		file = node.File{Absence: string(absent), Neighbours: r.root.neighbours(onHost)}
 	case err != nil:
-		r.fail(err)
+		file.Unseen = true
+		r.noteUnread(onHost, err)
 	default:
-		r.Files[path], r.keys[path] = parsePKI(data)
+		file, r.keys[configured] = parsePKI(data)
+		file.PublicKeys, file.Modified = publicKeysIn(data), r.root.modified(onHost)
 	}
+	r.Files[configured] = file
+	return file
 }
 
 // parsePKI leaves empty what does not parse, which the checks report.
@@ -106,12 +133,57 @@ func parsePKI(data []byte) (node.File, crypto.Signer) {
 	return file, key
 }
 
-// lookFor notes whether a file is there, and does not open it.
-func (r *reader) lookFor(path string) {
-	if _, done := r.Files[path]; done {
+// publicKeysIn reads a file as the API server reads --service-account-key-file.
+func publicKeysIn(data []byte) [][]byte {
+	var all [][]byte
+	keys, _ := keyutil.ParsePublicKeysPEM(data)
+	for _, key := range keys {
+		if der, err := x509.MarshalPKIXPublicKey(key); err == nil {
+			all = append(all, der)
+		}
+	}
+	return all
+}
+
+// lookForOtherFiles notes whether they are there, and does not open them.
+func (r *reader) lookForOtherFiles() {
+	lookFor := func(file string) error {
+		if _, done := r.Files[file]; done {
+			return nil
+		}
+		_, err := r.root.locate(file)
+		if absent, isAbsence := errors.AsType[absence](err); isAbsence || errors.Is(err, errTooLarge) {
+			r.Files[file] = node.File{Absence: string(absent)}
+			return nil
+		}
+		r.Files[file] = node.File{Unseen: err != nil}
+		return err
+	}
+	for _, file := range r.MountedFiles() {
+		if err := lookFor(file.Value); err != nil {
+			r.noteUnread(file.Value, err)
+		}
+	}
+	for _, file := range r.CAKeyFiles() {
+		_ = lookFor(file) // these only decide which advice is given
+	}
+}
+
+func (r *reader) readSpareTokenKeys() {
+	const most = 8
+	signing := r.FileOf(kubeadmconfig.APIServer, "service-account-signing-key-file")
+	if signing == "" {
 		return
 	}
-	_, err := r.root.locate(path)
-	absent, isAbsence := errors.AsType[absence](err)
-	r.Files[path] = node.File{Absence: string(absent), Unseen: err != nil && !isAbsence}
+	for _, name := range r.root.neighbours(signing) {
+		file := path.Join(path.Dir(signing), name)
+		if !strings.HasSuffix(name, ".pub") || len(r.SpareTokenKeys) == most {
+			continue
+		}
+		if data, err := r.root.read(file); err == nil {
+			entry := r.Files[file]
+			entry.PublicKeys = publicKeysIn(data)
+			r.Files[file], r.SpareTokenKeys = entry, append(r.SpareTokenKeys, file)
+		}
+	}
 }

@@ -16,8 +16,9 @@ const ClusterInfo = "cluster-info"
 
 // Assembler collects the facts. The zero value is ready, and a Node may be added twice.
 type Assembler struct {
-	servers []rule.Node
-	founded time.Time
+	servers   []rule.Node
+	founded   time.Time
+	discovery rule.Discovery
 }
 
 // AddNode takes a Node, and passes over a worker.
@@ -37,5 +38,10 @@ func (a *Assembler) AddClusterInfo(created metav1.Time) {
 	}
 }
 
+// AddDiscovery takes the content of cluster-info, as Discovery has read it.
+func (a *Assembler) AddDiscovery(discovery rule.Discovery) { a.discovery = discovery }
+
 // Facts returns what follows from all that was added.
-func (a *Assembler) Facts() rule.Facts { return rule.NewFacts(a.servers, a.founded) }
+func (a *Assembler) Facts() rule.Facts {
+	return rule.NewFacts(a.servers, a.founded).WithDiscovery(a.discovery)
+}

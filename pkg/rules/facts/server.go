@@ -37,10 +37,17 @@ func Server(node *corev1.Node) (rule.Node, bool) {
 	for _, address := range node.Status.Addresses {
 		server.Addresses = append(server.Addresses, address.Address)
 	}
-	for _, annotation := range []string{"k3s.io/node-args", "rke2.io/node-args"} {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			server.NotReady = condition.Status != corev1.ConditionTrue
+		}
+	}
+	for _, program := range []string{k3s, rke2} {
 		var args []string
-		if json.Unmarshal([]byte(node.Annotations[annotation]), &args) == nil {
+		if json.Unmarshal([]byte(node.Annotations[program+".io/node-args"]), &args) == nil {
 			addArgs(&server, args)
+			server.Settings = sharedSettings(program, args, node.Annotations[program+".io/node-env"])
+			server.EncryptionState = node.Annotations[program+".io/encryption-config-hash"]
 		}
 	}
 	return server, server.ControlPlane || has(etcdLabel)

@@ -17,63 +17,86 @@ import (
 
 const (
 	useSharedPath = "Use a path that is the same on every control-plane node, or list this one in kubeadm.sharedFiles."
-	howToKnow     = "Run certlatch preflight --publish on each control-plane node to know."
+	howToKnow     = "To be sure, run certlatch preflight --publish on each control-plane node."
 )
 
 // pair is a client certificate and its key, as paths.
 type pair struct{ cert, key string }
 
-// advise ends a denial of a file in etcd.external with what to do, and adds the repair where there is one.
-func advise(finding rule.Finding, client kubeadmconfig.Identity, env rule.Env) rule.Finding {
+func (p pair) String() string {
+	return text.Show(p.cert) + ", with its key " + text.Show(path.Base(p.key))
+}
+
+// advise proposes other pairs for a denial of a file in etcd.external, and says what to copy if the gate passes none.
+func advise(finding rule.Finding, config *kubeadmconfig.Config, env rule.Env) rule.Finding {
+	client := config.KubeadmClient()
 	if finding.Field == client.CA.Field {
-		finding.Message += " " + adviseOnOneFile(client.CA.Value, env)
+		finding.Advice = adviseOnOneFile(client.CA.Value, env)
 		return finding
-	}
-	isKey := finding.Field == client.Key.Field
-	half := func(p pair) string {
-		if isKey {
-			return text.Show(p.key)
-		}
-		return text.Show(p.cert)
 	}
 
 	holders := reportedPairs(path.Dir(path.Clean(client.Cert.Value)), env)
-	best := mostWidespread(holders, env)
-	founders, isCertain := foundersPair(client, env)
-	var advice string
-	switch {
-	case len(holders[best]) > 0 && len(holders[best]) == len(env.Facts.ControlPlane()):
-		advice = fmt.Sprintf("Use %s, which every control-plane node reports.", half(best))
-		finding = withRepair(finding, client, best, true)
-	case founders != pair{} && isCertain:
-		advice = fmt.Sprintf("Use %s, which kubeadm join gave only to nodes that joined while it was stored. %s", half(founders), howToKnow)
-		finding = withRepair(finding, client, founders, false)
-	case founders != pair{}:
-		advice = fmt.Sprintf("Use the founding node's file (%s if the inventory calls it so), or list this one in kubeadm.sharedFiles. %s", half(founders), howToKnow)
-	case len(holders[best]) > 0:
-		advice = whatToCopy(pair{path.Clean(client.Cert.Value), path.Clean(client.Key.Value)}, best, holders, env)
-	default:
-		advice = useSharedPath
+	best := bestFirst(holders, env)
+	var candidates []rule.Candidate
+	for _, p := range best[:min(len(best), maxCandidates)] {
+		if len(holders[p]) == len(env.Facts.ControlPlane()) {
+			candidate := storePair(config, p, fmt.Sprintf("Use %s. Every control-plane node reports that pair.", p))
+			candidates = append(candidates, withRepair(candidate, finding.Field, client, p))
+		}
 	}
-	finding.Message += " " + advice
+	if founders, isCertain := foundersPair(client, env); founders != (pair{}) {
+		candidates = append(candidates, inferredCandidate(config, finding.Field, founders, isCertain))
+	}
+	finding.Proposal, finding.Advice = rule.Propose(candidates...), whatToCopy(client, best, holders, env)
 	return finding
+}
+
+// The gate runs all rules on each candidate, and a directory can hold a pair for every worker.
+const maxCandidates = 8
+
+func storePair(config *kubeadmconfig.Config, p pair, advice string) rule.Candidate {
+	return rule.Candidate{Config: config.WithEtcdPair(p.cert, p.key), Action: "store " + text.Show(p.cert) + " instead", Advice: advice}
+}
+
+func inferredCandidate(config *kubeadmconfig.Config, field string, founders pair, isCertain bool) rule.Candidate {
+	candidate := storePair(config, founders, fmt.Sprintf("Use %s. That is the first node's pair, so the others probably have it. %s", founders, howToKnow))
+	candidate.Inferred = true
+	if !isCertain {
+		candidate.Advice = fmt.Sprintf("Use the first node's pair. That is %s, if the inventory calls the node so. %s", text.Show(founders.cert), howToKnow)
+		return candidate
+	}
+	return withRepair(candidate, field, config.KubeadmClient(), founders)
+}
+
+// keepStoredFiles proposes to leave the files in etcd.external as they are stored.
+func keepStoredFiles(stored, proposed *kubeadmconfig.Config, file string) *rule.Proposal {
+	if stored.External == nil || file == "" {
+		return nil
+	}
+	kept := proposed.WithExternalEtcd(func(etcd *kubeadmconfig.ExternalEtcd) {
+		etcd.CAFile, etcd.CertFile, etcd.KeyFile = stored.External.CAFile, stored.External.CertFile, stored.External.KeyFile
+	})
+	return rule.Propose(rule.Candidate{
+		Config: kept, Action: "go back to " + text.Show(file),
+		Advice: "Keep " + text.Show(file) + ", which is stored now. If the new file is on every control-plane node, first run certlatch preflight --publish on each.",
+	})
 }
 
 func adviseOnOneFile(file string, env rule.Env) string {
 	if reports := reportsOn(file, env); len(reports.present) > 0 && len(reports.lacking()) > 0 {
-		return "Copy it there from " + text.Show(reports.present[0]) + "."
+		return "Copy it there from " + text.Show(reports.present[0]) + ", and publish the reports again."
 	}
 	return "Use a path that is the same on every control-plane node."
 }
 
-func withRepair(finding rule.Finding, client kubeadmconfig.Identity, to pair, proven bool) rule.Finding {
-	cert := rule.Repair{Field: client.Cert.Field, From: client.Cert.Value, To: to.cert, Proven: proven}
-	key := rule.Repair{Field: client.Key.Field, From: client.Key.Value, To: to.key, Proven: proven}
-	finding.Repair, finding.PairedRepair = cert, key
-	if finding.Field == client.Key.Field {
-		finding.Repair, finding.PairedRepair = key, cert
+func withRepair(candidate rule.Candidate, field string, client kubeadmconfig.Identity, to pair) rule.Candidate {
+	cert := rule.Repair{Field: client.Cert.Field, From: client.Cert.Value, To: to.cert, Proven: !candidate.Inferred}
+	key := rule.Repair{Field: client.Key.Field, From: client.Key.Value, To: to.key, Proven: !candidate.Inferred}
+	candidate.Repair, candidate.PairedRepair = cert, key
+	if field == client.Key.Field {
+		candidate.Repair, candidate.PairedRepair = key, cert
 	}
-	return finding
+	return candidate
 }
 
 // reportedPairs returns the usable pairs in a directory that the policy would accept, and the nodes that report each.
@@ -84,10 +107,13 @@ func reportedPairs(dir string, env rule.Env) map[pair][]string {
 			continue
 		}
 		for name, file := range node.Report.Directories[dir].Files {
+			if !nodereport.IsName(name) || !nodereport.IsName(file.Key) || file.Refused {
+				continue
+			}
 			p := pair{path.Join(dir, name), path.Join(dir, file.Key)}
 			_, cert := node.Report.Lookup(p.cert, env.Now)
 			_, key := node.Report.Lookup(p.key, env.Now)
-			if file.Key != "" && cert == nodereport.Present && key == nodereport.Present && isTrusted(p.cert, env) && isTrusted(p.key, env) {
+			if cert == nodereport.Present && key == nodereport.Present && isTrusted(p.cert, env) && isTrusted(p.key, env) {
 				holders[p] = append(holders[p], node.Name)
 			}
 		}
@@ -99,12 +125,9 @@ func isTrusted(file string, env rule.Env) bool {
 	return env.Kubeadm.TrustFoundingNode || ownerOf(file, env.Facts).name == "" || isListedAsShared(file, env)
 }
 
-// mostWidespread returns the pair that most nodes have, and of those the one that is likeliest to last.
-func mostWidespread(holders map[pair][]string, env rule.Env) pair {
-	if len(holders) == 0 {
-		return pair{}
-	}
-	return slices.MinFunc(slices.Collect(maps.Keys(holders)), func(a, b pair) int {
+// bestFirst starts with the pairs that most nodes have, and of those with the one that is likeliest to last.
+func bestFirst(holders map[pair][]string, env rule.Env) []pair {
+	return slices.SortedFunc(maps.Keys(holders), func(a, b pair) int {
 		if len(holders[a]) != len(holders[b]) {
 			return len(holders[b]) - len(holders[a])
 		}
@@ -143,7 +166,7 @@ func rank(p pair, env rule.Env) int {
 	return 2
 }
 
-// foundersPair infers what kubespray calls the founder's pair. It is zero if nothing tells, or if a report speaks against it.
+// foundersPair infers what kubespray calls the founder's pair. It is zero if nothing tells, or if the reports leave nothing to infer.
 func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders pair, isCertain bool) {
 	cert, key := pkiname.Parse(client.Cert.Value), pkiname.Parse(client.Key.Value)
 	founder := env.Facts.Founder()
@@ -154,7 +177,7 @@ func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders pair, i
 		founder = hostname.Short(founder)
 	}
 	founders = pair{cert.WithStem(pkiname.NodePrefix + founder), key.WithStem(pkiname.NodePrefix + founder)}
-	if reports := reportsOn(founders.cert, env); len(reports.unknown) == 0 || len(reports.lacking())+len(reportsOn(founders.key, env).lacking()) > 0 {
+	if len(reportsOn(founders.cert, env).unknown) == 0 || samePath(founders.cert, client.Cert.Value) && samePath(founders.key, client.Key.Value) {
 		return pair{}, false
 	}
 	// Only a file that spells a Node's name shows that the inventory calls the hosts as their Nodes do.
@@ -163,12 +186,22 @@ func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders pair, i
 }
 
 // whatToCopy prefers the configured pair, because copying that needs no edit afterwards.
-func whatToCopy(configured, best pair, holders map[pair][]string, env rule.Env) string {
-	copied, then := best, ", then store that pair"
-	if len(holders[configured]) > 0 {
-		copied, then = configured, ""
+func whatToCopy(client kubeadmconfig.Identity, best []pair, holders map[pair][]string, env rule.Env) string {
+	copied, then := pair{path.Clean(client.Cert.Value), path.Clean(client.Key.Value)}, "."
+	sources := holders[copied]
+	switch owner := NodeNamedIn(copied.cert, env.Facts); {
+	case len(sources) > 0:
+	case len(best) > 0:
+		copied, sources, then = best[0], holders[best[0]], ". After that, certlatch fix can store that pair."
+	case owner != "" && env.Kubeadm.TrustFoundingNode && slices.Contains(reportsOn(copied.cert, env).unknown, owner) && !reportsOn(copied.cert, env).doubted:
+		sources = []string{owner}
+	default:
+		return useSharedPath
 	}
-	others := slices.DeleteFunc(otherNodes(env.Facts, ""), func(node string) bool { return slices.Contains(holders[copied], node) })
-	return fmt.Sprintf("No pair is reported by every control-plane node. Copy %s and %s from %s to %s%s.",
-		text.Show(copied.cert), text.Show(copied.key), text.Show(holders[copied][0]), text.List(others), then)
+	others := slices.DeleteFunc(otherNodes(env.Facts, ""), func(node string) bool { return slices.Contains(sources, node) })
+	if len(others) == 0 {
+		return useSharedPath
+	}
+	return fmt.Sprintf("Copy %s and %s from %s to %s, then run certlatch preflight --publish there%s",
+		text.Show(copied.cert), text.Show(copied.key), text.Show(sources[0]), text.List(others), then)
 }

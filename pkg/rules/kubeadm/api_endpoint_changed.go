@@ -16,17 +16,16 @@ var apiEndpointChanged = rule.Rule[*ConfigMap]{
 		ID:      "api-endpoint-changed",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "controlPlaneEndpoint changes or goes, or an entry of apiServer.certSANs is dropped.",
-		Doc: `Existing kubeconfigs keep the old endpoint, and a node that joins later gets a certificate without the
-dropped name. Replacing the first control-plane node needs such an edit, so the rule never denies.`,
+		Doc: `Existing certificates and kubeconfigs keep the old endpoint, and a node that joins later gets a certificate without a
+dropped name. Replacing the first control-plane node needs such an edit, so the rule never denies.
+
+A new endpoint is safe in one order only. Store it, then sign every node's API server certificate again, and only then change the
+kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it does not help. certlatch preflight prints the commands.`,
 	},
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		if was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint; was != "" && withPort(was) != withPort(now) {
-			message := fmt.Sprintf("It changes from %s to %s. Update cluster-info and the kubeconfigs that hold the old one.", text.Show(was), text.Show(now))
-			if now == "" {
-				message = text.Show(was) + " is removed, so kubeadm will refuse to join another control-plane node. Keep it."
-			}
-			findings = append(findings, rule.Finding{Level: rule.Warn, Field: "controlPlaneEndpoint", Value: was + "\n" + now, Message: message})
+			findings = append(findings, endpointMoved(was, now, env))
 		}
 
 		kept := make(map[string]bool, len(proposed.CertSANs))
@@ -42,11 +41,31 @@ dropped name. Replacing the first control-plane node needs such an edit, so the 
 		if len(dropped) > 0 {
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: "apiServer.certSANs", Value: strings.Join(dropped, "\n"),
-				Message: "New API server certificates will lack " + text.List(dropped) + ". Keep every name that clients use.",
+				Problem: "New API server certificates will lack " + text.List(dropped) + ".", Advice: "Keep every name that clients use.",
 			})
 		}
 		return findings
 	}),
+}
+
+func endpointMoved(was, now string, env rule.Env) rule.Finding {
+	finding := rule.Finding{Level: rule.Warn, Field: "controlPlaneEndpoint", Value: was + "\n" + now}
+	if now == "" {
+		finding.Problem, finding.Advice = text.Show(was)+" is removed, so kubeadm will refuse to join another control-plane node.", "Keep it."
+		return finding
+	}
+	finding.Problem = fmt.Sprintf("It changes from %s to %s.", text.Show(was), text.Show(now))
+	lacking, unknown := env.Facts.CertificatesWithout(hostname.Of(now), env.Now)
+	if len(lacking) > 0 {
+		finding.Problem += " The API server's certificate lacks the new name on " + text.List(lacking) + "." + env.Facts.NoteOnDownNodes(lacking...)
+	}
+	if len(lacking)+len(unknown) == 0 && len(env.Facts.ControlPlane()) > 0 {
+		finding.Advice = "Every node reports a certificate with the new name, so you can now change the kubeconfigs and cluster-info."
+		return finding
+	}
+	finding.Advice = "First sign every apiserver.crt again with the new name: certlatch preflight prints the commands on each node. " +
+		"Only then change the kubeconfigs and cluster-info, or their clients will be locked out."
+	return finding
 }
 
 // withPort adds the usual port, as kubeadm does on upload.

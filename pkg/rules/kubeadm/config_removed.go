@@ -23,13 +23,14 @@ To delete it on purpose, first set the annotation that the denial prints. It hol
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "immutable", Value: "true",
-			Message: "kubeadm must rewrite this ConfigMap at the end of every upgrade, and could not. Leave immutable unset.",
+			Problem: "kubeadm must rewrite this ConfigMap at the end of every upgrade, and could not.",
+			Advice:  "Leave immutable unset. Once it is stored, the only way back is to delete the ConfigMap and create it again without it.",
 		}}
 	},
 	Delete: func(stored *ConfigMap, _ rule.Env) []rule.Finding {
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "metadata.uid", Value: stored.uid,
-			Message: "Without this ConfigMap no node can join or upgrade. Edit it instead of deleting it.",
+			Problem: "Without this ConfigMap no node can join or upgrade.", Advice: "Edit it instead of deleting it.",
 		}}
 	},
 }
@@ -39,9 +40,10 @@ func Absent(facts rule.Facts) []rule.Finding {
 	if !facts.MadeByKubeadm() {
 		return nil
 	}
-	return []rule.Finding{{
+	finding := rule.Finding{
 		Level: rule.Deny, Field: "metadata.name", Value: "missing",
-		Message: "This looks like a kubeadm cluster, but it has no such ConfigMap, so no node can join or upgrade. " +
-			"Restore it from a backup, or run kubeadm init phase upload-config kubeadm --config with a file that matches the running cluster.",
-	}}
+		Problem: "This looks like a kubeadm cluster, but it has no such ConfigMap, so no node can join or upgrade.",
+		Advice:  "Restore it from a backup. Without one, write a file that matches the running cluster, and run kubeadm init phase upload-config kubeadm --config with it.",
+	}
+	return []rule.Finding{finding.WithMessage()}
 }

@@ -24,7 +24,8 @@ To turn encryption off, first rewrite every encrypted object with the identity p
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: was.Field, Value: was.Value,
-			Message: "It is removed, so after the next upgrade the API servers could not read what was stored encrypted. Keep " + text.Show(was.Value) + ".",
+			Problem: "It is removed, so after the next upgrade the API servers could not read what was stored encrypted.",
+			Advice:  "Keep " + text.Show(was.Value) + ".",
 		}}
 	}),
 }

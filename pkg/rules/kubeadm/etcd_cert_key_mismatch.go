@@ -28,7 +28,8 @@ Arguments are judged together with the setting that they override. Change both h
 				findings = append(findings, rule.Finding{
 					Level: rule.Deny, Field: blamed.Field, Value: joinPaths(pair.Cert.Value, pair.Key.Value),
 					FormerValue: joinPaths(text.AsFormerlyRead(pair.Cert.Value), text.AsFormerlyRead(pair.Key.Value)),
-					Message:     fault + ", so the pair would load on no node. Set both, to the two halves of one pair.",
+					Problem:     fault + ", so the pair would load on no node.",
+					Advice:      "Set both in one edit, to a certificate and its own key.",
 				})
 			}
 		}

@@ -48,12 +48,12 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	for _, file := range client.Files() {
 		switch o := ownerOf(file.Value, env.Facts); weigh(file.Value, o, config.External, env) {
 		case noBasis:
-			findings = append(findings, advise(ownedPath(rule.Deny, file, o, whatMayFail(file, o, env)), client, env))
+			findings = append(findings, advise(ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), ""), config, env))
 		case hostDeparted:
-			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node. "+howToKnow))
+			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node, so only a copy of it can work.", howToKnow))
 		case cannotTell:
 			findings = append(findings, ownedPath(rule.Warn, file, o,
-				"and with the founding node gone, certlatch cannot tell whether the others have it. "+howToKnow))
+				"and with the founding node gone, certlatch cannot tell whether the others have it.", howToKnow))
 		}
 	}
 	return asOneProblem(findings, client, env)
@@ -63,7 +63,7 @@ func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Findin
 	var findings []rule.Finding
 	for _, arg := range config.FileArgs() {
 		o, reports := ownerOf(arg.Value, env.Facts), reportsOn(config.HostPathOf(arg.Setting()), env)
-		settledByReports := len(reports.lacking()) > 0 || reports.onEveryNode() && env.Kubeadm.TrustFoundingNode
+		settledByReports := len(reports.lacking()) > 0 || reports.onEveryNode(o) && env.Kubeadm.TrustFoundingNode
 		if o.name == "" || isListedAsShared(arg.Value, env) || settledByReports {
 			continue
 		}
@@ -75,7 +75,7 @@ func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Findin
 			level = rule.Warn
 		}
 		findings = append(findings, ownedPath(level, arg.Setting(), o,
-			"but kubeadm would write this argument on "+nodes+" too. Remove it, or use a path that is the same on every node."))
+			"but kubeadm would write this argument on "+nodes+" too.", "Remove the argument, or use a path that is the same on every node."))
 	}
 	return findings
 }
@@ -100,29 +100,29 @@ func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rul
 		switch {
 		case basis == colocatedEtcd, replacesShared && o.prefix != "" && allRunEtcd(proposed.External, env.Facts):
 			findings = append(findings, ownedPath(rule.Warn, file, o,
-				"which kubespray should have put on every control-plane node, as all are etcd hosts. "+howToKnow))
-		case replacesShared && len(reportsOn(was, env).lacking()) == 0:
-			findings = append(findings, ownedPath(rule.Deny, file, o, fmt.Sprintf("%s Keep %s, which is stored now. %s", whatMayFail(file, o, env), text.Show(was), howToKnow)))
+				"which kubespray should have put on every control-plane node, as all are etcd hosts.", howToKnow))
 		case replacesShared, basis == cannotTell:
-			findings = append(findings, ownedPath(rule.Deny, file, o, whatMayFail(file, o, env)+" "+howToKnow))
+			finding := ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), howToKnow)
+			if len(reportsOn(was, env).lacking()) == 0 {
+				finding.Proposal = keepStoredFiles(stored, proposed, was)
+			}
+			findings = append(findings, finding)
 		}
 	}
 	return asOneProblem(findings, client, env)
 }
 
-func ownedPath(level rule.Level, file kubeadmconfig.Setting, o owner, rest string) rule.Finding {
+func ownedPath(level rule.Level, file kubeadmconfig.Setting, o owner, rest, advice string) rule.Finding {
 	return rule.Finding{
 		Level: level, Field: file.Field, Value: path.Clean(file.Value),
-		Message: fmt.Sprintf("%s is %s's own file, %s", text.Show(file.Value), text.Show(o.name), rest),
+		Problem: fmt.Sprintf("%s is %s's own file, %s", text.Show(file.Value), text.Show(o.name), rest), Advice: advice,
 	}
 }
 
 // asOneProblem ties the key's finding to the certificate's, if both are one host's.
 func asOneProblem(findings []rule.Finding, client kubeadmconfig.Identity, env rule.Env) []rule.Finding {
-	for i, finding := range findings {
-		if finding.Field == client.Key.Field && ownerOf(client.Key.Value, env.Facts) == ownerOf(client.Cert.Value, env.Facts) {
-			findings[i].KeyOf = client.Cert.Field
-		}
+	if ownerOf(client.Key.Value, env.Facts) == ownerOf(client.Cert.Value, env.Facts) {
+		rule.TiePair(findings, client)
 	}
 	return findings
 }

@@ -24,8 +24,8 @@ another directory this edit is the right one, so the rule never denies.`,
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: now.Field, Value: path.Clean(now.Value),
-			Message: fmt.Sprintf("It changes from %s to %s, where the next upgrade will start etcd. Make sure that the data is there on every control-plane node.",
-				text.Show(was.Value), text.Show(now.Value)),
+			Problem: fmt.Sprintf("It changes from %s to %s, where the next upgrade will start etcd.", text.Show(was.Value), text.Show(now.Value)),
+			Advice:  "Make sure that the data is there on every control-plane node.",
 		}}
 	}),
 }

@@ -26,7 +26,7 @@ members one at a time passes. Replacing all at once is right for a move to anoth
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: endpointsField,
-			Message: "It is empty, so the next API server that kubeadm writes would have no etcd, and not start. List the members' URLs.",
+			Problem: "It is empty, so after the next upgrade the API servers would have no etcd, and would not start.", Advice: "List the members' URLs.",
 		}}
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
@@ -36,8 +36,9 @@ members one at a time passes. Replacing all at once is right for a move to anoth
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: endpointsField, Value: strings.Join(after.Endpoints, ","),
-			Message: "None of " + text.List(before.Endpoints) + " is left, so the next upgrade points the API servers at " +
-				text.List(after.Endpoints) + " alone. Make sure that the cluster's data is there.",
+			Problem: "None of " + text.List(before.Endpoints) + " is left, so the next upgrade points the API servers at " +
+				text.List(after.Endpoints) + " alone.",
+			Advice: "Make sure that the cluster's data is there.",
 		}}
 	}),
 }

@@ -8,9 +8,12 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
+// UnavailableRule is the ID of the rule that does for a shared name what NodeSpecificRule does for a node's.
+const UnavailableRule = "etcd-file-unavailable"
+
 var etcdFileUnavailable = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
-		ID:      "etcd-file-unavailable",
+		ID:      UnavailableRule,
 		Levels:  []rule.Level{rule.Deny},
 		Summary: "A control-plane node reports that it lacks an etcd file with a shared name, or that it has expired.",
 		Doc: `A name such as client.pem promises nothing: someone has to put it on every node, and renew it there. The rule
@@ -32,12 +35,10 @@ func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owne
 			if len(reports.lacking()) == 0 || !covers(ownerOf(file.Value, env.Facts)) {
 				continue
 			}
-			finding := lackingFile(file.Field, file.Value, reports, env)
-			finding.Message += ", so kubeadm upgrade would fail there."
-			if file == client.Key && reports.sameLack(reportsOn(client.Cert.Value, env)) {
-				finding.KeyOf = client.Cert.Field
-			}
-			findings = append(findings, advise(finding, client, env))
+			findings = append(findings, advise(lackingFile(file.Field, file.Value, "kubeadm upgrade would fail there", env), config, env))
+		}
+		if reportsOn(client.Key.Value, env).sameLack(reportsOn(client.Cert.Value, env)) {
+			rule.TiePair(findings, client)
 		}
 	}
 	for _, arg := range config.FileArgs() {
@@ -46,18 +47,20 @@ func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owne
 		if len(reports.lacking()) == 0 || !covers(ownerOf(file, env.Facts)) {
 			continue
 		}
-		finding := lackingFile(arg.Field, file, reports, env)
-		finding.Message += ", so the pod with this argument would fail there after the next upgrade. " + adviseOnOneFile(file, env)
+		finding := lackingFile(arg.Field, file, "the pod with this argument would fail there after the next upgrade", env)
+		finding.Advice = adviseOnOneFile(file, env)
 		findings = append(findings, finding)
 	}
 	return findings
 }
 
-// lackingFile leaves its sentence open, for the consequence.
-func lackingFile(field, file string, reports reported, env rule.Env) rule.Finding {
-	subject := text.Show(file)
+func lackingFile(field, file, consequence string, env rule.Env) rule.Finding {
+	subject, reports := text.Show(file), reportsOn(file, env)
 	if o := ownerOf(file, env.Facts); o.name != "" {
 		subject += " is " + text.Show(o.name) + "'s own file. It"
 	}
-	return rule.Finding{Level: rule.Deny, Field: field, Value: path.Clean(file), Message: subject + " " + reports.describeLack()}
+	return rule.Finding{
+		Level: rule.Deny, Field: field, Value: path.Clean(file),
+		Problem: subject + " " + reports.describeLack() + ", so " + consequence + "." + env.Facts.NoteOnDownNodes(reports.lacking()...),
+	}
 }

@@ -21,14 +21,16 @@ then looks for etcd pods that do not exist. The other direction is the repair fo
 		case stored.External != nil && proposed.External == nil:
 			return []rule.Finding{{
 				Level: rule.Deny, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","),
-				Message: "The external etcd at " + text.List(stored.External.Endpoints) + " would be replaced by a local one, " +
-					"so kubeadm upgrade would look for etcd pods that do not exist. Keep etcd.external.",
+				Problem: "The external etcd at " + text.List(stored.External.Endpoints) + " would be replaced by a local one, " +
+					"so kubeadm upgrade would look for etcd pods that do not exist.",
+				Advice: "Keep etcd.external.",
 			}}
 		case stored.External == nil && proposed.External != nil:
 			return []rule.Finding{{
 				Level: rule.Warn, Field: "etcd", Value: strings.Join(proposed.External.Endpoints, ","),
-				Message: "etcd changes from local to external, so the next upgrade points the API servers at " +
-					text.List(proposed.External.Endpoints) + ". Make sure that the cluster's data is there.",
+				Problem: "etcd changes from local to external, so the next upgrade points the API servers at " +
+					text.List(proposed.External.Endpoints) + ".",
+				Advice: "Make sure that the cluster's data is there.",
 			}}
 		}
 		return nil

@@ -31,14 +31,15 @@ func trustChanges(before, after kubeadmconfig.Identity) []rule.Finding {
 	if path.Clean(before.CA.Value) != path.Clean(after.CA.Value) {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: after.CA.Field, Value: after.CA.Value,
-			Message: fmt.Sprintf("The etcd CA changes from %s to %s. Run certlatch preflight on each control-plane node before the next upgrade.",
-				text.Show(before.CA.Value), text.Show(after.CA.Value)),
+			Problem: fmt.Sprintf("The etcd CA changes from %s to %s.", text.Show(before.CA.Value), text.Show(after.CA.Value)),
+			Advice:  "Run certlatch preflight on each control-plane node before the next upgrade.",
 		})
 	}
 	if before.Cert.Value != "" && after.Cert.Value == "" && after.Key.Value == "" {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: after.Cert.Field, Value: before.Cert.Value,
-			Message: "The client certificate " + text.Show(before.Cert.Value) + " and its key are removed. Keep them if etcd requires client certificates.",
+			Problem: "The client certificate " + text.Show(before.Cert.Value) + " and its key are removed.",
+			Advice:  "Keep them if etcd requires client certificates.",
 		})
 	}
 	return findings

@@ -38,7 +38,7 @@ func weigh(file string, o owner, etcd *kubeadmconfig.ExternalEtcd, env rule.Env)
 		return onEveryNode
 	case !env.Kubeadm.TrustFoundingNode:
 		return noBasis
-	case reports.onEveryNode(), isControlPlane && others == 0:
+	case reports.onEveryNode(o), isControlPlane && others == 0:
 		return onEveryNode
 	case o.name == env.Facts.Founder():
 		return copiedByJoin

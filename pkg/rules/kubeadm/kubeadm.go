@@ -53,6 +53,9 @@ func Summarize(object *corev1.ConfigMap) *ConfigMap {
 	return summary
 }
 
+// Holding returns a ConfigMap around a configuration that is not stored, for the gate.
+func Holding(config *kubeadmconfig.Config) *ConfigMap { return &ConfigMap{config: config} }
+
 // SameText reports whether both hold the same ClusterConfiguration.
 func (c *ConfigMap) SameText(other *ConfigMap) bool { return c.config.TextSum == other.config.TextSum }
 

@@ -34,8 +34,8 @@ Remove the argument, and kubeadm fills in each node's own value. Per-node values
 			if nodes := nodesIn(arg.Value, env.Facts); len(nodes) > 0 {
 				findings = append(findings, rule.Finding{
 					Level: level, Field: arg.Field, Value: arg.Value,
-					Message: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades would take it as its own. "+
-						"Remove the argument, or set it per node with kubeadm patches.", text.Show(arg.Value), text.List(nodes)),
+					Problem: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades would take it as its own.", text.Show(arg.Value), text.List(nodes)),
+					Advice:  "Remove the argument, or set it for each node with a kubeadm patch.",
 				})
 			}
 		}

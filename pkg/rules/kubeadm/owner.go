@@ -29,6 +29,14 @@ var genericWords = sets.New("etcd", "node", "master", "client", "server", "peer"
 // No file system holds a longer path, and the search below is quadratic in the worst case.
 const maxPathBytes = 4096
 
+// NodeNamedIn returns the Node after which a file is named, or "".
+func NodeNamedIn(file string, facts rule.Facts) string {
+	if o := ownerOf(file, facts); o.isNode {
+		return o.name
+	}
+	return ""
+}
+
 func ownerOf(file string, facts rule.Facts) owner {
 	if file == "" || len(file) > maxPathBytes {
 		return owner{}

@@ -16,6 +16,8 @@ type reported struct {
 	present, missing, expired, unknown []string
 	// since is the time of the oldest report against the file.
 	since time.Time
+	// doubted is true if something speaks against the file on one of the unknown nodes.
+	doubted bool
 }
 
 func reportsOn(file string, env rule.Env) reported {
@@ -28,6 +30,7 @@ func reportsOn(file string, env rule.Env) reported {
 			continue
 		case nodereport.Unknown:
 			r.unknown = append(r.unknown, node.Name)
+			r.doubted = r.doubted || node.Report.Doubt(file, env.Now) != ""
 			continue
 		case nodereport.Missing:
 			r.missing = append(r.missing, node.Name)
@@ -43,8 +46,10 @@ func reportsOn(file string, env rule.Env) reported {
 
 func (r reported) lacking() []string { return slices.Concat(r.missing, r.expired) }
 
-func (r reported) onEveryNode() bool {
-	return len(r.present) > 0 && len(r.unknown) == 0 && len(r.lacking()) == 0
+// onEveryNode takes a node to have the file that is named after it, unless its report raises a doubt.
+func (r reported) onEveryNode(o owner) bool {
+	onlyOwnerIsSilent := o.isNode && slices.Equal(r.unknown, []string{o.name}) && !r.doubted
+	return len(r.present) > 0 && len(r.lacking()) == 0 && (len(r.unknown) == 0 || onlyOwnerIsSilent)
 }
 
 func (r reported) sameLack(other reported) bool {

@@ -3,7 +3,11 @@ package node
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
+
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // ConfigDigest sums up the part of the stored configuration that a finding rests on. A reported finding holds for
@@ -22,11 +26,40 @@ func ConfigDigest(ruleID, field string, config *Config) string {
 		if external := config.External; external != nil {
 			parts = append(parts, strings.Join(external.Endpoints, ","), strings.Join(external.HTTPEndpoints, ","))
 		}
+	case nodeCertUnusable.ID, kubeletIdentityWrong.ID:
+	case nodeCertLacksName.ID:
+		parts = storedNames(config, field)
 	default:
 		parts = []string{string(config.TextSum[:])}
 	}
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\n")))
 	return hex.EncodeToString(sum[:4])
+}
+
+// Holds reports whether a reported finding still applies to the stored configuration, which may be nil.
+// One of a rule that this release does not know always does.
+func Holds(finding nodereport.Finding, config *Config) bool {
+	isKnown := slices.ContainsFunc(knownRules, func(r rule.Rule[*Snapshot]) bool { return r.ID == finding.Rule })
+	switch {
+	case !isKnown, finding.Rule == nodeCertUnusable.ID, finding.Rule == kubeletIdentityWrong.ID:
+		return true
+	case finding.Rule == nodeCertLacksName.ID && finding.ConfigDigest == ConfigDigest(finding.Rule, "", &Config{}):
+		return true
+	}
+	return config != nil && finding.ConfigDigest == ConfigDigest(finding.Rule, finding.Field, config)
+}
+
+var knownRules = Rules()
+
+// storedNames is empty for a finding on a name that is in use, which no edit ends.
+func storedNames(config *Config, field string) []string {
+	switch field {
+	case "controlPlaneEndpoint", "apiServer.certSANs":
+		return append([]string{field, config.ControlPlaneEndpoint}, config.CertSANs...)
+	case "etcd.local.serverCertSANs", "etcd.local.peerCertSANs":
+		return append([]string{field}, hostPaths(config, atField(config.LocalEtcdSANs, field))...)
+	}
+	return nil
 }
 
 func atField(files []Setting, field string) []Setting {

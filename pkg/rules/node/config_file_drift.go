@@ -10,7 +10,6 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -24,14 +23,14 @@ kubespray from 2.27.1 is the other way round: it writes this file from the inven
 file wins, an edit of the ConfigMap is lost, and the inventory is the place for a change.
 
 kubeadm's defaults, the order of lists, an endpoint without its port, this node's own pair, name and address, skipped add-ons
-and kubernetesVersion are no drift. The finding says what an upload would remove, and offers the command only if no rule
+and kubernetesVersion are no drift. One finding lists the differences. It says what an upload would remove, and offers the command only if no rule
 would object to the result. Afterwards, kubeadm upgrade node phase control-plane rewrites a node's manifests.`,
 	},
-	State: func(s *Snapshot, env rule.Env) []rule.Finding {
+	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
 		if s.FileError != nil {
 			return []rule.Finding{{
 				Level: rule.Warn, Field: path.Base(ConfigFilePath),
-				Message: "It cannot be read, so it was not compared with the stored configuration. Correct it, or move it away if nothing uses it.",
+				Problem: "It cannot be read, so it was not compared with the stored configuration.", Advice: "Correct it, or move it away if nothing uses it.",
 			}}
 		}
 		if s.FileSettings == nil {
@@ -41,7 +40,7 @@ would object to the result. Afterwards, kubeadm upgrade node phase control-plane
 		for _, field := range sets.List(sets.KeySet(s.FileSettings).Union(sets.KeySet(s.StoredSettings))) {
 			switch local, stored := s.FileSettings[field], s.StoredSettings[field]; {
 			case local == stored, field == "controlPlaneEndpoint" && kubeadmconfig.SameEndpoint(local, stored):
-			case field == "kubernetesVersion", isSkippedAddon(field, local), s.isOwn(local, stored), s.differsOnlyInSelf(local, stored):
+			case field == "kubernetesVersion", isSkippedAddon(field, local), s.differsOnlyByNode(local, stored), s.differsOnlyInSelf(local, stored):
 				alsoChanged = append(alsoChanged, field)
 			case local == "":
 				drifted, removed = append(drifted, field), append(removed, field)
@@ -53,41 +52,70 @@ would object to the result. Afterwards, kubeadm upgrade node phase control-plane
 			return nil
 		}
 
-		advice := s.adviseOnUpload(drifted, removed, alsoChanged, env)
-		var findings []rule.Finding
-		for _, field := range drifted {
-			local, stored := withoutCommonItems(s.FileSettings[field], s.StoredSettings[field])
-			findings = append(findings, rule.Finding{
-				Level: rule.Warn, Field: field, Value: local,
-				Message: fmt.Sprintf("The file has %s where the stored configuration has %s. %s", local, stored, advice),
-			})
+		finding := rule.Finding{Level: rule.Warn, Field: path.Base(ConfigFilePath), Value: strings.Join(drifted, ","), Problem: s.describeDrift(drifted, removed, alsoChanged)}
+		if len(drifted) == 1 {
+			finding.Field = drifted[0]
 		}
-		return findings
+		return []rule.Finding{s.adviseOnUpload(finding, slices.Concat(drifted, alsoChanged))}
 	},
 }
 
-func (s *Snapshot) adviseOnUpload(drifted, removed, alsoChanged []string, env rule.Env) string {
-	advice := "kubeadm upgrade applies only the stored one, but kubespray from 2.27.1 uploads the file, so there make any change in the inventory. "
+func (s *Snapshot) describeDrift(drifted, removed, alsoChanged []string) string {
+	var problem string
+	if fields := wholeVolumes(drifted); len(drifted) == 1 {
+		local, stored := withoutCommonItems(s.FileSettings[drifted[0]], s.StoredSettings[drifted[0]])
+		problem = fmt.Sprintf("The file has %s where the stored configuration has %s.", local, stored)
+	} else {
+		problem = "The file differs from the stored configuration in " + text.List(fields) + "."
+	}
 	if len(removed) > 0 {
-		advice += "An upload would remove " + text.List(removed) + ". "
+		problem += " An upload would remove " + text.List(wholeVolumes(removed)) + "."
 	}
 	if len(alsoChanged) > 0 {
-		advice += "An upload of this node's file would also change " + text.List(alsoChanged) + ". "
+		problem += " An upload of this node's file would also change " + text.List(alsoChanged) + "."
 	}
+	return problem
+}
+
+// wholeVolumes names a volume once, and not each of its paths and options.
+func wholeVolumes(fields []string) []string {
+	var names []string
+	for _, field := range fields {
+		if strings.Contains(field, ".extraVolumes.") {
+			field = field[:strings.LastIndex(field, ".")]
+		}
+		names = append(names, field)
+	}
+	return slices.Compact(names)
+}
+
+func (s *Snapshot) adviseOnUpload(finding rule.Finding, changed []string) rule.Finding {
+	const inKubespray = "With kubespray from 2.27.1, make the change in the inventory, because each upgrade writes and uploads this file."
+	finding.Advice = "Change whichever of the two is wrong. " + inKubespray
 	if s.FileConfig == nil {
-		return advice + "Change whichever of the two is wrong."
+		return finding
 	}
-	if objections := kubeadm.Objections(s.Config, s.FileConfig, env); len(objections) > 0 {
-		return advice + "Do not upload it as it is: " + text.List(objections) + " would object. Change whichever of the two is wrong."
-	}
-	// The rules above cannot tell what is this node's own, because a node does not see the other Nodes.
-	for _, field := range slices.Concat(drifted, alsoChanged) {
+	// The gate cannot tell what fits only this node where it does not see the other Nodes.
+	for _, field := range changed {
 		isForAllNodes := strings.HasSuffix(field, "SANs") || strings.HasSuffix(strings.ToLower(field), "endpoints")
 		if !isForAllNodes && s.fitsOnlySelf(s.FileSettings[field]) {
-			return advice + "Do not upload it as it is: " + text.Show(field) + " fits only this node. Change whichever of the two is wrong."
+			finding.Advice = "Do not upload it as it is: " + text.Show(field) + " fits only this node. " + finding.Advice
+			return finding
 		}
 	}
-	return advice + "To apply the file, run: kubeadm init phase upload-config kubeadm --config " + ConfigFilePath
+
+	// kubeadm stores only what it understood, and adds the port.
+	uploaded := *s.FileConfig
+	uploaded.Ignored = nil
+	if kubeadmconfig.SameEndpoint(uploaded.ControlPlaneEndpoint, s.Config.ControlPlaneEndpoint) {
+		uploaded.ControlPlaneEndpoint = s.Config.ControlPlaneEndpoint
+	}
+	finding.Proposal = rule.Propose(rule.Candidate{
+		Config: &uploaded, WholeFile: true, Action: "upload it as it is",
+		Advice:   inKubespray + " Otherwise, if the file is right, upload it.",
+		Commands: "kubeadm init phase upload-config kubeadm --config " + ConfigFilePath,
+	})
+	return finding
 }
 
 // isSkippedAddon is true for what kubeadm init --skip-phases records in the stored configuration only.

@@ -11,9 +11,12 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
+// EtcdFileMissingRule is the ID of the rule that sees, on one node, what the reports show of a stored path.
+const EtcdFileMissingRule = "etcd-file-missing"
+
 var etcdFileMissing = rule.Rule[*Snapshot]{
 	Info: rule.Info{
-		ID:      "etcd-file-missing",
+		ID:      EtcdFileMissingRule,
 		Levels:  []rule.Level{rule.Deny},
 		Summary: "A file that the configuration names, or that kubeadm expects for local etcd, is missing on this node.",
 		Doc: `kubeadm upgrade opens these files on each node. Symbolic links count, so the links that newer kubespray makes
@@ -31,25 +34,19 @@ or this node's own pair.`,
 			if found := lookAlikes(onHost, file.Neighbours); len(found) > 0 {
 				fix = "This node has " + text.List(found) + ". Link the expected name to the right one."
 			}
-			if setting.Source != kubeadmconfig.Default {
-				fix += " Or store a path that every control-plane node has."
+			if setting.Field == kubeadmconfig.CertFileField || setting.Field == kubeadmconfig.KeyFileField {
+				fix += " Or run certlatch fix, which looks for a pair that every control-plane node has."
 			}
 			findings = append(findings, rule.Finding{
-				Level: rule.Deny, Field: setting.Field, Value: setting.Value, KeyOf: s.missingWith(setting),
-				Message: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here. " + fix,
+				Level: rule.Deny, Field: setting.Field, Value: setting.Value,
+				Problem: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here.", Advice: fix,
 			})
+		}
+		if client := s.Config.KubeadmClient(); s.Config.External != nil && s.Files[client.Key.Value].Absence == s.Files[client.Cert.Value].Absence {
+			rule.TiePair(findings, client)
 		}
 		return findings
 	},
-}
-
-// missingWith returns the field of the certificate if this is its key in etcd.external, and both are simply not there.
-func (s *Snapshot) missingWith(file Setting) string {
-	client := s.Config.KubeadmClient()
-	if file.Field == kubeadmconfig.KeyFileField && s.Files[file.Value].Absence == s.Files[client.Cert.Value].Absence {
-		return client.Cert.Field
-	}
-	return ""
 }
 
 // lookAlikes returns the files of the same kind beside a missing one that share a word with it.

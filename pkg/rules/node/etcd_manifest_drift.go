@@ -78,25 +78,16 @@ func (s *Snapshot) drift(component kubeadmconfig.Component, running map[string]s
 			onHost, _ := kubeadmconfig.Component{Mounts: s.Pods[component.Name].Mounts}.OnHost(have)
 			have = cmp.Or(onHost, have)
 		}
-		if !sameFlagValue(have, want) && !s.isOwn(have, want) {
-			findings = append(findings, rule.Finding{
-				Level: rule.Warn, Field: component.Name + ".yaml --" + text.Show(flag), Value: have,
-				Message: fmt.Sprintf("It is %s now, but the next upgrade will make it %s. %s",
-					showOrUnset(have), showOrUnset(want), s.howToKeepEtcdFlag(component, flag, have)),
-			})
+		if !sameFlagValue(have, want) && !s.differsOnlyByNode(have, want) {
+			findings = append(findings, s.adviseOnEtcdFlag(rule.Finding{
+				Level: rule.Warn, Field: fieldOf(component.Name, text.Show(flag)), Value: have,
+				Problem: fmt.Sprintf("It is %s now, but the next upgrade will make it %s.", showOrUnset(have), showOrUnset(want)),
+			}, component, flag, have))
 		}
 	}
+	pair := kubeadmconfig.Identity{Cert: Setting{Field: fieldOf(component.Name, "etcd-certfile")}, Key: Setting{Field: fieldOf(component.Name, "etcd-keyfile"), Value: running["etcd-keyfile"]}}
+	rule.TiePair(findings, pair)
 	return findings
-}
-
-func (s *Snapshot) howToKeepEtcdFlag(component kubeadmconfig.Component, flag, value string) string {
-	switch {
-	case value == "":
-		return "If it is right as it is, change the stored configuration."
-	case s.Config.External != nil:
-		return "If it is right as it is, store it in etcd.external."
-	}
-	return s.howToKeep(component, flag, value)
 }
 
 func sameFlagValue(a, b string) bool {

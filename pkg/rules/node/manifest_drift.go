@@ -3,8 +3,11 @@ package node
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
@@ -15,77 +18,108 @@ var manifestDrift = rule.Rule[*Snapshot]{
 	Info: rule.Info{
 		ID:      "manifest-drift",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "A static pod has a flag or a volume that the next upgrade would drop or change.",
+		Summary: "A static pod has a flag or a volume that the next upgrade would drop or change, or lacks a flag that is stored.",
 		Doc: `An upgrade writes all four manifests anew from the stored configuration. What was added by hand, such as encryption,
 OIDC or a restored etcd directory, is then gone. The finding says what to store so that it lasts. kubeadm's patches look
 the same as a hand edit, and last for as long as every upgrade is given them.
 
-The check knows the flags of kubeadm 1.24 to 1.34. On a newer one it says that an unfamiliar flag may be kubeadm's own.`,
+A stored argument does not run until kubeadm writes the manifest again, so the check also names those that a pod lacks.
+On a release that is newer than certlatch knows, it says that an unfamiliar flag may be kubeadm's own.`,
 	},
 	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, component := range s.Config.Components() {
 			pod := s.Pods[component.Name]
-			findings = slices.Concat(findings, s.flagDrift(component, pod), s.volumeDrift(component, pod))
+			findings = slices.Concat(findings, s.brokenManifest(component), s.flagDrift(component, pod), s.flagsNotRunning(component, pod), s.volumeDrift(component, pod))
 		}
 		return findings
 	},
 }
 
+func (s *Snapshot) brokenManifest(component kubeadmconfig.Component) []rule.Finding {
+	if unread := s.Unread[ManifestDir+component.Name+".yaml"]; unread.IsBroken {
+		return []rule.Finding{{Level: rule.Warn, Field: component.Name + ".yaml", Problem: "It " + unread.Why + ".", Advice: unread.Remedy}}
+	}
+	return nil
+}
+
 func (s *Snapshot) flagDrift(component kubeadmconfig.Component, pod Pod) []rule.Finding {
 	var findings []rule.Finding
-	own, checkedElsewhere := ownFlags(component.Name, s.Config), s.etcdFlags(component.Name)
+	kubeadms, checkedElsewhere := ownFlags(component.Name, s.Config), s.etcdFlags(component.Name)
 	for _, flag := range slices.Sorted(maps.Keys(pod.Flags)) {
 		if _, skip := checkedElsewhere[flag]; skip {
 			continue
 		}
-		have, stored := strings.Join(pod.Flags[flag], ","), component.Args.Values(flag)
-		next, isOwn := own[flag]
-		if len(stored) > 0 {
-			next = []string{strings.Join(stored, ",")}
-		}
-		stays := func(value string) bool {
-			// Authorizers are asked in order, and the first to decide wins.
-			if flag == "authorization-mode" {
-				return have == value
-			}
-			return sameFlagValue(have, value) || s.isOwn(have, value)
-		}
-		if isOwn && len(next) == 0 || slices.ContainsFunc(next, stays) {
-			continue
-		}
+		running, stored := pod.Flags[flag], s.asWritten(component.Args.Values(flag))
+		usual, isKubeadms := kubeadms[flag]
+		stays := func(value string) bool { return s.sameFlag(flag, running, []string{value}) }
 
-		fate := "will drop it"
-		if len(next) > 0 {
-			fate = "will make it " + text.Show(next[0])
+		var fate string
+		switch {
+		case len(stored) > 0 && s.sameFlag(flag, running, stored):
+			continue
+		case len(stored) > 0:
+			fate = "will make it " + text.List(stored)
+		case isKubeadms && len(usual) == 0, slices.ContainsFunc(usual, stays):
+			continue
+		case len(usual) > 0:
+			fate = "will make it " + text.Show(usual[0])
+		default:
+			fate = "will drop it"
 		}
-		message := fmt.Sprintf("It is %s now, but the next upgrade %s. %s", text.Show(have), fate, s.howToKeep(component, flag, have))
+		finding := rule.Finding{
+			Level: rule.Warn, Field: fieldOf(component.Name, text.Show(flag)), Value: strings.Join(running, ","),
+			Problem: fmt.Sprintf("It is %s now, but the next upgrade %s.", text.List(running), fate),
+		}
 		if len(stored) == 0 {
-			message += s.caveat()
+			finding.Problem += s.caveat()
 		}
-		findings = append(findings, rule.Finding{Level: rule.Warn, Field: component.Name + ".yaml --" + text.Show(flag), Value: have, Message: message})
+		findings = append(findings, s.adviseOnFlag(finding, component, flag, running))
 	}
 	return findings
 }
 
-// fieldFor has the flags that kubeadm derives from a field, where storing an argument would be only half of the change.
-var fieldFor = map[string]string{
-	"cluster-cidr": "networking.podSubnet", "service-cluster-ip-range": "networking.serviceSubnet", "data-dir": "etcd.local.dataDir",
+// The first of these flags' values has a meaning of its own, or they are tried in order.
+var orderedFlags = sets.New("authorization-mode", "kubelet-preferred-address-types", "service-account-issuer", "api-audiences",
+	"service-cluster-ip-range", "cluster-cidr", "requestheader-username-headers", "requestheader-uid-headers")
+
+// These take one value for each time that they are given, and a comma is part of that value.
+var repeatedFlags = sets.New("service-account-key-file", "service-account-issuer", "tls-sni-cert-key")
+
+func (s *Snapshot) sameFlag(flag string, running, next []string) bool {
+	a, b := strings.Join(running, ","), strings.Join(next, ",")
+	switch {
+	case repeatedFlags.Has(flag) && len(running) != len(next):
+		return false
+	case orderedFlags.Has(flag):
+		return a == b
+	}
+	return sameFlagValue(a, b) || s.differsOnlyByNode(a, b)
 }
 
-const unlessPatched = ", unless a kubeadm patch sets it."
+// asWritten puts the values of a repeated argument in the order in which kubeadm writes them.
+func (s *Snapshot) asWritten(values []string) []string {
+	if minor, _ := kubeadmconfig.Minor(s.Config.KubernetesVersion); minor <= 35 {
+		return slices.Sorted(slices.Values(values))
+	}
+	return values
+}
 
-func (s *Snapshot) howToKeep(component kubeadmconfig.Component, flag, value string) string {
-	if flag == "force-new-cluster" {
-		return "Do not store it: every member would start a cluster of its own. Remove it once the restore is done."
+func (s *Snapshot) flagsNotRunning(component kubeadmconfig.Component, pod Pod) []rule.Finding {
+	var findings []rule.Finding
+	checkedElsewhere := s.etcdFlags(component.Name)
+	for _, arg := range component.Args {
+		_, isRunning := pod.Flags[arg.Name]
+		if _, skip := checkedElsewhere[arg.Name]; skip || isRunning || pod.Flags == nil || arg.Name == "" {
+			continue
+		}
+		findings = append(findings, rule.Finding{
+			Level: rule.Warn, Field: fieldOf(component.Name, text.Show(arg.Name)),
+			Problem: "It is stored as " + text.List(component.Args.Values(arg.Name)) + ", but this node runs without it until the next upgrade.",
+			Advice:  "To apply it now, first settle any other finding on this node. Then run kubeadm upgrade node phase control-plane here.",
+		})
 	}
-	if s.fitsOnlySelf(value) {
-		return "The value is this node's own, so only a kubeadm patch on this node can keep it."
-	}
-	if field, derived := fieldFor[flag]; derived {
-		return "To keep it, store that value as " + field + unlessPatched
-	}
-	return "To keep it, store " + text.Show(flag) + " with that value in " + component.Field + ".extraArgs" + unlessPatched
+	return findings
 }
 
 func (s *Snapshot) volumeDrift(component kubeadmconfig.Component, pod Pod) []rule.Finding {
@@ -99,22 +133,16 @@ func (s *Snapshot) volumeDrift(component kubeadmconfig.Component, pod Pod) []rul
 			continue
 		}
 		source, fate := text.Show(mount.HostPath), "will drop it"
+		if mount.HostPath == "" {
+			source = "a volume that is no host path"
+		}
 		if i := slices.IndexFunc(component.Mounts, func(next Mount) bool { return next.Name == mount.Name }); i >= 0 {
 			fate = fmt.Sprintf("will mount %s at %s", text.Show(component.Mounts[i].HostPath), text.Show(component.Mounts[i].MountPath))
 		}
-		keep := "To keep it, store it in " + component.Field + ".extraVolumes" + unlessPatched
-		switch {
-		case mount.HostPath == "":
-			source, keep = "a volume that is no host path", "Only a kubeadm patch can keep it."
-		case mount.Name == "etcd-data":
-			keep = "To keep this data, store " + source + " as etcd.local.dataDir, which holds for every control-plane node" + unlessPatched
-		case component.Name == kubeadmconfig.Etcd:
-			keep = "Only a kubeadm patch can keep it."
-		}
-		findings = append(findings, rule.Finding{
+		findings = append(findings, s.adviseOnVolume(rule.Finding{
 			Level: rule.Warn, Field: component.Name + ".yaml volume " + text.Show(mount.Name), Value: mount.HostPath + "\n" + mount.MountPath,
-			Message: fmt.Sprintf("It mounts %s at %s now, but the next upgrade %s. %s%s", source, text.Show(mount.MountPath), fate, keep, s.caveat()),
-		})
+			Problem: fmt.Sprintf("It mounts %s at %s now, but the next upgrade %s.%s", source, text.Show(mount.MountPath), fate, s.caveat()),
+		}, component, mount))
 	}
 	return findings
 }
@@ -123,9 +151,10 @@ func (s *Snapshot) volumeDrift(component kubeadmconfig.Component, pod Pod) []rul
 func (s *Snapshot) caveat() string {
 	// During an upgrade the manifests are ahead of the stored version.
 	image, _, _ := strings.Cut(s.Pods[kubeadmconfig.APIServer].Image, "@")
-	running, _ := kubeadmconfig.Minor(image[strings.LastIndex(image, ":")+1:])
+	_, tag, _ := strings.Cut(path.Base(image), ":")
+	running, _ := kubeadmconfig.Minor(tag)
 	if running <= kubeadmconfig.NewestMinor && !s.Config.IsNewerThanKnown() {
 		return ""
 	}
-	return fmt.Sprintf(" But certlatch knows kubeadm only up to 1.%d, so this may be a newer one's own, and no hand edit.", kubeadmconfig.NewestMinor)
+	return fmt.Sprintf(" But certlatch knows kubeadm only up to 1.%d, so a newer one may have written this itself.", kubeadmconfig.NewestMinor)
 }

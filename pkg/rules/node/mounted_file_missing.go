@@ -22,7 +22,8 @@ lacks it. The component then exits at start. The check follows the pod's mounts 
 			if absence := s.Files[file.Value].Absence; absence != "" {
 				findings = append(findings, rule.Finding{
 					Level: rule.Deny, Field: file.Field, Value: file.Value,
-					Message: fmt.Sprintf("%s %s, so the pod with this argument would not start here. Copy it from a node that has it.", text.Show(file.Value), absence),
+					Problem: fmt.Sprintf("%s %s, so the pod with this argument would not start here.", text.Show(file.Value), absence),
+					Advice:  "Copy it from a node that has it.",
 				})
 			}
 		}

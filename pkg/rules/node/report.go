@@ -13,13 +13,20 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 )
 
-// Report returns what the node has to say of its directories. The caller adds the findings.
+// Report returns what the node has to say of its directories and its keys. The caller adds the findings.
 func (s *Snapshot) Report(now time.Time) nodereport.Report {
 	report := nodereport.Report{Version: nodereport.Version, Time: now.UTC().Truncate(time.Second), Directories: map[string]nodereport.Directory{}}
 	for dir, listing := range s.Directories {
 		if mayPublish(dir) {
 			report.Directories[dir] = s.describe(dir, listing, now)
 		}
+	}
+	report.Keys, report.Expires = s.keys(), s.earliestExpiry()
+	if served := s.Files[s.FileOf(apiServer, "tls-cert-file")].Certificates; len(served) > 0 {
+		report.Names = slices.DeleteFunc(namesIn(served[0]), func(name string) bool { return !mayPublish(name) })
+	}
+	for _, file := range slices.Sorted(maps.Keys(s.Unread)) {
+		report.Unseen = append(report.Unseen, text.Line(file))
 	}
 	return report
 }
@@ -55,6 +62,9 @@ func (s *Snapshot) describe(dir string, listing Directory, now time.Time) nodere
 			if key := s.keyOf(name, listing, now); mayPublish(path.Join(dir, key)) {
 				entry.Key = key
 			}
+			entry.Refused = slices.ContainsFunc(s.Probes, func(p Probe) bool {
+				return p.Outcome == RefusedClient && path.Clean(s.Config.HostPathOf(p.Identity.Cert)) == path.Join(dir, name)
+			})
 			described.Files[name] = entry
 		}
 	}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // These names let importers build every part of a Snapshot.
@@ -46,7 +49,7 @@ func readConfig(document string) (*Config, error) {
 		return config, nil
 	}
 	problem := slices.Concat(config.Fatal, config.Unchecked)[0]
-	return nil, fmt.Errorf("%s: %s", problem.Field, problem.Detail)
+	return nil, fmt.Errorf("%s: %s", problem.Field, strings.TrimSpace(problem.Detail+" "+problem.Advice))
 }
 
 // ConfigFilePath is where kubespray leaves the configuration from which it made the cluster.
@@ -60,7 +63,8 @@ type Snapshot struct {
 	FileConfig *Config
 	// FileError says why that file could not be read, if it is there.
 	FileError error
-	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles.
+	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles,
+	// KeyFiles and CAKeyFiles.
 	// Behind an argument's path it has the file that the pod will see there.
 	Files map[string]File
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
@@ -75,6 +79,46 @@ type Snapshot struct {
 	// Self holds this node's names and addresses, as far as its files tell.
 	Self   []string
 	Probes []Probe
+	// Offline is true if etcd was not asked.
+	Offline bool
+
+	// Kubeconfigs has an entry for each of KubeconfigFiles.
+	Kubeconfigs map[string]Kubeconfig
+	// SpareTokenKeys are the files of public keys beside the token signing key, which an edit may name next.
+	SpareTokenKeys []string
+	// Encryption is nil if the API server's encryption file could not be read.
+	Encryption         nodereport.Encryption
+	EncryptionModified time.Time
+	// Unread has the files that should have been checked, and could not be read, by their path on the node.
+	Unread map[string]Unread
+
+	// NodeName is the name that the user gave for this node. InitName and InitAddress are those in the file at ConfigFilePath.
+	NodeName, InitName, InitAddress string
+	// Facts and Overrides come from the cluster, as far as it could be read.
+	Facts     rule.Facts
+	Overrides []string
+}
+
+// Unread is why a file could not be read, and what to do about that.
+type Unread struct {
+	// Why ends the sentence "The path ...".
+	Why, Remedy string
+	// IsBroken is true if the fault is in the file, and not in the way it was looked at.
+	IsBroken bool
+}
+
+// Kubeconfig is the current context of one kubeconfig file.
+type Kubeconfig struct {
+	// Absence and Unseen are as for a File. Fault says why one that is there cannot be used.
+	Absence, Fault string
+	Unseen         bool
+	// Server is a URL. ServerName replaces its host when the certificate is checked.
+	Server, ServerName string
+	// VerifiesServer is true if it names a CA and does not skip the check. HasCertificate is false for a token or a plugin.
+	VerifiesServer, HasCertificate bool
+	CA, Cert, Key                  File
+	// CertFile and KeyFile are empty where the kubeconfig embeds them.
+	CertFile, KeyFile string
 }
 
 // EtcdServers returns the URLs that kubeadm gives this node's API server. Its default follows the node's address family.
@@ -109,6 +153,9 @@ type File struct {
 	Certificates []*x509.Certificate
 	// PublicKey is the DER public half of the private key in the file, if it has one.
 	PublicKey []byte
+	// PublicKeys are all that the API server would take from it as token keys, in DER.
+	PublicKeys [][]byte
+	Modified   time.Time
 }
 
 // Probe is the result of one request to one etcd endpoint.

@@ -1,6 +1,7 @@
 package nodereport
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -8,16 +9,48 @@ import (
 
 // Encode returns the annotation. What does not fit is left out, and so becomes unknown.
 func (r Report) Encode() string {
-	r.Directories = maps.Clone(r.Directories)
+	r.Directories, r.Findings = maps.Clone(r.Directories), slices.Clone(r.Findings)
+	// Denials first, so that warnings are cut before them.
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(a.Level, b.Level) })
 	for {
 		// Nothing in a Report can fail to encode, but for a year after 9999, which X.509 cannot express.
 		data, _ := json.Marshal(r)
 		if len(data) <= MaxBytes {
 			return string(data)
 		}
-		r.shrink()
+		if !r.dropExtras() {
+			r.shrink()
+		}
 	}
 }
+
+// dropExtras leaves out one of the parts on which no verdict on a write depends. It is false once they are all gone.
+func (r *Report) dropExtras() bool {
+	lastSentence := -1
+	for i, finding := range r.Findings {
+		if finding.Problem != "" {
+			lastSentence = i
+		}
+	}
+	switch {
+	case lastSentence >= 0:
+		for i := lastSentence / 2; i <= lastSentence; i++ {
+			r.Findings[i].Problem = ""
+		}
+	case r.Names != nil:
+		r.Names = nil
+	case r.Keys != nil || r.Unseen != nil:
+		r.Keys, r.Unseen, r.Cut = nil, nil, true
+	case len(r.Findings) > fewFindings:
+		r.Findings, r.Cut = r.Findings[:max(len(r.Findings)/2, fewFindings)], true
+	default:
+		return false
+	}
+	return true
+}
+
+// So many findings stay even at the cost of file names, so that a node with a fault never looks healthy.
+const fewFindings = 5
 
 // shrink halves the longest list.
 func (r *Report) shrink() {
@@ -30,7 +63,7 @@ func (r *Report) shrink() {
 	}
 	switch {
 	case len(r.Findings) > most:
-		r.Findings = r.Findings[:len(r.Findings)/2]
+		r.Findings, r.Cut = r.Findings[:len(r.Findings)/2], true
 	case most <= 1:
 		delete(r.Directories, longest)
 	default:

@@ -1,11 +1,13 @@
-// Package nodereport is what a control-plane node says of its own etcd files, in an annotation on its Node.
-// A report holds names, dates and rule IDs, and never a file's content.
+// Package nodereport is what a control-plane node says of its files, in an annotation on its Node.
+// A report holds names, dates, findings and digests, and never a key.
 package nodereport
 
 import (
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -35,6 +37,17 @@ type Report struct {
 	Findings    []Finding            `json:"findings,omitempty"`
 	// IntervalSeconds is set by a reporter that keeps running, and is how often it looks.
 	IntervalSeconds float64 `json:"intervalSeconds,omitempty"`
+
+	// The rest is absent from the reports of release 0.2.0.
+	Keys *Keys `json:"keys,omitempty"`
+	// Names are those in the API server's certificate.
+	Names []string `json:"names,omitempty"`
+	// Expires is when the first certificate expires that a component uses, and that does not rotate by itself.
+	Expires time.Time `json:"expires,omitzero"`
+	// Unseen are the files that the reporter had to check, and could not read.
+	Unseen []string `json:"unseen,omitempty"`
+	// Cut is true if keys or findings were left out to make the report fit.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // Directory lists the names that resolve to a regular file. One that does not exist is complete and empty.
@@ -51,17 +64,22 @@ type File struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// Key names the file beside it that holds its key. It is set only on a client certificate from the configured CA.
 	Key string `json:"key,omitempty"`
+	// Refused is true if etcd refused this certificate.
+	Refused bool `json:"refused,omitempty"`
 	// Priority decides which names stay where not all fit. The highest do.
 	Priority int `json:"-"`
 }
 
-// Finding is one of preflight's, without its message.
+// Finding is one of preflight's, without its advice.
 type Finding struct {
 	Rule  string `json:"rule"`
 	Level string `json:"level"`
 	Field string `json:"field"`
 	// ConfigDigest is that of the part of the configuration that it rests on.
 	ConfigDigest string `json:"configDigest"`
+	// Problem is what the node saw, and KeyOf ties a key's finding to its certificate's. Either may be absent.
+	Problem string `json:"problem,omitempty"`
+	KeyOf   string `json:"keyOf,omitempty"`
 }
 
 // Parse returns nil for an annotation that is absent, too large, unreadable or of another version.
@@ -70,7 +88,20 @@ func Parse(annotation string) *Report {
 	if len(annotation) > MaxBytes || json.Unmarshal([]byte(annotation), &report) != nil || report.Version != Version {
 		return nil
 	}
+	// An offset such as +24:00 can be read, but not written again.
+	report.Time = report.Time.UTC()
+	if year := report.Time.Year(); year < 0 || year > 9999 {
+		return nil
+	}
+	for _, directory := range report.Directories {
+		maps.DeleteFunc(directory.Files, func(name string, _ File) bool { return !IsName(name) })
+	}
 	return &report
+}
+
+// IsName reports whether a name is one element of a path. Any other could count twice, or lead to another directory.
+func IsName(name string) bool {
+	return name != "" && name != "." && name != ".." && !strings.Contains(name, "/")
 }
 
 // CountsAt reports whether there is a report, and whether it is recent enough to be evidence.
@@ -129,4 +160,19 @@ func (r *Report) Lookup(file string, now time.Time) (File, Presence) {
 		return entry, Unknown
 	}
 	return entry, Expired
+}
+
+// Doubt says what speaks against a file of which Lookup knows nothing, or is empty. That is too weak to deny on, and
+// strong enough to stop a write. It ends a sentence that starts with the node's name.
+func (r *Report) Doubt(file string, now time.Time) string {
+	if r == nil {
+		return ""
+	}
+	switch entry, then := r.Lookup(file, r.Time); {
+	case then == Missing && !r.CountsAt(now):
+		return "lacked it in its last report, of " + r.Time.Format(time.DateOnly)
+	case then != Unknown && !entry.Expires.IsZero() && !entry.Expires.After(now):
+		return "reported that its copy would expire on " + entry.Expires.UTC().Format(time.DateOnly)
+	}
+	return ""
 }

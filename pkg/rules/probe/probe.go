@@ -17,10 +17,13 @@ type Outcome struct {
 }
 
 // Rules returns the one rule.
-func Rules() []rule.Rule[*Outcome] { return []rule.Rule[*Outcome]{webhookNotAnswering} }
+func Rules() []rule.Rule[*Outcome] { return rule.WithMessages(webhookNotAnswering) }
 
 // Each of the webhook's findings, denied or not, has its rule's ID in brackets.
 var ourFinding = regexp.MustCompile(`\[(config|serving)-[a-z-]+\] `)
+
+// Answered reports whether the webhook had its say.
+func (o *Outcome) Answered() bool { return slices.ContainsFunc(o.Replies, ourFinding.MatchString) }
 
 var webhookNotAnswering = rule.Rule[*Outcome]{
 	Info: rule.Info{
@@ -32,12 +35,12 @@ stores nothing. It needs the right to patch the guarded object. The usual causes
 not match the pods' certificate, a network policy, and a forgotten bypass label.`,
 	},
 	State: func(outcome *Outcome, _ rule.Env) []rule.Finding {
-		if slices.ContainsFunc(outcome.Replies, ourFinding.MatchString) {
+		if outcome.Answered() {
 			return nil
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "webhook",
-			Message: "A faulty dry-run write drew no finding, so certlatch is not judging this object. " + outcome.Suspect,
+			Problem: "A faulty dry-run write drew no finding, so certlatch is not judging this object.", Advice: outcome.Suspect,
 		}}
 	},
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 )
 
@@ -25,8 +26,22 @@ type Node struct {
 	HasArgs                    bool
 	TLSSANs                    []string
 	ServiceCIDR, ClusterDomain string
-	// Report is what the node says of its etcd files, or nil.
+	// Settings are those that k3s or RKE2 servers must share, after defaults, by flag name.
+	Settings map[string]string
+	// EncryptionState is the stage and the hash of such a server's encryption configuration. It is never printed.
+	EncryptionState string
+	// Report is what the node says of its files, or nil.
 	Report *nodereport.Report
+	// NotReady is true if the Node has a Ready condition, and that is not True.
+	NotReady bool
+}
+
+// Discovery is what kube-public/cluster-info tells a node that joins.
+type Discovery struct {
+	// Server is a URL, and empty if cluster-info is unknown.
+	Server string
+	// CAs are the digests of the CAs' public keys.
+	CAs []string
 }
 
 // Facts is what is known of a cluster. The zero value knows nothing. Facts never change once made.
@@ -35,6 +50,7 @@ type Facts struct {
 	founder                     string
 	founderGone, hasClusterInfo bool
 	hosts                       map[string]string
+	discovery                   Discovery
 }
 
 // kubeadm init registers the first Node, then creates cluster-info.
@@ -91,10 +107,36 @@ func (f Facts) FounderGone() bool { return f.founderGone }
 
 // MadeByKubeadm reports whether the cluster has what kubeadm init leaves, and no k3s or RKE2 server.
 func (f Facts) MadeByKubeadm() bool {
-	isRancher := func(node Node) bool {
-		return strings.Contains(node.Version, "+k3s") || strings.Contains(node.Version, "+rke2")
+	return f.hasClusterInfo && len(f.controlPlane) > 0 && !slices.ContainsFunc(f.servers, Node.IsK3sOrRKE2)
+}
+
+// IsK3sOrRKE2 goes by the version.
+func (n Node) IsK3sOrRKE2() bool {
+	return strings.Contains(n.Version, "+k3s") || strings.Contains(n.Version, "+rke2")
+}
+
+// WithDiscovery returns the facts with the content of cluster-info.
+func (f Facts) WithDiscovery(discovery Discovery) Facts {
+	f.discovery = discovery
+	return f
+}
+
+// Discovery returns the content of cluster-info.
+func (f Facts) Discovery() Discovery { return f.discovery }
+
+// NoteOnDownNodes ends a message that rests on these nodes' reports. It starts with a space, and is empty if none is down.
+func (f Facts) NoteOnDownNodes(names ...string) string {
+	var down []string
+	for _, name := range names {
+		i, found := slices.BinarySearchFunc(f.servers, name, func(node Node, name string) int { return cmp.Compare(node.Name, name) })
+		if found && f.servers[i].NotReady && !slices.Contains(down, name) {
+			down = append(down, name)
+		}
 	}
-	return f.hasClusterInfo && len(f.controlPlane) > 0 && !slices.ContainsFunc(f.servers, isRancher)
+	if len(down) == 0 {
+		return ""
+	}
+	return " " + text.List(down) + text.ByCount(down, " is", " are") + " down (NotReady). If a node is gone for good, deleting its Node settles this."
 }
 
 // NodeAt returns the name of the one server that has this name, short name or address, or "".
@@ -102,3 +144,17 @@ func (f Facts) NodeAt(host string) string { return f.hosts[hostname.Canonical(ho
 
 // Hosts yields every name, short name and address of a server, in lower case and in no order.
 func (f Facts) Hosts() iter.Seq[string] { return maps.Keys(f.hosts) }
+
+// CertificatesWithout returns the control-plane nodes that report an API server certificate without a name, and
+// those whose certificate is unknown.
+func (f Facts) CertificatesWithout(host string, now time.Time) (lacking, unknown []string) {
+	for _, node := range f.controlPlane {
+		switch {
+		case !node.Report.CountsAt(now) || len(node.Report.Names) == 0:
+			unknown = append(unknown, node.Name)
+		case !hostname.Covers(node.Report.Names, host):
+			lacking = append(lacking, node.Name)
+		}
+	}
+	return lacking, unknown
+}

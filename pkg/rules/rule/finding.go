@@ -1,9 +1,12 @@
 package rule
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
 )
 
 // Finding is one fault. Its rule, Field and Value identify it.
@@ -27,7 +30,7 @@ type Finding struct {
 	Repair, PairedRepair Repair
 	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
 	KeyOf string
-	// Nodes are those at fault, separated by commas, in a finding that compares servers.
+	// Nodes are those at fault, separated by commas, in a finding that a node reported or that compares servers.
 	Nodes string
 	// Line is where the configuration's text does not parse, or zero.
 	Line int
@@ -49,6 +52,18 @@ func (f Finding) AdviceAndCommands() string {
 		return f.Advice
 	}
 	return f.Advice + " Run: " + strings.ReplaceAll(f.Commands, "\n", " && ")
+}
+
+// TiePair makes one problem of the findings on a certificate and on its key, if there are both.
+func TiePair(findings []Finding, pair kubeadmconfig.Identity) {
+	about := func(file kubeadmconfig.Setting) int {
+		return slices.IndexFunc(findings, func(f Finding) bool { return f.Field == file.Field })
+	}
+	if cert, key := about(pair.Cert), about(pair.Key); cert >= 0 && key >= 0 && cert != key {
+		findings[key].KeyOf = pair.Cert.Field
+		field := pair.Key.Field[strings.LastIndexAny(pair.Key.Field, ". ")+1:]
+		findings[cert].Problem += " The same holds for its key in " + field + ", " + text.Show(path.Base(pair.Key.Value)) + "."
+	}
 }
 
 // Repair is an edit that ends a finding. An empty To removes the value.

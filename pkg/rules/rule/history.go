@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"maps"
 	"sync"
 	"time"
 )
@@ -16,6 +17,8 @@ type Signing struct {
 	Issuer  Digest
 	// Writer is the field manager that owns tls.crt.
 	Writer string
+	// Revision is the Secret's resourceVersion, or zero if that is unknown.
+	Revision uint64
 }
 
 // Stored is a Signing and the time at which it was seen stored.
@@ -35,8 +38,9 @@ const (
 // History remembers the certificates that one Secret has held. The zero value is empty and ready,
 // a nil one reads as empty, and all methods are safe for concurrent use.
 type History struct {
-	mu           sync.RWMutex
-	known        map[Digest]struct{}
+	mu sync.RWMutex
+	// known has the revision at which each certificate was first seen.
+	known        map[Digest]uint64
 	certificates ring[Digest]
 	recent       ring[Stored]
 	refused      map[string]time.Time
@@ -52,12 +56,12 @@ func (h *History) Record(signing Signing, now time.Time) {
 		return
 	}
 	if h.known == nil {
-		h.known = map[Digest]struct{}{}
+		h.known = map[Digest]uint64{}
 	}
 	if oldest, full := h.certificates.push(signing.Certificate, maxCertificates); full {
 		delete(h.known, oldest)
 	}
-	h.known[signing.Certificate] = struct{}{}
+	h.known[signing.Certificate] = signing.Revision
 	h.recent.push(Stored{signing, now}, maxRecent)
 }
 
@@ -73,14 +77,25 @@ func (h *History) RecordRefusal(writer string, now time.Time) {
 }
 
 // Held reports whether the Secret has held this certificate.
-func (h *History) Held(certificate Digest) bool {
+func (h *History) Held(certificate Digest) bool { return h.HeldBy(certificate, 0) }
+
+// HeldBy reports whether the Secret had held this certificate by a revision, or ever if that is zero.
+// After a restore of etcd, a certificate from a later revision is the newer one, and no replay.
+func (h *History) HeldBy(certificate Digest, revision uint64) bool {
 	if h == nil {
 		return false
 	}
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	_, known := h.known[certificate]
-	return known
+	first, known := h.known[certificate]
+	return known && (revision == 0 || first <= revision)
+}
+
+// ForgetAfter drops the certificates that a restore of etcd to this revision has undone.
+func (h *History) ForgetAfter(revision uint64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	maps.DeleteFunc(h.known, func(_ Digest, first uint64) bool { return first > revision })
 }
 
 // Since returns the certificates with this content that were stored after a time, oldest first.

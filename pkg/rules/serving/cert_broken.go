@@ -20,7 +20,7 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		if secret.loads() && secret.isPremature(env.Now) {
 			return []rule.Finding{{
 				Level: rule.Warn, Field: certificateField, Value: hex.EncodeToString(secret.signing.Certificate[:]),
-				Message: "The certificate " + describePremature(secret),
+				Problem: "The certificate " + describePremature(secret), Advice: checkClock,
 			}}
 		}
 		if secret.loads() {
@@ -28,25 +28,27 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: secret.faultyField, Value: hex.EncodeToString(secret.pairSum[:]),
-			Message: secret.fault + ", so the servers could not complete a TLS handshake. Store a matching pair, encoded in base64 once.",
+			Problem: secret.fault + ", so the servers could not complete a TLS handshake.", Advice: "Store a matching pair, encoded in base64 once.",
 		}}
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
 		if !stored.usableAt(env.Now) || !proposed.loads() || proposed.usableAt(env.Now) {
 			return nil
 		}
-		fault := "expired on " + date(proposed.certificate.notAfter) + ", which clients would refuse. Keep the stored one."
+		fault, advice := "expired on "+date(proposed.certificate.notAfter)+", which clients would refuse.", "Keep the stored one."
 		if proposed.isPremature(env.Now) {
-			fault = describePremature(proposed)
+			fault, advice = describePremature(proposed), checkClock
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(proposed.signing.Certificate[:]),
-			Message: describeWriter(env) + " replaces a valid certificate with one that " + fault,
+			Problem: describeWriter(env) + " replaces a valid certificate with one that " + fault, Advice: advice,
 		}}
 	},
 }
 
+const checkClock = "Check the clock of the machine that signed it."
+
 func describePremature(secret *Secret) string {
 	return "is not valid before " + secret.certificate.notBefore.UTC().Format(time.RFC3339) +
-		", so clients refuse it until then. Check the clock of the machine that signed it."
+		", so clients refuse it until then."
 }

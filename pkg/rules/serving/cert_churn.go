@@ -44,8 +44,9 @@ managedFields or a server's field manager has no @node, the rule only warns. It 
 		}
 		return []rule.Finding{{
 			Level: level, Field: certificateField, Value: proposed.joinedNames(),
-			Message: fmt.Sprintf("%s signs the same names and key again, after at least %d such certificates in a minute. %s%s",
-				describeWriter(env), len(recent), resigningCause(proposed, env).cure, versionNote(env.Facts)),
+			Problem: fmt.Sprintf("%s signs the same names and key again, after at least %d such certificates in a minute.%s",
+				describeWriter(env), len(recent), versionNote(env.Facts)),
+			Advice: resigningCause(proposed, env).cure,
 		}}
 	},
 }

@@ -33,8 +33,9 @@ A server's write is never denied by this rule, nor one that replaces a broken, e
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: env.Writer,
-			Message: fmt.Sprintf("%s replaces the pair, but servers replaced %d of its pairs in the last 10 minutes and would do so again. %s",
-				describeWriter(env), replaced, useStatic),
+			Problem: fmt.Sprintf("%s replaces the pair, but servers replaced %d of its pairs in the last 10 minutes and would do so again.",
+				describeWriter(env), replaced),
+			Advice: useStatic,
 		}}
 	},
 }

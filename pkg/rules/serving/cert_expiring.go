@@ -7,24 +7,30 @@ import (
 var certExpiring = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-cert-expiring",
-		Levels:  []rule.Level{rule.Warn},
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The certificate expires within 30 days, or has expired.",
-		Doc:     `Servers renew 90 or 120 days ahead, so renewal is failing, the lifetime is very short, or the certificate is static.`,
+		Doc: `Servers renew 90 or 120 days ahead, so renewal is failing, the lifetime is very short, or the certificate is static.
+
+A stored certificate that has expired is a denial in scan, because clients refuse it. In a write it is only a warning, because a server
+that starts writes its cached copy before it renews it.`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		if secret.certificate == nil || secret.certificate.notAfter.After(env.Now.Add(rule.ExpiryNotice)) {
 			return nil
 		}
-		tense, fix := "expires", "Restart a server to renew it, and read its log if that fails."
+		level, tense, fix := rule.Warn, "expires", "Restart a server to renew it, and read its log if that fails."
 		if secret.certificate.notAfter.Before(env.Now) {
 			tense = "expired"
+			if env.Inspecting {
+				level = rule.Deny
+			}
 		}
 		if secret.static {
-			fix = "It is static, so no server renews it: replace it."
+			fix = "Replace it yourself: it is static, so no server renews it."
 		}
 		return []rule.Finding{{
-			Level: rule.Warn, Field: certificateField, Value: date(secret.certificate.notAfter),
-			Message: "The certificate " + tense + " on " + date(secret.certificate.notAfter) + ". " + fix,
+			Level: level, Field: certificateField, Value: date(secret.certificate.notAfter),
+			Problem: "The certificate " + tense + " on " + date(secret.certificate.notAfter) + ".", Advice: fix,
 		}}
 	},
 }

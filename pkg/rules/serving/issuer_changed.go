@@ -26,8 +26,9 @@ the Secret came from another cluster.`,
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: certificateField, Value: hex.EncodeToString(proposed.signing.Issuer[:]),
-			Message: fmt.Sprintf("%s changes the issuer from %s to %s. Unless this is a CA rotation, compare the servers' CA files.",
+			Problem: fmt.Sprintf("%s changes the issuer from %s to %s.",
 				describeWriter(env), text.Show(stored.certificate.issuer), issuer),
+			Advice: "Unless this is a CA rotation, compare the servers' CA files.",
 		}}
 	},
 }

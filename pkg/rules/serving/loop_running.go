@@ -33,7 +33,7 @@ const (
 )
 
 // LoopRule returns the rule that needs an Observation, and so runs only in scan.
-func LoopRule() rule.Rule[*Observation] { return loopRunning }
+func LoopRule() rule.Rule[*Observation] { return rule.WithMessages(loopRunning)[0] }
 
 var loopRunning = rule.Rule[*Observation]{
 	Info: rule.Info{
@@ -42,7 +42,7 @@ var loopRunning = rule.Rule[*Observation]{
 		Summary: "While scan watches, the serving Secret gets three or more new pairs without a new name.",
 		Doc: `The finding gives the rate, the writers, the kind of loop and its cure. Servers that join also write in a burst,
 so only the pairs since the last new name count. They must be spread over half of the time that scan watches, or come at one
-a second for 1.5 s or more. A loop that is slower than one a second needs a longer --observe, and one that the webhook has braked stores nothing to see.`,
+a second for 1.5 s or more. A loop that is slower than one a second needs a longer --observe, and one that the webhook holds back stores nothing to see.`,
 	},
 	State: func(o *Observation, env rule.Env) []rule.Finding {
 		pairs := o.pairsSinceTheLastNewName()
@@ -53,8 +53,9 @@ a second for 1.5 s or more. A loop that is slower than one a second needs a long
 		rate := float64(len(pairs)-1) / span(pairs).Seconds()
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: cause.kind,
-			Message: fmt.Sprintf("%s (%s): %.1f certificates a second, written by %s. %s",
-				o.describeState(pairs), cause.kind, rate, describeWriters(pairs, env.Facts), cause.cure),
+			Problem: fmt.Sprintf("%s (%s): %.1f certificates a second, written by %s.",
+				o.describeState(pairs), cause.kind, rate, describeWriters(pairs, env.Facts)),
+			Advice: cause.cure,
 		}}
 	},
 }

@@ -9,6 +9,9 @@ import (
 
 // Remember takes a stored version into a history. before is the version that it replaced, or nil if that is unknown.
 func Remember(history *rule.History, before, after *Secret, now time.Time) {
+	if before != nil && after.signing.Revision != 0 && after.signing.Revision < before.signing.Revision {
+		history.ForgetAfter(after.signing.Revision)
+	}
 	if after.loads() {
 		history.Record(after.signing, now)
 	}

@@ -22,7 +22,8 @@ is too large for some clients.`,
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField,
-			Message: fmt.Sprintf("It lists %d names, and some clients refuse a large certificate. Start the servers with --tls-san-security, then prune.", len(secret.names)),
+			Problem: fmt.Sprintf("It lists %d names, and some clients refuse a large certificate.", len(secret.names)),
+			Advice:  "Start the servers with --tls-san-security. Then certlatch scan --names prints the command that prunes the names.",
 		}}
 	},
 }

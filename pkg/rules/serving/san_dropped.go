@@ -38,24 +38,26 @@ server needs, cures a loop and always passes. A name that a wildcard covers is n
 			if isWildcard(loss.name) && need == "" && loss.field == namesField {
 				continue
 			}
-			level, rest := rule.Deny, ""
+			level, rest, advice := rule.Deny, "", ""
 			switch {
 			case stored.static || proposed.static:
-				level, rest = rule.Warn, "and servers do not add names to a static certificate. Make sure that no client uses it."
+				level, rest, advice = rule.Warn, "and servers do not add names to a static certificate.", "Make sure that no client uses it."
 			case need != "":
-				rest = "but " + need + ", so clients would fail until a server puts it back. Keep it, or first take it out of the servers' configuration."
+				rest = "but " + need + ", so clients would fail until a server puts it back."
+				advice = "Keep it, or first take it out of the servers' configuration."
 			case env.WriterIsNoServer() && env.History.PutBack(hostname.Canonical(loss.name), env.Now.Add(-putBackWindow)):
-				rest = "but it was dropped in the last day and a server put it back, so something uses it. Keep it, and have tools leave these annotations alone."
+				rest = "but it was dropped in the last day and a server put it back, so something uses it."
+				advice = "Keep it, and have tools leave these annotations alone."
 			case mixed != "":
-				rest = "while the servers' versions differ (" + mixed + "), and one may put it back. Prune names once the upgrade is done."
+				rest, advice = "while the servers' versions differ ("+mixed+"), and one may put it back.", "Prune names once the upgrade is done."
 			case len(env.Facts.Servers()) == 0:
-				rest = "and no server is known, so nothing shows that it is unused. Keep it."
+				rest, advice = "and no server is known, so nothing shows that it is unused.", "Keep it."
 			default:
-				level, rest = rule.Warn, "and no server needs it. Make sure that no client uses it."
+				level, rest, advice = rule.Warn, "and no server needs it.", "Make sure that no client uses it."
 			}
 			findings = append(findings, rule.Finding{
 				Level: level, Field: loss.field, Value: hostname.Canonical(loss.name),
-				Message: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), rest),
+				Problem: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), rest), Advice: advice,
 			})
 		}
 		return findings

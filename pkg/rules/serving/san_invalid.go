@@ -32,7 +32,7 @@ A server that re-creates a deleted Secret from its cache is only warned, so that
 			findings = append(findings, rule.Finding{
 				Level: level, Field: namesField, Value: name, FormerValue: text.AsFormerlyRead(name),
 				Repair:  rule.Repair{Field: namesField, From: name, Proven: true},
-				Message: text.Show(name) + fault + " would re-sign without end. Remove the annotation, and add names with --tls-san.",
+				Problem: text.Show(name) + fault + " would re-sign without end.", Advice: "Remove the annotation, and add names with --tls-san.",
 			})
 		}
 		return findings

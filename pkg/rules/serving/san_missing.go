@@ -37,7 +37,7 @@ only what is stored, and writes of a static certificate, to which no server adds
 			}
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: certificateField, Value: name,
-				Message: "The certificate lacks " + text.Show(name) + ", but " + need.reason + ". " + fix,
+				Problem: "The certificate lacks " + text.Show(name) + ", but " + need.reason + ".", Advice: fix,
 			})
 		}
 		return findings

@@ -19,7 +19,8 @@ else causes a signing.`,
 			if secret.certificate != nil && !secret.certificate.names.covers(name) && !secret.invalid(name) {
 				findings = append(findings, rule.Finding{
 					Level: rule.Warn, Field: namesField, Value: name,
-					Message: text.Show(name) + " is listed but not in the certificate, so clients that use it fail. Remove the annotation, and add the name with --tls-san.",
+					Problem: text.Show(name) + " is listed but not in the certificate, so clients that use it fail.",
+					Advice:  "Remove the annotation, and add the name with --tls-san.",
 				})
 			}
 		}

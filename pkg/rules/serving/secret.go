@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,6 +72,7 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 		Issuer:      digest(leaf.RawIssuer, leaf.AuthorityKeyId),
 		Writer:      writer,
 	}
+	secret.signing.Revision, _ = strconv.ParseUint(object.ResourceVersion, 10, 64)
 	return secret
 }
 

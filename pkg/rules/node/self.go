@@ -10,14 +10,14 @@ import (
 	"github.com/certlatch/certlatch/internal/model/pkiname"
 )
 
-// isOwn reports whether a value on this node differs from the stored one only in being this node's:
+// differsOnlyByNode reports whether a value on this node differs from the stored one only in being this node's:
 // its own file or address where the stored configuration has another node's.
-func (s *Snapshot) isOwn(local, stored string) bool {
+func (s *Snapshot) differsOnlyByNode(local, stored string) bool {
 	if local == "" || stored == "" {
 		return false
 	}
 	if !strings.HasPrefix(local, "/") {
-		return s.isOwnAddress(local, stored)
+		return s.differsOnlyByAddress(local, stored)
 	}
 	ours, theirs := pkiname.Parse(local), pkiname.Parse(stored)
 	if ours.Dir != theirs.Dir || ours.Suffix != theirs.Suffix || ours.Prefix != theirs.Prefix {
@@ -27,7 +27,7 @@ func (s *Snapshot) isOwn(local, stored string) bool {
 	return ours.Prefix != "" && s.has(local) || s.isSelf(ours.Host) || s.isSelf(ours.Stem)
 }
 
-func (s *Snapshot) isOwnAddress(local, stored string) bool {
+func (s *Snapshot) differsOnlyByAddress(local, stored string) bool {
 	ours, theirs := hostname.Of(local), hostname.Of(stored)
 	return s.isSelf(ours) && !hostname.IsLocal(theirs) && strings.Replace(local, ours, theirs, 1) == stored
 }

@@ -29,15 +29,15 @@ const (
 	writeTimeout = 10 * time.Second
 )
 
-// gate bounds the time and memory that requests take. Large bodies have their own lane,
+// limiter bounds the time and memory that requests take. Large bodies have their own lane,
 // so that a flood of them cannot hold up the usual ones.
-type gate struct {
+type limiter struct {
 	small, large, work *semaphore.Weighted
 	buffers            sync.Pool
 }
 
-func newGate() *gate {
-	return &gate{
+func newLimiter() *limiter {
+	return &limiter{
 		small:   semaphore.NewWeighted(smallReaders),
 		large:   semaphore.NewWeighted(largeReaders),
 		work:    semaphore.NewWeighted(workers),
@@ -61,7 +61,7 @@ var (
 )
 
 // admit reads the body and calls handle with it, which must not keep it.
-func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(body []byte) *httpError) *httpError {
+func (l *limiter) admit(w http.ResponseWriter, r *http.Request, handle func(body []byte) *httpError) *httpError {
 	// These fail only on a writer that has no connection, and so no peer to wait for.
 	connection := http.NewResponseController(w)
 	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
@@ -78,10 +78,10 @@ func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(body []
 		return tooLarge
 	}
 
-	readers, body := g.large, new(bytes.Buffer)
+	readers, body := l.large, new(bytes.Buffer)
 	if r.ContentLength >= 0 && r.ContentLength <= smallBodyBytes {
-		readers, body = g.small, g.buffers.Get().(*bytes.Buffer)
-		defer g.buffers.Put(body)
+		readers, body = l.small, l.buffers.Get().(*bytes.Buffer)
+		defer l.buffers.Put(body)
 	}
 	if !enter(r.Context(), readers) {
 		return busy
@@ -94,10 +94,10 @@ func (g *gate) admit(w http.ResponseWriter, r *http.Request, handle func(body []
 		return readFailure(err)
 	}
 
-	if !enter(r.Context(), g.work) {
+	if !enter(r.Context(), l.work) {
 		return busy
 	}
-	defer g.work.Release(1)
+	defer l.work.Release(1)
 	return handle(body.Bytes())
 }
 

@@ -18,15 +18,15 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
-// probeAll asks each endpoint, in parallel, as kubeadm and as the API server would.
-func (r *reader) probeAll(ctx context.Context, timeout time.Duration) []node.Probe {
+// askEtcd asks each endpoint, in parallel, as kubeadm and as the API server would.
+func (r *reader) askEtcd(ctx context.Context, timeout time.Duration) []node.Probe {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	probes := r.plan()
 	var running sync.WaitGroup
 	for i := range probes {
-		running.Go(func() { r.probe(ctx, &probes[i]) })
+		running.Go(func() { r.ask(ctx, &probes[i]) })
 	}
 	running.Wait()
 	return probes
@@ -46,7 +46,7 @@ func (r *reader) plan() []node.Probe {
 	servers := r.EtcdServers()
 	if external := r.Config.External; external != nil {
 		add("etcd.external.endpoints", external.Endpoints, r.Config.KubeadmClient())
-		add("etcd.external.httpEndpoints", external.HTTPEndpoints, r.Config.KubeadmClient())
+		add(node.HTTPEndpointsField, external.HTTPEndpoints, r.Config.KubeadmClient())
 	} else {
 		add(servers.Field, strings.Split(servers.Value, ","), r.Config.KubeadmClient())
 	}
@@ -67,7 +67,7 @@ func (r *reader) greetingFor(endpoint string) greeting {
 	return getVersion
 }
 
-// isUsable is false for files that do not load. Other checks report those, and a probe would add only noise.
+// isUsable is false for files that do not load. Other checks report those, and asking etcd would add only noise.
 func (r *reader) isUsable(identity kubeadmconfig.Identity) bool {
 	chain, key := r.Files[identity.Cert.Value].Certificates, r.Files[identity.Key.Value].PublicKey
 	return (identity.CA.Value == "" || len(r.Files[identity.CA.Value].Certificates) > 0) &&
@@ -93,7 +93,7 @@ func (r *reader) tlsConfig(identity kubeadmconfig.Identity, host string) *tls.Co
 	return config
 }
 
-func (r *reader) probe(ctx context.Context, probe *node.Probe) {
+func (r *reader) ask(ctx context.Context, probe *node.Probe) {
 	endpoint := strings.TrimSpace(probe.Endpoint)
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint

@@ -8,6 +8,8 @@ import (
 )
 
 // Objections returns the IDs of the rules that would find something new if kubeadm uploaded a file over the stored configuration.
+//
+// Deprecated: It knows no policy and no overrides. Call rules.Evaluate with the file as the proposed object.
 func Objections(stored, file *kubeadmconfig.Config, env rule.Env) []string {
 	// kubeadm stores only what it understood, and adds the port.
 	uploaded := *file

@@ -1,0 +1,82 @@
+package output
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules"
+)
+
+// problem is one fault, as a reader counts them.
+type problem struct {
+	rules.Result
+	// seenOn are the nodes that reported it in the same words.
+	seenOn []string
+	// confirmedBy are the nodes' own findings on a fault in kubeadm-config.
+	confirmedBy []*problem
+}
+
+// problemsIn joins what is one fault: a certificate and its key, what several nodes saw alike, and a stored path with the nodes that lack it.
+func problemsIn(results rules.Results) []*problem {
+	type sentence struct {
+		rule, field, problem string
+		action               rules.Action
+	}
+	var problems []*problem
+	reported, deniedFields := map[sentence]*problem{}, map[string]*problem{}
+	for _, r := range results {
+		p, said := &problem{Result: r}, sentence{r.Rule, r.Field, r.Problem, r.Action}
+		switch {
+		case r.Object != rules.NodeRef(r.Nodes):
+			problems = append(problems, p)
+			if r.Action == rules.Deny && deniedFields[r.Field] == nil {
+				deniedFields[r.Field] = p
+			}
+		case reported[said] != nil:
+			reported[said].seenOn = append(reported[said].seenOn, r.Nodes)
+		case r.ConfirmsStored && deniedFields[r.Field] != nil:
+			p.seenOn, reported[said] = []string{r.Nodes}, p
+			deniedFields[r.Field].confirmedBy = append(deniedFields[r.Field].confirmedBy, p)
+		default:
+			p.seenOn, reported[said] = []string{r.Nodes}, p
+			problems = append(problems, p)
+		}
+	}
+	return problems
+}
+
+// subject is the object, or the nodes, that a problem is about.
+func (p *problem) subject() string {
+	if len(p.seenOn) > 1 {
+		return text.Line("node/" + strings.Join(slices.Compact(p.seenOn), ","))
+	}
+	return text.Line(p.Object.Name)
+}
+
+func (o Outcome) count() (denied, warned int) {
+	for _, part := range o.Parts {
+		for _, p := range problemsIn(part.Results.Problems()) {
+			if p.Action == rules.Deny {
+				denied++
+			} else {
+				warned++
+			}
+		}
+	}
+	return denied, warned
+}
+
+// commands returns those of a result's advice, pointed at the cluster that was scanned.
+func (o Outcome) commands(result rules.Result) []string {
+	var commands []string
+	for command := range strings.Lines(result.Commands) {
+		command = text.Line(strings.TrimSuffix(command, "\n"))
+		commands = append(commands, strings.ReplaceAll(command, "kubectl ", "kubectl"+o.ClusterFlags+" "))
+	}
+	return commands
+}
+
+func nodesIn(result rules.Result) []string {
+	return strings.FieldsFunc(text.Line(result.Nodes), func(r rune) bool { return r == ',' })
+}

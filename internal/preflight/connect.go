@@ -1,0 +1,94 @@
+package preflight
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/certlatch/certlatch/internal/source/cluster"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+func (p *Preflight) storedInCluster(ctx context.Context) (stored *corev1.ConfigMap, err error) {
+	err = p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
+		if stored, err = client.Get(ctx, rules.Ref{Kind: rules.KindConfigMap, Name: rules.KubeadmConfig}); err != nil {
+			return fmt.Errorf("cannot get %s from the API server (--config takes it from a file): %w", rules.KubeadmConfig, err)
+		}
+		return nil
+	})
+	return stored, err
+}
+
+// facts tell the checks which addresses are other servers'. The checks also work without them.
+func (p *Preflight) facts(ctx context.Context) (facts rule.Facts) {
+	_ = p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
+		facts = client.Facts(ctx)
+		return nil
+	})
+	return facts
+}
+
+// call makes a request. Where the default admin.conf is refused, it tries kubelet.conf, which rotates by itself.
+func (p *Preflight) call(ctx context.Context, request func(context.Context, *cluster.Client) error) (err error) {
+	if p.client == nil {
+		if p.client, err = p.connect(p.Kubeconfig); err != nil {
+			return err
+		}
+	}
+	err = p.try(ctx, p.client, request)
+	if p.KubeconfigIsGiven || !isRefusal(err) {
+		return err
+	}
+	if asKubelet, connectErr := p.connect(node.KubeletKubeconfig); connectErr == nil && p.try(ctx, asKubelet, request) == nil {
+		p.client = asKubelet
+		return nil
+	}
+	return err
+}
+
+// Where one API server has a token key of its own, a request fails or not by which of them it reaches. That is
+// just when the report is needed.
+const maxDials = 10
+
+func (p *Preflight) try(ctx context.Context, client *cluster.Client, request func(context.Context, *cluster.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
+	defer cancel()
+	err := request(ctx, client)
+	for dials := 1; apierrors.IsUnauthorized(err) && dials < maxDials; dials++ {
+		client.Reconnect()
+		err = request(ctx, client)
+	}
+	return err
+}
+
+func isRefusal(err error) bool {
+	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	alert, isNetwork := errors.AsType[*net.OpError](err)
+	return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || distrusted || isNetwork && alert.Op == "remote error"
+}
+
+func (p *Preflight) connect(kubeconfig string) (*cluster.Client, error) {
+	var config *rest.Config
+	var err error
+	switch {
+	case kubeconfig == "":
+		config, err = rest.InClusterConfig()
+	case p.KubeconfigIsGiven:
+		config, err = p.Root.LoadKubeconfig(p.locate(kubeconfig), p.Context)
+	default:
+		rooted, _ := p.Root.Find(kubeconfig)
+		config, err = p.Root.LoadKubeconfig(rooted, p.Context)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return cluster.NewClient(config)
+}

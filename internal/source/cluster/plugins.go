@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/certlatch/certlatch/internal/text"
+)
+
+// impatient ends a request with its context. client-go waits for a credential plugin without any limit.
+type impatient struct {
+	next   http.RoundTripper
+	plugin string
+}
+
+// A request that waits for the network ends well within this time of its context.
+const grace = 200 * time.Millisecond
+
+var pluginsHang atomic.Bool
+
+func (t impatient) RoundTrip(request *http.Request) (*http.Response, error) {
+	type answer struct {
+		response *http.Response
+		err      error
+	}
+	answered := make(chan answer, 1)
+	go func() {
+		response, err := t.next.RoundTrip(request) //nolint:bodyclose // the caller closes it
+		answered <- answer{response, err}
+	}()
+
+	var late <-chan time.Time
+	for ended := request.Context().Done(); ; {
+		select {
+		case a := <-answered:
+			return a.response, a.err
+		case <-ended:
+			ended, late = nil, time.After(grace)
+		case <-late:
+			pluginsHang.Store(true)
+			return nil, fmt.Errorf("the credential plugin %s did not answer in time", text.Show(t.plugin))
+		}
+	}
+}
+
+// EndHangingPlugins kills the credential plugins that were given up on, and whatever they started.
+// Those are the only processes that certlatch starts. It finds them through /proc, so it needs Linux.
+func EndHangingPlugins() {
+	if !pluginsHang.Swap(false) {
+		return
+	}
+	processes, _ := procfs.AllProcs()
+	children := map[int][]int{}
+	for _, process := range processes {
+		if stat, err := process.Stat(); err == nil {
+			children[stat.PPID] = append(children[stat.PPID], stat.PID)
+		}
+	}
+	for pids := children[os.Getpid()]; len(pids) > 0; pids = append(pids[1:], children[pids[0]]...) {
+		if process, err := os.FindProcess(pids[0]); err == nil {
+			_ = process.Kill() // fails only if it has ended by itself
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package agreement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var serverKeysDiffer = rule.Rule[*Cluster]{
+	Info: rule.Info{
+		ID:      "server-keys-differ",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "One server issues tokens, certificates or encrypted data that another refuses.",
+		Doc: `A node that was rebuilt often makes keys of its own. Everything then works through some API servers and fails
+through others. The rule compares the nodes' reports on the token key, the cluster's CA, the front proxy's CA, etcd's CA
+and the encryption keys. It names the odd node, or all of them where there is no majority.
+
+The question is trust, not equality, so every step of a rotation passes. The rule denies only once the refusing node has
+looked again since the other one changed. Until then it warns. It also warns about two secrets under one encryption key
+name that no node encrypts with yet.`,
+	},
+	State: func(_ *Cluster, env rule.Env) []rule.Finding {
+		nodes := withKeys(env.Facts, env.Now)
+		var findings []rule.Finding
+		for _, kind := range trustKinds {
+			findings = append(findings, kind.compare(nodes, env)...)
+		}
+		return append(findings, compareEncryption(nodes, env)...)
+	},
+}
+
+// trustKind is one kind of credential, and the words for it.
+type trustKind struct {
+	field string
+	of    func(*nodereport.Keys) *nodereport.Trust
+	// issues follows "master03 uses", and breaks follows "so".
+	issues, breaks string
+	// repair takes the sound node and the odd ones. share is the first step where there is no majority.
+	repair, share string
+}
+
+var trustKinds = []trustKind{
+	{
+		field: "token key", of: func(k *nodereport.Keys) *nodereport.Trust { return k.Tokens },
+		issues: "a token signing key", breaks: "some requests from pods get 401",
+		repair: "Copy sa.key and sa.pub from %s to %s, and restart the API server and the controller manager there. Then restart any pod that still gets 401.",
+		share:  "Put every node's public key into sa.pub on every node, and restart each API server.",
+	},
+	{
+		field: "cluster CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.ClusterCA },
+		issues: "certificates from a cluster CA", breaks: "a login works through some API servers only",
+		repair: "Copy ca.crt and ca.key from %s to %s. Then run certlatch preflight there, which says what to sign again.",
+		share:  "Put both CAs into the API servers' client CA file on every node.",
+	},
+	{
+		field: "front-proxy CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.FrontProxyCA },
+		issues: "a certificate from a front-proxy CA", breaks: "aggregated APIs such as metrics-server may fail through some API servers",
+		repair: "Copy front-proxy-ca.crt and front-proxy-ca.key from %s to %s. Then run certlatch preflight there, which says what to sign again.",
+		share:  "Put both CAs into front-proxy-ca.crt on every node.",
+	},
+	{
+		field: "etcd CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.EtcdCA },
+		issues: "certificates from an etcd CA", breaks: "one side cannot talk to etcd",
+		repair: "Copy etcd's CA from %s to %s. Then run certlatch preflight there, which names the pairs to issue again.",
+		share:  "Put both CAs into etcd's CA file on every node.",
+	},
+}
+
+func (k trustKind) compare(nodes []rule.Node, env rule.Env) []rule.Finding {
+	trust := func(node rule.Node) *nodereport.Trust { return k.of(node.Report.Keys) }
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node rule.Node) bool { return trust(node) == nil })
+	groups := groupBy(nodes, func(node rule.Node) string { return fmt.Sprint(*trust(node)) })
+	d := findDispute(groups, func(refuser, issuer rule.Node) bool { return trust(refuser).Refuses(trust(issuer)) }, env.Now)
+	if d == nil {
+		return nil
+	}
+
+	issuers, refusers := namesOf(d.issuers), namesOf(d.refusers)
+	problem := fmt.Sprintf("%s %s %s that %s %s not accept, so %s.", text.List(issuers), text.ByCount(issuers, "uses", "use"), k.issues,
+		text.List(refusers), text.ByCount(refusers, "does", "do"), k.breaks)
+	advice := k.share + " Then choose one node's files, and copy them to the others."
+	if d.sound != "" {
+		advice = fmt.Sprintf(k.repair, text.Show(d.sound), text.List(namesOf(d.odd)))
+	}
+	return []rule.Finding{d.finding(k.field, problem, advice, env)}
+}
+
+func (d *dispute) finding(field, problem, advice string, env rule.Env) rule.Finding {
+	odd, named := namesOf(d.odd), namesOf(slices.Concat(d.issuers, d.refusers))
+	if others := slices.DeleteFunc(slices.Clone(odd), func(name string) bool { return slices.Contains(named, name) }); len(others) > 0 {
+		problem += " " + text.List(others) + text.ByCount(others, " differs", " differ") + " too."
+	}
+	finding := rule.Finding{
+		Level: rule.Deny, Field: field, Value: strings.Join(odd, ","), Nodes: strings.Join(odd, ","),
+		Problem: problem + env.Facts.NoteOnDownNodes(slices.Concat(named, odd)...), Advice: advice,
+	}
+	if !d.certain {
+		finding.Level = rule.Warn
+		finding.Advice = "A report may be out of date, so first run certlatch preflight --publish on " + text.List(namesOf(d.refusers)) + ". If this stays: " + advice
+	}
+	return finding
+}

@@ -1,0 +1,110 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/agreement"
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/probe"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/serving"
+)
+
+// ClusterState is all that is known of a cluster at one time.
+type ClusterState struct {
+	Facts rule.Facts
+	// Objects are the guarded objects that are stored.
+	Objects []*Object
+	// LacksKubeadmConfig is true if that ConfigMap is known not to exist.
+	LacksKubeadmConfig bool
+	// FounderIsAGuess is true if cluster-info could not be read. Nothing that is inferred is then offered as a repair.
+	FounderIsAGuess bool
+
+	// The rest takes more than reading the cluster once, and may be left out.
+	Observations []Observation
+	// Probes are the dry-run writes that were sent, by the object's name.
+	Probes map[string]*probe.Outcome
+	// APIServersStarted is when each node's API server last started.
+	APIServersStarted map[string]time.Time
+}
+
+// Observation is the versions that a serving Secret went through in a stretch of time.
+type Observation struct {
+	Sightings []Sighting
+	Length    time.Duration
+}
+
+// Sighting is one stored version of a serving Secret, and how long after the first it was seen.
+type Sighting struct {
+	Object *Object
+	After  time.Duration
+}
+
+// Assessment is the results on a cluster or a node, and what could not be judged there.
+type Assessment struct {
+	Results    Results
+	NotChecked []rule.NotChecked
+}
+
+// ClusterRef is the Object of a result that compares servers.
+func ClusterRef() Ref { return Ref{Name: "cluster"} }
+
+// EvaluateCluster judges all that a cluster stores, lacks and reports, and honours the objects' overrides.
+// The policy's mode plays no part. A running loop comes first, because it is what the operator came for.
+func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessment {
+	policy.Mode = Enforce
+	on := func(object Ref) *evaluation {
+		e := newEvaluation(policy, state.Facts, now)
+		e.object, e.env.Inspecting, e.founderIsAGuess = object, true, state.FounderIsAGuess
+		return e
+	}
+	stored := state.Find(KubeadmConfig)
+
+	var results Results
+	for _, observation := range state.Observations {
+		name, versions := observation.versions()
+		results = append(results, run(on(Ref{Name: name}), loopRules, nil, versions)...)
+	}
+	for _, object := range state.Objects {
+		results = append(results, on(object.Ref).runOn(Write{Proposed: object})...)
+	}
+	if state.LacksKubeadmConfig && policy.Rules[kubeadm.RemovedRule] != rule.Off {
+		results = append(results, on(Ref{Name: KubeadmConfig}).decide(ruleFindings{id: kubeadm.RemovedRule, findings: kubeadm.Absent(state.Facts)})...)
+	}
+	onStored := results.On(Ref{KindConfigMap, KubeadmConfig})
+	for _, server := range state.Facts.ControlPlane() {
+		results = append(results, on(NodeRef(server.Name)).reported(server, stored, onStored)...)
+	}
+	compared := &agreement.Cluster{Config: stored.config(), APIServersStarted: state.APIServersStarted}
+	results = append(results, run(on(ClusterRef()), agreementRules, nil, compared)...)
+	for _, name := range slices.Sorted(maps.Keys(state.Probes)) {
+		results = append(results, run(on(Ref{Name: name}), probeRules, nil, state.Probes[name])...)
+	}
+
+	notChecked := agreement.NotChecked(state.Facts, now)
+	if stored != nil || state.LacksKubeadmConfig && state.Facts.MadeByKubeadm() {
+		notChecked = append(gapsInReports(state.Facts, stored, now), notChecked...)
+	}
+	return Assessment{results, notChecked}
+}
+
+// Find returns a guarded object by its name, or nil.
+func (s *ClusterState) Find(name string) *Object {
+	for _, object := range s.Objects {
+		if object.Name == name {
+			return object
+		}
+	}
+	return nil
+}
+
+func (o Observation) versions() (name string, versions *serving.Observation) {
+	versions = &serving.Observation{Length: o.Length}
+	for _, sighting := range o.Sightings {
+		name = sighting.Object.Name
+		versions.Versions = append(versions.Versions, serving.Version{Secret: sighting.Object.secret, After: sighting.After})
+	}
+	return name, versions
+}
