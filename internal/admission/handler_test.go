@@ -71,7 +71,7 @@ func review(t *testing.T, h *Handler, sent *admissionv1.AdmissionReview) *admiss
 func TestDenials(t *testing.T) {
 	h := newHandler(rules.Enforce)
 	status := review(t, h, fixture.Review(good, bad)).Result
-	if status.Code != http.StatusUnprocessableEntity || len(status.Details.Causes) != 2 {
+	if status.Code != http.StatusUnprocessableEntity || len(status.Details.Causes) != 1 || !strings.Contains(status.Message, "keyFile") {
 		t.Fatalf("got %+v", status)
 	}
 	for _, cause := range status.Details.Causes {

@@ -42,7 +42,7 @@ func ExampleEvaluate() {
 	// deny etcd-cert-node-specific etcd.external.keyFile => /etc/ssl/etcd/ssl/node-master01-key.pem
 }
 
-func ExampleInspectNode() {
+func ExampleEvaluateNodeFiles() {
 	snapshot, err := node.NewSnapshot(clusterConfiguration)
 	if err != nil {
 		log.Fatal(err)
@@ -51,11 +51,10 @@ func ExampleInspectNode() {
 		snapshot.Files[file.Value] = node.File{Absence: "is missing"}
 	}
 
-	for _, finding := range rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()) {
+	for _, finding := range rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, time.Now()).Results.Problems().Worded() {
 		fmt.Println(finding.Action, finding.Rule, finding.Field)
 	}
 	// Output:
 	// deny etcd-file-missing etcd.external.caFile
 	// deny etcd-file-missing etcd.external.certFile
-	// deny etcd-file-missing etcd.external.keyFile
 }

@@ -18,7 +18,8 @@ func TestLatch(t *testing.T) {
 		name, policy, manager string
 		stored, proposed      *rules.Object
 		reports               []string
-		keeps                 string
+		change                func([]rule.Node)
+		keeps, says           string
 	}{
 		{name: "another node's pair", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
 		{name: "over a shared name", stored: config(shared), proposed: config(bad), keeps: "client.pem"},
@@ -26,7 +27,21 @@ func TestLatch(t *testing.T) {
 		{name: "with denyKubeadmWrites", policy: "kubeadm: {denyKubeadmWrites: true}", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
 		{name: "one member is replaced too", stored: config(good), proposed: moved("100.12", "100.13"), keeps: "node-master01.pem"},
 		{name: "proven by reports", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", all}, keeps: "node-master01.pem"},
+		{name: "the founder is gone, and its replacement has no report", stored: config(good), proposed: config(bad), reports: []string{"?", m01, all},
+			change: func(s []rule.Node) { s[0].Name, s[0].Created = "master04", time.Now() }, keeps: "node-master01.pem"},
+		{name: "the founder was created again", stored: config(good), proposed: config(bad), reports: []string{"?", "?", "?"},
+			change: func(s []rule.Node) { s[0].Created = time.Now() }, keeps: "node-master01.pem"},
+		{name: "a late joiner lacks both pairs", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all, "node-master04"}, keeps: "node-master01.pem"},
+		{name: "on the report of a node that is down", stored: config(good), proposed: config(bad), reports: []string{all, m01, all}, change: down(2),
+			keeps: "node-master01.pem", says: "master02 is down (NotReady)"},
 
+		{name: "the stored pair's expiry has passed", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all}, change: expiredSince(3, m01),
+			says: "master03 reported that its copy would expire on"},
+		{name: "the stored pair is from another CA", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all}, change: fromAnotherCA(3, m01),
+			says: "may be from another CA. Copy the uploaded pair"},
+		{name: "a node found fault with the stored pair", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all}, change: foundFaulty(3, good)},
+		{name: "no node has the stored pair, and that rule is off", policy: "rules: {etcd-file-unavailable: off}", stored: config(shared), proposed: config(bad),
+			reports: []string{m01, m01, all}, says: "master03 does not have it"},
 		{name: "every node has the new pair", stored: config(good), proposed: config(bad), reports: []string{all, all, all}},
 		{name: "a node lacks the stored pair", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", "node-master03"}},
 		{name: "the stored pair has expired", stored: config(shared), proposed: config(bad), reports: []string{"client!", "?", "?"}},
@@ -50,14 +65,15 @@ func TestLatch(t *testing.T) {
 			}
 			facts := threeMasters.Facts
 			if test.reports != nil {
-				facts = fixture.Reporting(fixture.Founded, test.reports...)
+				facts = reporting(test.change, test.reports...)
 			}
 			var kept rule.Repair
-			if repairs := rules.Latch(fixture.Must(rules.ParsePolicy([]byte(test.policy))), write, facts, time.Now()); len(repairs) > 0 {
-				kept = repairs[0]
+			plan := rules.PlanLatch(fixture.Must(rules.ParsePolicy([]byte(test.policy))), write, facts, time.Now())
+			if len(plan.Repairs) > 0 {
+				kept = plan.Repairs[0]
 			}
-			if got := strings.TrimPrefix(kept.To, "/etc/ssl/etcd/ssl/"); got != test.keeps {
-				t.Errorf("keeps %q, want %q", got, test.keeps)
+			if got := strings.TrimPrefix(kept.To, "/etc/ssl/etcd/ssl/"); got != test.keeps || !strings.Contains(plan.Reason, test.says) {
+				t.Errorf("keeps %q, want %q: %s", got, test.keeps, plan.Reason)
 			}
 		})
 	}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -17,8 +18,12 @@ type notes []string
 
 func (n *notes) StoredChange(rules.Ref) { *n = append(*n, "change") }
 func (n *notes) Panicked(any)           { *n = append(*n, "panic") }
-func (n *notes) ConfigEdited(operation, manager string, fields []string) {
-	*n = append(*n, fmt.Sprint(operation, " ", manager, " ", fields))
+func (n *notes) ConfigEdited(edit configedit.Edit) {
+	var fields []string
+	for _, change := range edit.Changes {
+		fields = append(fields, change.Field)
+	}
+	*n = append(*n, fmt.Sprint(edit.Operation, " ", edit.Manager, " ", fields))
 }
 
 func TestAPanicOnAStoredObjectIsReportedAndSurvived(t *testing.T) {
@@ -52,7 +57,7 @@ func TestEachEditOfKubeadmConfigIsToldOnce(t *testing.T) {
 		"UPDATE kubectl-edit [etcd.external.certFile etcd.external.keyFile]", "change",
 		"UPDATE vim [data.ClusterConfiguration]", "change",
 		"UPDATE kubectl-label [metadata.labels]",
-		"DELETE  []", "change",
+		"DELETE  [controlPlaneEndpoint etcd.external.caFile etcd.external.certFile etcd.external.endpoints etcd.external.keyFile kubernetesVersion metadata.labels]", "change",
 		"CREATE kubeadm [clusterName]", "change",
 	}
 	if !slices.Equal(seen, want) {

@@ -73,7 +73,7 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 		if !report.IsPartial() {
 			t.Errorf("a report that saw nothing of %s passes for whole", ssl)
 		}
-		if verdict := rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()); len(verdict) > 0 {
+		if verdict := rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, time.Now()).Results.Worded(); len(verdict) > 0 {
 			t.Errorf("findings on files outside %s: %v", mount, verdict)
 		}
 	}
@@ -100,7 +100,7 @@ func TestAnEtcdArgumentIsFollowedThroughItsVolume(t *testing.T) {
 		if err := Read(t.Context(), snapshot, Options{Root: Root{Dir: root}, Offline: true, ListDirectories: true}); err != nil {
 			t.Fatal(err)
 		}
-		verdict := fmt.Sprint(rules.InspectNode(rules.DefaultPolicy(), snapshot, time.Now()))
+		verdict := fmt.Sprint(rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, time.Now()).Results.Worded())
 		if !strings.Contains(verdict, want) || len(snapshot.Directories["/srv/pki"]) != 1 {
 			t.Errorf("%s: got %s, and the directories %v", name, verdict, snapshot.Directories)
 		}

@@ -46,14 +46,14 @@ func FuzzNodeFiles(f *testing.F) {
 	f.Add(fixture.NewCA("etcd-ca").CertPEM)
 	root := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, file := range []string{manifestDir + "kube-apiserver.yaml", "/etc/ssl/etcd/ssl/ca.pem"} {
+		for _, file := range []string{node.ManifestDir + "kube-apiserver.yaml", node.KubeletKubeconfig, "/etc/ssl/etcd/ssl/ca.pem"} {
 			path := filepath.Join(root, file)
 			if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, data, 0o600) != nil {
 				t.Fatal("cannot write", path)
 			}
 		}
-		if err := Read(t.Context(), fixture.Must(node.NewSnapshot(fixture.Kubespray("a"))), Options{Root: Root{Dir: root}, Offline: true}); err != nil && !strings.Contains(err.Error(), "kube-apiserver.yaml") {
-			t.Errorf("the error does not name the file: %v", err)
+		if err := Read(t.Context(), fixture.Must(node.NewSnapshot(fixture.Kubespray("a"))), Options{Root: Root{Dir: root}, Offline: true}); err != nil {
+			t.Errorf("a file stopped the checks: %v", err)
 		}
 	})
 }

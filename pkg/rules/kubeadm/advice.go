@@ -190,10 +190,12 @@ func whatToCopy(client kubeadmconfig.Identity, best []pair, holders map[pair][]s
 	copied, then := pair{path.Clean(client.Cert.Value), path.Clean(client.Key.Value)}, "."
 	sources := holders[copied]
 	switch owner := NodeNamedIn(copied.cert, env.Facts); {
+	case !isTrusted(copied.cert, env) && len(best) == 0:
+		return useSharedPath
 	case len(sources) > 0:
 	case len(best) > 0:
 		copied, sources, then = best[0], holders[best[0]], ". After that, certlatch fix can store that pair."
-	case owner != "" && env.Kubeadm.TrustFoundingNode && slices.Contains(reportsOn(copied.cert, env).unknown, owner) && !reportsOn(copied.cert, env).doubted:
+	case owner != "" && slices.Contains(reportsOn(copied.cert, env).unknown, owner) && !reportsOn(copied.cert, env).doubted:
 		sources = []string{owner}
 	default:
 		return useSharedPath

@@ -24,15 +24,15 @@ func TestEtcdCertNodeSpecific(t *testing.T) {
 
 	testRule(t, etcdCertNodeSpecific, []edit{
 		{name: "shared name", stored: master03, proposed: shared},
-		{name: "another node's", proposed: master03, want: rule.Deny, says: "fail on master01 and master02. Use /etc/ssl/etcd/ssl/node-master01.pem, | keyFile"},
+		{name: "another node's", proposed: master03, want: rule.Deny, says: "fail on master01 and master02. The same holds for its key in keyFile, node-master03-key.pem. Use /etc/ssl/etcd/ssl/node-master01.pem, | keyFile"},
 		{name: "short names stay short", proposed: master03, env: nodes("master01.example.com", "master03.example.com"), want: rule.Deny, says: "/node-master01.pem, | keyFile"},
 		{name: "the CA", proposed: replace(shared, "ca.pem", "master02/ca.pem"), want: rule.Deny, says: "etcd.external.caFile"},
-		{name: "not kubespray's naming", proposed: replace(master03, "node-", ""), want: rule.Deny, says: "Use a path that is the same | keyFile"},
+		{name: "not kubespray's naming", proposed: replace(master03, "node-", ""), want: rule.Deny, says: "from master03 to master01 and master02 | keyFile"},
 		{name: "listed as shared", proposed: master03, env: listed},
 		{name: "the only node's", stored: shared, proposed: master03, env: nodes("master03")},
 		{name: "not the only node's", proposed: master03, env: nodes("master01"), want: rule.Deny, says: "certFile | keyFile"},
 		{name: "the founder's", stored: master03, proposed: founders},
-		{name: "the founder's, strict", proposed: founders, env: strict, want: rule.Deny, says: "policy trusts no node-named file. Use a path that is the same | keyFile"},
+		{name: "the founder's, strict", proposed: founders, env: strict, want: rule.Deny, says: "policy trusts no node-named file. | Use a path that is the same"},
 		{name: "the founder's in place of a shared name", stored: shared, proposed: founders, want: rule.Deny, says: "Keep /etc/ssl/etcd/ssl/client.pem | keyFile"},
 		{name: "the founder's in place of local etcd", stored: local, proposed: founders},
 		{name: "colocated, kept", stored: colocated(master03), proposed: colocated(master03)},

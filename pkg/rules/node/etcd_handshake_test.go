@@ -20,6 +20,7 @@ func TestEtcdHandshake(t *testing.T) {
 	testRule(t, etcdHandshake, []state{
 		{name: "answered", change: probed(Answered)},
 		{name: "unreachable", change: probed(Unreachable), want: rule.Deny, says: "is unreachable"},
+		{name: "a replaced member in httpEndpoints", change: func(s *Snapshot) { s.Probes = []Probe{{Field: HTTPEndpointsField, Outcome: Unreachable}} }, want: rule.Warn, says: "is unreachable"},
 		{name: "a regenerated CA", change: probed(ForeignCA), want: rule.Deny, says: "also called etcd-ca"},
 		{name: "no CA configured", change: withoutFiles(ForeignCA), want: rule.Deny, says: "no CA file is configured"},
 		{name: "another name", change: probed(WrongName), want: rule.Deny, says: "holds etcd1 and 198.51.100.9"},

@@ -59,6 +59,6 @@ func TestCertChurn(t *testing.T) {
 		{name: "invalid name", stored: invalid, proposed: listing(signed(), "a b"), env: running(invalid, nil), want: rule.Deny, says: `invalid name "a b"`},
 		{name: "wildcard, versions unknown", stored: signed(wildcard), proposed: signed(wildcard), env: running(signed(wildcard), nil), want: rule.Deny, says: "the wildcard"},
 		{name: "wildcard", stored: signed(wildcard), proposed: signed(wildcard), env: running(signed(wildcard), mixed), want: rule.Deny,
-			says: "one version. The servers' versions differ: master01 on v1.33.13+rke2r1; master02 on v1.33.13+rke2r2."},
+			says: "The servers' versions differ: master01 on v1.33.13+rke2r1; master02 on v1.33.13+rke2r2. The likely cause is the wildcard"},
 	})
 }

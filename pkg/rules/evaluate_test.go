@@ -61,6 +61,8 @@ func TestFromFindingToVerdict(t *testing.T) {
 		{name: "kubeadm under a versioned name", proposed: config(bad), writer: rules.Writer{Manager: "kubeadm-v1.31.2-amd64"}, want: "warn kubeadm"},
 		{name: "another program", proposed: config(bad), writer: rules.Writer{Manager: "kubeadm-operator"}, want: "deny"},
 		{name: "kubeadm, strict", policy: "kubeadm: {denyKubeadmWrites: true}", stored: config(good), proposed: config(bad), writer: kubeadm, want: "deny"},
+		{name: "KubeOne", stored: config(good), proposed: config(bad), writer: rules.Writer{Manager: "kubeone"}, want: "warn kubeadm"},
+		{name: "KubeOne, which would not stop, strict", policy: "kubeadm: {denyKubeadmWrites: true}", proposed: config(bad), writer: rules.Writer{Manager: "kubeone"}, want: "warn kubeadm"},
 		{name: "kubeadm deletes", stored: config(good), writer: kubeadm, want: "deny"},
 		{name: "override before", stored: config(good, "a.1", badOverride), proposed: config(bad), want: "warn override"},
 		{name: "override with", stored: config(good), proposed: config(bad, badOverride), want: "warn override"},
@@ -113,6 +115,17 @@ func TestTheOverrideComesBeforeTheBypassWhichOnlyAServerIsOffered(t *testing.T) 
 		write := rules.Write{Stored: current, Proposed: earlier, Writer: rules.Writer{Manager: manager}}
 		if message := rules.Judge(rules.DefaultPolicy(), write, rules.Cluster{History: history}, time.Now())[0].Message; !regexp.MustCompile(ending).MatchString(message) {
 			t.Errorf("%s: %s", manager, message)
+		}
+	}
+}
+
+func TestTheAnnotationInADenialLetsTheWholeWriteThrough(t *testing.T) {
+	twice := bad + "certificatesDir: pki\n"
+	results := rules.Evaluate(rules.DefaultPolicy(), rules.Write{Stored: config(good), Proposed: config(twice)}, threeMasters, time.Now())
+	for _, finding := range results.Worded() {
+		_, tokens, isDenial := strings.Cut(finding.Message, "certlatch.io/allow=")
+		if isDenial && rules.Evaluate(rules.DefaultPolicy(), rules.Write{Stored: config(good, tokens), Proposed: config(twice)}, threeMasters, time.Now()).Denies() {
+			t.Errorf("still denied after: %s", finding.Message)
 		}
 	}
 }

@@ -1,0 +1,211 @@
+package rules_test
+
+import (
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+const m01, m01AndM03 = "node-master01", "node-master01 node-master03"
+
+// These change what the nth server, counted from 1, reports or is.
+func lapsed(n int) func([]rule.Node) {
+	return func(servers []rule.Node) { servers[n-1].Report.Time = time.Now().Add(-40 * fixture.Day) }
+}
+
+func expiredSince(n int, stem string) func([]rule.Node) {
+	return func(servers []rule.Node) {
+		servers[n-1].Report.Time = time.Now().Add(-10 * fixture.Day)
+		fixture.FilesIn(servers[n-1])[stem+".pem"] = nodereport.File{Expires: time.Now().Add(-fixture.Day), Key: stem + "-key.pem"}
+	}
+}
+
+func fromAnotherCA(n int, stem string) func([]rule.Node) {
+	return func(servers []rule.Node) {
+		fixture.FilesIn(servers[n-1])[stem+".pem"] = nodereport.File{Expires: time.Now().Add(365 * fixture.Day)}
+	}
+}
+
+func foundFaulty(n int, config string) func([]rule.Node) {
+	return func(servers []rule.Node) {
+		const id, field = "etcd-cert-unusable", "etcd.external.certFile"
+		servers[n-1].Report.Findings = []nodereport.Finding{{Rule: id, Level: "deny", Field: field, ConfigDigest: node.ConfigDigest(id, field, kubeadmconfig.Read(config))}}
+	}
+}
+
+func down(n int) func([]rule.Node) {
+	return func(servers []rule.Node) {
+		servers[n-1].NotReady, servers[n-1].Report.Time = true, time.Now().Add(-20*fixture.Day)
+	}
+}
+
+func reporting(change func([]rule.Node), lists ...string) rule.Facts {
+	facts := fixture.Reporting(fixture.Founded, lists...)
+	if change == nil {
+		return facts
+	}
+	return fixture.Changed(facts, fixture.Founded, change)
+}
+
+func onStored(policy rules.Policy, text string, facts rule.Facts) rules.Results {
+	stored := config(text)
+	return rules.EvaluateCluster(policy, rules.ClusterState{Facts: facts, Objects: []*rules.Object{stored}}, time.Now()).Results.On(stored.Ref)
+}
+
+// repairIn returns the certificate's name, with a question mark if it is inferred.
+func repairIn(results rules.Results) string {
+	if len(results) == 0 || results[0].Repair.To == "" {
+		return ""
+	}
+	if results[0].Repair.Proven {
+		return path.Base(results[0].Repair.To)
+	}
+	return path.Base(results[0].Repair.To) + "?"
+}
+
+func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
+	aliases := func(servers []rule.Node) {
+		for _, alias := range []string{"./", "././", "../ssl/"} {
+			fixture.FilesIn(servers[0])[alias+"client.pem"] = nodereport.File{Expires: time.Now().Add(365 * fixture.Day), Key: "client-key.pem"}
+		}
+	}
+	retiring := func(servers []rule.Node) {
+		fixture.FilesIn(servers[1])["a-retired.pem"] = nodereport.File{Expires: time.Now().Add(time.Hour), Key: "a-retired-key.pem"}
+	}
+	partial := func(servers []rule.Node) {
+		servers[1].Report.Directories[path.Clean(fixture.EtcdDir)] = nodereport.Directory{Files: fixture.FilesIn(servers[1])}
+	}
+	for _, test := range []struct {
+		name, policy string
+		facts        rule.Facts
+		repair, says string
+	}{
+		{"no reports", "", reporting(nil, "?", "?", "?"), "node-master01.pem?", "so the others probably have it"},
+		{"some reports", "", reporting(nil, m01, "?", m01AndM03), "node-master01.pem?", "preflight --publish"},
+		{"all reports", "", reporting(nil, m01, m01, m01AndM03), "node-master01.pem", "Every control-plane node reports that pair"},
+		{"a shared name first", "", reporting(nil, "z "+m01, "z "+m01, "z "+m01AndM03), "z.pem", ""},
+		{"an administrator's pair last", "", reporting(nil, "admin-master01 node-x", "admin-master01 node-x", "admin-master01 node-x"), "node-x.pem", ""},
+		{"not an expired one", "", reporting(nil, "client "+m01, "client! "+m01, "client "+m01AndM03), "node-master01.pem", ""},
+		{"not one that expires soon", "", reporting(retiring, "a-retired client", "a-retired client", "a-retired client"), "client.pem", ""},
+
+		{"a late joiner", "", reporting(nil, m01, m01, m01AndM03, "node-master03 node-master04"), "",
+			"Copy /etc/ssl/etcd/ssl/node-master03.pem and /etc/ssl/etcd/ssl/node-master03-key.pem from master03 to master01 and master02, then"},
+		{"a late joiner alone reports", "", reporting(nil, "?", "?", "?", "node-master03"), "", "master04 does not have it. Copy /etc/ssl/etcd/ssl/node-master03.pem"},
+		{"nobody has the stored pair", "", reporting(nil, m01, m01, ""), "", "from master01 to master03, then run certlatch preflight --publish there. After that, certlatch fix"},
+		{"the policy trusts no node's pair", "kubeadm: {trustFoundingNode: false}", reporting(nil, m01, m01, m01AndM03), "", "Use a path that is the same"},
+		{"one node lists a name three times", "", reporting(aliases, "client", "", "node-master03"), "", "Copy "},
+		{"a lapsed report lacks it", "", reporting(lapsed(2), m01, "", "?"), "", "Do not store /etc/ssl/etcd/ssl/node-master01.pem instead: master02 lacked it in its last report"},
+		{"its expiry has passed", "", reporting(expiredSince(3, m01), m01, m01, m01AndM03), "", "master03 reported that its copy would expire on"},
+		{"it is from another CA", "", reporting(fromAnotherCA(3, m01), m01, "?", m01AndM03), "", "master03 reported that it cannot use its copy"},
+		{"a node found fault with it", "rules: {etcd-cert-unusable: off}", reporting(foundFaulty(2, good), m01, m01, m01AndM03), "", "master02 reported that it cannot use"},
+		{"a guess for what a node reports", "", reporting(partial, m01, "node-master03", "?"), "", "master02 reports the present pair, and nothing shows"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			results := onStored(fixture.Must(rules.ParsePolicy([]byte(test.policy))), bad, test.facts)
+			first := results[0]
+			if repairIn(results) != test.repair || !strings.Contains(first.Advice, test.says) || first.Proposal != nil {
+				t.Errorf("got %q: %s", repairIn(results), first.Message)
+			}
+			if first.PairedRepair.To != strings.Replace(first.Repair.To, ".pem", "-key.pem", 1) || first.Message != first.Problem+" "+first.Advice {
+				t.Errorf("got %+v", first.Finding)
+			}
+		})
+	}
+}
+
+func TestAPairThatAllOtherNodesReportIsNoFault(t *testing.T) {
+	if results := onStored(rules.DefaultPolicy(), bad, reporting(nil, m01AndM03, m01AndM03, "?")); len(results) > 0 {
+		t.Errorf("got %v", results.Worded())
+	}
+	if results := onStored(rules.DefaultPolicy(), bad, reporting(lapsed(3), m01AndM03, m01AndM03, m01)); results.Action() != rules.Deny {
+		t.Errorf("where its own node lacked it: %v", results.Worded())
+	}
+}
+
+func TestNothingIsInferredWithoutClusterInfo(t *testing.T) {
+	// The founder was created again, so master02 is the oldest Node.
+	recreated := func(servers []rule.Node) { servers[0].Created = time.Now() }
+	state := rules.ClusterState{Facts: fixture.Changed(threeMasters.Facts, time.Time{}, recreated), Objects: []*rules.Object{config(good)}, FounderIsAGuess: true}
+	results := rules.EvaluateCluster(rules.DefaultPolicy(), state, time.Now()).Results
+	if repairIn(results) != "" || !strings.Contains(results[0].Advice, "without cluster-info") {
+		t.Errorf("got %v", results.Worded())
+	}
+}
+
+func TestNoRepairIsGuessedWhereTheInventoryMayUseOtherNames(t *testing.T) {
+	for stem, want := range map[string]string{
+		"member-etcd1": "", "admin-etcd1": "", "node-cp3": "", "member-master03": "node-master01.pem?",
+		"node-master03.example.com": "", "node-192.0.2.12": "", "node-Master03": "",
+	} {
+		results := onStored(rules.DefaultPolicy(), strings.ReplaceAll(good, m01, stem), threeMasters.Facts)
+		if repairIn(results) != want || !strings.Contains(results[0].Advice, "node-master01.pem") {
+			t.Errorf("%s: got %+v", stem, results[0].Finding)
+		}
+	}
+}
+
+func TestAnInferredRepairSpellsTheFounderAsTheStoredPathSpellsItsNode(t *testing.T) {
+	for stored, want := range map[string]string{"cp2": "node-cp1.pem?", "cp2.example.com": "node-cp1.example.com.pem?"} {
+		if got := repairIn(onStored(rules.DefaultPolicy(), fixture.Kubespray(stored), fixture.Facts("cp1.example.com", "cp2.example.com"))); got != want {
+			t.Errorf("%s: got %s", stored, got)
+		}
+	}
+}
+
+func TestAdviceOnANodePassesTheGate(t *testing.T) {
+	const head = "apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.34.3\n"
+	const encrypted = head + "apiServer: {extraArgs: [{name: encryption-provider-config, value: /etc/kubernetes/pki/seal.yaml}]}\n"
+	shared := strings.ReplaceAll(good, m01, "client")
+	file := func(text string) func(*node.Snapshot) {
+		return func(s *node.Snapshot) { s.FileError = s.SetConfigFile(text) }
+	}
+	running := func(stem string) func(*node.Snapshot) {
+		return func(s *node.Snapshot) {
+			s.APIServer = map[string]string{
+				"etcd-servers": s.EtcdServers().Value, "etcd-cafile": fixture.EtcdDir + "ca.pem",
+				"etcd-certfile": fixture.EtcdDir + stem + ".pem", "etcd-keyfile": fixture.EtcdDir + stem + "-key.pem",
+			}
+		}
+	}
+	for _, test := range []struct {
+		name, policy, stored string
+		change               func(*node.Snapshot)
+		says                 string
+		offersUpload         bool
+	}{
+		{"a harmless upload", "", head, file(head + "clusterName: a"), "if the file is right, upload it", true},
+		{"an upload that lowers the version", "", head, file(strings.Replace(head, "34.3", "33.0", 1) + "clusterName: a"), "Do not upload it as it is: version-skew would object", false},
+		{"an upload that drops encryption", "", encrypted, file(head), "encryption-dropped would object", false},
+		{"the same, with that rule off", "rules: {encryption-dropped: off}", encrypted, file(head), "upload it", true},
+		{"the same, overridden", "", encrypted, func(s *node.Snapshot) {
+			file(head)(s)
+			write := rules.Write{Stored: config(encrypted), Proposed: config(head)}
+			s.Overrides = []string{rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{}, time.Now())[0].Override}
+		}, "upload it", true},
+		{"its own pair in the manifest", "", shared, running("node-master02"), "nothing needs doing: the next upgrade moves this node to it.$", false},
+		{"its own pair, under an inventory's name", "", shared, running("node-inventory2"), "Do not store the pair that runs here: etcd-cert-node-specific would object", false},
+		{"a shared pair that a node lacks, with that rule off", "rules: {etcd-file-unavailable: off}", good, func(s *node.Snapshot) {
+			running("client")(s)
+			s.Facts = reporting(nil, m01+" client", m01+" client", m01)
+		}, "Do not store the pair that runs here: master03 does not have it", false},
+		{"a shared pair", "", good, running("client"), "store the pair that runs here in etcd.external, once", false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			snapshot := fixture.Must(node.NewSnapshot(test.stored))
+			snapshot.Self = []string{"master02"}
+			test.change(snapshot)
+			problems := rules.EvaluateNodeFiles(fixture.Must(rules.ParsePolicy([]byte(test.policy))), snapshot, time.Now()).Results.Problems()
+			if len(problems) != 1 || !strings.Contains(problems[0].Advice+"$", test.says) || strings.Contains(problems[0].Commands, "upload-config") != test.offersUpload {
+				t.Errorf("got %v", problems.Worded())
+			}
+		})
+	}
+}
