@@ -1,7 +1,9 @@
 package nodereport
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,4 +68,37 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("missing, by %s", annotation)
 		}
 	})
+}
+
+func TestWhatIsNewIsCutBeforeAnyFile(t *testing.T) {
+	report := Report{Version: Version, Time: now, Keys: &Keys{Tokens: &Trust{Accepts: []string{"a"}}}, Directories: map[string]Directory{"/ssl": {Complete: true, Files: map[string]File{}}}}
+	for n := range 125 {
+		stem := fmt.Sprintf("node-master%03d", n)
+		report.Directories["/ssl"].Files[stem+".pem"], report.Directories["/ssl"].Files[stem+"-key.pem"] = File{Expires: now, Key: stem + "-key.pem"}, File{}
+		report.Names = append(report.Names, stem+".example.com")
+	}
+	warning := Finding{Rule: "manifest-drift", Level: "warn", Field: "kube-apiserver.yaml --v", Problem: strings.Repeat("a", 400)}
+	for _, warnings := range []int{3, 60} {
+		report.Findings = append(slices.Repeat([]Finding{warning}, warnings), Finding{Rule: "node-cert-unusable", Level: "deny"})
+		read := Parse(report.Encode())
+		if read.IsPartial() || len(read.Directories["/ssl"].Files) != 250 || read.Findings[0].Level != "deny" || read.Cut != (warnings == 60) || (read.Keys == nil) != read.Cut {
+			t.Errorf("with %d warnings: %d files, cut: %t, %d findings", warnings, len(read.Directories["/ssl"].Files), read.Cut, len(read.Findings))
+		}
+	}
+}
+
+func TestOddNamesAndTimesAreMadeHarmless(t *testing.T) {
+	report := Parse(strings.NewReplacer(`"key.pem"`, `"./key.pem":{},"../a.pem":{},"..":{},"key.pem"`, `00:00:00Z","dir`, `00:00:00+24:00","dir`).Replace(whole))
+	if _, err := json.Marshal(report.Time); err != nil || len(report.Directories["/ssl"].Files) != 4 {
+		t.Errorf("%v: %v", err, report.Directories)
+	}
+}
+
+// Release 0.2.0 wrote this. Never change it.
+func TestAReleasedReportOpensWhole(t *testing.T) {
+	const released = `{"version":1,"time":"2026-12-01T00:00:00Z","directories":{"/ssl":{"files":{"a-key.pem":{},"a.pem":{"expires":"2027-12-01T00:00:00Z","key":"a-key.pem"}},` +
+		`"unknown":["b.pem"],"complete":true}},"findings":[{"rule":"etcd-handshake","level":"deny","field":"etcd.external.endpoints","configDigest":"ee8d0903"}],"intervalSeconds":60}`
+	if got := Parse(released).Encode(); got != released {
+		t.Errorf("got %s", got)
+	}
 }

@@ -1,0 +1,76 @@
+package preflight
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+)
+
+func TestADenialIsPublishedOnlyOnceASecondPassConfirmsIt(t *testing.T) {
+	var c confirmation
+	// A pass sees these denials, beside a warning. It publishes those after the colon, or nothing at all for a dash.
+	for i, step := range []string{":", "a:-", ":", "a:-", "a:a", "a:a", "ab:-", "ac:a", "ac:ac"} {
+		seen, want, _ := strings.Cut(step, ":")
+		results := rules.Results{{Action: rules.Warn}}
+		for _, id := range seen {
+			results = append(results, rules.Result{Rule: string(id), Action: rules.Deny})
+		}
+		got := "-"
+		if confirmed, isDue := c.confirm(results); isDue {
+			got = ""
+			for _, result := range confirmed[1:] {
+				got += result.Rule
+			}
+		}
+		if got != want {
+			t.Errorf("pass %d, %s: got %q", i, step, got)
+		}
+	}
+}
+
+func TestAReporterThatCannotPublishExits(t *testing.T) {
+	for want, failure := range map[int]error{maxFailuresInARow: errors.New("connection refused"), 1: apierrors.NewUnauthorized("")} {
+		passes := 0
+		err := repeat(t.Context(), func(error) {}, func() (time.Duration, error) {
+			passes++
+			return 0, fmt.Errorf("cannot get it: %w", failure)
+		})
+		if !errors.Is(err, failure) || passes != want {
+			t.Errorf("%v after %d passes", err, passes)
+		}
+	}
+}
+
+func TestAReportIsWrittenAgainOnlyForAChangeOrAfterADay(t *testing.T) {
+	start := time.Now().Truncate(time.Second)
+	report := func(after time.Duration, level, problem string) nodereport.Report {
+		return nodereport.Report{Version: nodereport.Version, Time: start.Add(after), Findings: []nodereport.Finding{{Level: level, Problem: problem}}}
+	}
+	published := nodereport.Parse(report(0, "warn", "port 1").Encode())
+	if !isUpToDate(published, report(time.Hour, "warn", "port 2")) || isUpToDate(published, report(time.Hour, "deny", "port 1")) ||
+		isUpToDate(published, report(25*time.Hour, "warn", "port 1")) || isUpToDate(nil, report(0, "warn", "")) {
+		t.Error("want only the first to be up to date")
+	}
+}
+
+func TestAKeyThatWasCopiedWithItsOldDateStillCountsAsChanged(t *testing.T) {
+	now := time.Now()
+	longAgo := now.Add(-300 * 24 * time.Hour)
+	report := func(at time.Time, key string) *nodereport.Report {
+		return &nodereport.Report{Time: at, Keys: &nodereport.Keys{Tokens: &nodereport.Trust{Accepts: []string{key}}, Changed: longAgo}}
+	}
+	before, same, other, later := report(now.Add(-time.Hour), "a"), report(now, "a"), report(now, "b"), report(now, "b")
+	dateKeys(same, before, false)
+	dateKeys(other, before, false)
+	dateKeys(later, other, false)
+	if !same.Keys.Changed.Equal(longAgo) || !other.Keys.Changed.Equal(before.Time) || !later.Keys.Changed.Equal(before.Time) {
+		t.Errorf("got %v, %v and %v", same.Keys.Changed, other.Keys.Changed, later.Keys.Changed)
+	}
+}
