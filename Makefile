@@ -14,12 +14,13 @@ export GOFLAGS     := $(GOFLAGS) -trimpath
 TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
 TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
+TEST_TOOLS  += kube-controller-manager-1.24 kube-controller-manager-1.34 kube-scheduler-1.24 kube-scheduler-1.34
 MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
 UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
 # The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
 RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
-.PHONY: build help tools demo test test-unit test-schemas test-e2e lint fuzz bench docs image dist clean
+.PHONY: build help tools demo test test-unit test-schemas test-e2e lint fuzz bench docs releases image dist clean
 
 build: ## Build bin/certlatch
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/certlatch ./cmd/webhook
@@ -70,6 +71,11 @@ bench: ## Measure certlatch beside an allow-all server and OPA
 
 docs: ## Write the files that are generated from the rules and the chart's values
 	go run ./hack/generate
+
+releases: MINORS := 1.22 1.23 1.24 1.25 1.29 1.30 1.31 1.32 1.33 1.34
+releases: ## Write the table of Kubernetes releases from their real programs
+	@hack/tools.sh $(foreach program,kube-apiserver kube-controller-manager kube-scheduler,$(addprefix $(program)-,$(MINORS)))
+	go run ./hack/releases $(TOOLS) $(MINORS)
 
 image: ## Build the container image as IMAGE; IMAGE_FLAGS go to the builder
 	$(BUILDER) build --build-arg VERSION=$(VERSION) $(IMAGE_FLAGS) --tag $(IMAGE) .

@@ -6,18 +6,22 @@ set -euo pipefail
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 mkdir -p "$tools/bin"
 
-declare -A kubernetes=([1.24]=1.24.3 [1.30]=1.30.3 [1.34]=1.34.3)
+# The newest patch of each minor that conda-forge packages.
+declare -A kubernetes=(
+  [1.22]=1.22.4 [1.23]=1.23.6 [1.24]=1.24.3 [1.25]=1.25.3 [1.29]=1.29.4
+  [1.30]=1.30.3 [1.31]=1.31.4 [1.32]=1.32.3 [1.33]=1.33.4 [1.34]=1.34.3
+)
 
 # describe sets, for a name such as kubeadm-1.30: the program, the version that it must report,
 # its conda-forge package, and the function that gets it otherwise.
 describe() {
   program=$1 version='' package='' fallback=()
   case $1 in
-    kube-apiserver-* | kubeadm-*)
+    kube-apiserver-* | kube-controller-manager-* | kube-scheduler-* | kubeadm-*)
       program=${1%-*} version=${1##*-}
       package=kubernetes-server=${kubernetes[$version]}
       fallback=(from_envtest "$version")
-      [ "$program" != kubeadm ] || fallback=(from_kubernetes_release "${kubernetes[$version]}") ;;
+      [ "$program" = kube-apiserver ] || fallback=(from_kubernetes_release "${kubernetes[$version]}") ;;
     kubectl) version=1.34 package=kubernetes-client=1.34.3 fallback=(from_envtest 1.34) ;;
     etcd) package=etcd fallback=(from_envtest 1.34) ;;
     helm-3) program=helm version=3 package=kubernetes-helm=3 fallback=(from_go helm.sh/helm/v3/cmd/helm@v3.19.0) ;;
@@ -37,7 +41,7 @@ describe() {
 reports_version() {
   local args=(version)
   case $program in
-    kube-apiserver) args=(--version) ;;
+    kube-*) args=(--version) ;;
     kubectl) args=(version --client) ;;
     kubeadm | helm) args=(version -o short); [ "$program" = kubeadm ] || args=(version --short) ;;
   esac

@@ -1,0 +1,97 @@
+// Command releases writes the table of internal/model/releases. Run it with make releases.
+//
+// Its arguments are a directory of programs such as kube-scheduler-1.34, and then the minors, the oldest first.
+// documented.yaml fills in the releases of which there is no program.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/certlatch/certlatch/hack/releases/ask"
+)
+
+const (
+	documentedFile = "hack/releases/documented.yaml"
+	tableFile      = "internal/model/releases/table.csv"
+)
+
+var components = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+
+// release is what the real programs of one version answered, by component.
+type release struct {
+	version *version.Version
+	answers map[string]ask.Answer
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) < 3 {
+		log.Fatal("usage: releases DIRECTORY MINOR...")
+	}
+	if err := generate(os.Args[1], os.Args[2:]); err != nil {
+		log.Fatal("releases: ", err)
+	}
+}
+
+func generate(dir string, minors []string) error {
+	docs, err := readDocumented(documentedFile)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "certlatch-releases-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+
+	var run []release
+	hints := docs.HiddenGates
+	for _, minor := range minors {
+		next, err := askRelease(dir, minor, scratch, hints)
+		if err != nil {
+			return err
+		}
+		run = append(run, next)
+		// A gate leaves the help when it is finished, and stays for some releases more.
+		hints = nil
+		for _, answer := range next.answers {
+			hints = append(hints, answer.Gates...)
+		}
+	}
+
+	table, err := tabulate(run, docs)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(tableFile, table, 0o644)
+}
+
+func askRelease(dir, minor, scratch string, hints []string) (release, error) {
+	program := func(component string) ask.Program {
+		return ask.Program{Path: filepath.Join(dir, component+"-"+minor), Scratch: scratch}
+	}
+	number, err := program("kube-apiserver").Version()
+	if err != nil {
+		return release{}, err
+	}
+	log.Print("Asking ", number)
+
+	// A gate that starts out as deprecated is in no release's help.
+	reported, err := program("kube-controller-manager").GatesInMetrics()
+	if err != nil {
+		return release{}, err
+	}
+	result := release{version.MustParse(number), map[string]ask.Answer{}}
+	for _, component := range components {
+		if result.answers[component], err = program(component).Accepts(slices.Concat(hints, reported)); err != nil {
+			return release{}, fmt.Errorf("%s: %w", number, err)
+		}
+	}
+	return result, nil
+}

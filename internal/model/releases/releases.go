@@ -1,0 +1,21 @@
+// Package releases knows what each release of Kubernetes, kubeadm, etcd, k3s and RKE2 has.
+// A release is named by its minor: 34 is Kubernetes 1.34, and for etcd 6 is 3.6.
+//
+// Old knowledge must miss, and never cry wolf: beyond Newest, what was removed stays removed, and nothing is unknown.
+package releases
+
+// Newest is the last minor of Kubernetes that is known.
+const Newest = 37
+
+// Span is the minors that have something: from Since, and up to but not including Until. Zero leaves that end open.
+type Span struct{ Since, Until uint }
+
+// Has reports whether the minor is in the span.
+func (s Span) Has(minor uint) bool { return minor >= s.Since && !s.EndedBy(minor) }
+
+// EndedBy reports whether the minor comes after the span.
+func (s Span) EndedBy(minor uint) bool { return s.Until != 0 && minor >= s.Until }
+
+// MayManage reports whether a kubeadm in the span may manage a cluster of that minor.
+// Each manages its own and the one before, so what it brings can be stored one minor early.
+func (s Span) MayManage(minor uint) bool { return s.Has(minor) || s.Has(minor+1) }
