@@ -4,13 +4,14 @@ import (
 	"path"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
 )
 
 // perNode marks a flag whose value kubeadm works out on each node, so that any may be its own.
 var perNode []string
 
 // ownFlags returns the flags that kubeadm gives a component by itself, in any version from 1.24 to
-// kubeadmconfig.NewestMinor. Each has the values that it may take, the usual one first.
+// releases.Newest. Each has the values that it may take, the usual one first.
 func ownFlags(component string, config *Config) map[string][]string {
 	pki := func(name string) []string { return []string{path.Join(config.CertificatesDir, name)} }
 	switch component {
@@ -60,16 +61,16 @@ func ownFlags(component string, config *Config) map[string][]string {
 	case kubeadmconfig.Scheduler:
 		return clientFlags("/etc/kubernetes/scheduler.conf")
 	}
-	return map[string][]string{
+	flags := map[string][]string{
 		"name": perNode, "initial-cluster": perNode, "initial-cluster-state": perNode,
 		"advertise-client-urls": perNode, "initial-advertise-peer-urls": perNode, "listen-client-urls": perNode, "listen-peer-urls": perNode,
-		"listen-metrics-urls":                         {"http://127.0.0.1:2381", "http://[::1]:2381"},
-		"snapshot-count":                              {"10000"},
-		"feature-gates":                               {"InitialCorruptCheck=true"},
-		"experimental-initial-corrupt-check":          {"true"},
-		"watch-progress-notify-interval":              {"5s"},
-		"experimental-watch-progress-notify-interval": {"5s"},
+		"listen-metrics-urls": {"http://127.0.0.1:2381", "http://[::1]:2381"},
+		"snapshot-count":      {"10000"},
 	}
+	for flag, value := range releases.KubeadmEtcdFlags() {
+		flags[flag] = []string{value}
+	}
+	return flags
 }
 
 func clientFlags(kubeconfig string) map[string][]string {

@@ -3,6 +3,7 @@ package serving
 import (
 	"slices"
 
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -16,19 +17,29 @@ var wildcardSkew = rule.Rule[*Secret]{
 serving-cert-churn then stops. A patch release can be enough to change the library.
 
 Such a server also leaves out a wildcard --tls-san of its own. The first server that is upgraded then adds it, and the
-rest loop until they are upgraded too. Take the wildcard out of the configuration until all servers are new.`,
+rest loop until they are upgraded too. Take the wildcard out of the configuration until all servers are new.
+
+The rule is silent where every server is known to record wildcards: RKE2 from 1.33.13+rke2r2, 1.34.10, 1.35.7 and 1.36.3,
+and k3s from 1.36.3.`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
+		if allRecordWildcards(env.Facts) {
+			return nil
+		}
 		i := slices.IndexFunc(secret.names, isWildcard)
 		if i < 0 || mixedVersions(env.Facts) == "" {
 			return dormantWildcards(secret, env.Facts)
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField, Value: secret.names[i],
-			Message: "The wildcard " + text.Show(secret.names[i]) + " can make older servers re-sign without end." +
-				versionNote(env.Facts) + " Bring all to one version.",
+			Problem: "The wildcard " + text.Show(secret.names[i]) + " can make older servers re-sign without end." + versionNote(env.Facts),
+			Advice:  "Bring all to one version.",
 		}}
 	},
+}
+
+func allRecordWildcards(facts rule.Facts) bool {
+	return !slices.ContainsFunc(facts.Servers(), func(server rule.Node) bool { return !releases.RecordsWildcards(server.Version) })
 }
 
 func dormantWildcards(secret *Secret, facts rule.Facts) []rule.Finding {
@@ -45,9 +56,9 @@ func dormantWildcards(secret *Secret, facts rule.Facts) []rule.Finding {
 			listed.add(name)
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: namesField, Value: name,
-				Message: text.Show(server.Name) + " has the --tls-san " + text.Show(name) + ", which the Secret lacks, probably because these servers " +
-					"cannot record a wildcard. The first server that is upgraded will add it, and the others will then re-sign without end. " +
-					"Take it out of the configuration until all servers are upgraded.",
+				Problem: text.Show(server.Name) + " has the --tls-san " + text.Show(name) + ", which the Secret lacks, probably because these servers " +
+					"cannot record a wildcard. The first server that is upgraded will add it, and the others will then re-sign without end.",
+				Advice: "Take it out of the configuration until all servers are upgraded.",
 			})
 		}
 	}

@@ -15,6 +15,9 @@ func TestWildcardSkew(t *testing.T) {
 		{name: "a --tls-san of the only server", proposed: signed(), env: func(env *rule.Env) {
 			env.Facts = rule.NewFacts([]rule.Node{{Name: "master01", TLSSANs: []string{wildcard}}}, env.Now)
 		}},
+		{name: "versions that all record it", proposed: signed(wildcard), env: func(env *rule.Env) {
+			env.Facts = rule.NewFacts([]rule.Node{{Name: "a", Version: "v1.34.10+rke2r1"}, {Name: "b", Version: "v1.35.7+rke2r1"}}, env.Now)
+		}},
 		{name: "both", proposed: signed(wildcard), env: mixed, want: rule.Warn, says: "master01 on v1.33.13+rke2r1"},
 	})
 }
