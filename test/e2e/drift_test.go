@@ -116,7 +116,7 @@ func TestInvalidValuesAreThoseThatKubeadmRefuses(t *testing.T) {
 		"imageRepository: 'https://images.example.com'", "imageRepository: images.example.com/", "imageRepository: 'images.example.com:5000/k8s'",
 		"dns: {imageRepository: images.example.com/DNS}", "apiServer: {extraArgs: {'': a}}",
 		"etcd: {external: {endpoints: ['https://a:2379']" + tls, "etcd: {external: {endpoints: ['http://a:2379']" + tls, "etcd: {external: {endpoints: ['http://a:2379']}}",
-		"etcd: {external: {endpoints: ['192.0.2.1:2379']}}", "etcd: {external: {endpoints: ['https://a:2379'], certFile: /b, keyFile: /c}}",
+		"etcd: {external: {endpoints: ['192.0.2.1:2379']" + tls, "etcd: {external: {endpoints: ['https://a:2379'], certFile: /b, keyFile: /c}}",
 		"etcd: {external: {endpoints: ['https://a:2379'], caFile: a}}",
 	} {
 		// 1.24 does not check images or the names of arguments yet. It leaves those to the kubelet and the component.

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/releases"
 )
 
 // The static pods, as their manifests are called.
@@ -40,12 +42,10 @@ func (c *Config) Components() []Component {
 	for _, dir := range trustStores {
 		certs = append(certs, sameInside(strings.ReplaceAll(dir[1:], "/", "-"), dir))
 	}
-	controllerManager := []Mount{
-		sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf"),
-		sameInside("flexvolume-dir", "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"),
-	}
-	if dir, moved := c.ControllerManager.Last("flex-volume-plugin-dir"); moved {
-		controllerManager[1] = sameInside("flexvolume-dir", dir.Value)
+	controllerManager := []Mount{sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf")}
+	if minor, _ := Minor(c.KubernetesVersion); releases.FlexVolumeMount.Has(minor) {
+		dir := c.ControllerManager.setting("flex-volume-plugin-dir", Setting{Value: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"})
+		controllerManager = append(controllerManager, sameInside("flexvolume-dir", dir.Value))
 	}
 
 	components := []Component{

@@ -22,6 +22,8 @@ type Config struct {
 	// TextSum tells one text from another, but for the line breaks at its end.
 	TextSum [sha256.Size]byte
 
+	// APIVersion has no group, as in v1beta4.
+	APIVersion                       string
 	KubernetesVersion                string
 	ControlPlaneEndpoint             string
 	CertificatesDir                  string
@@ -34,9 +36,10 @@ type Config struct {
 	ImageRepositories []Setting
 
 	// External is nil where etcd is local. Otherwise kubeadm ignores etcd.local, and LocalEtcd is empty.
-	External         *ExternalEtcd
-	LocalEtcdDataDir string
-	LocalEtcdSANs    []Setting
+	External          *ExternalEtcd
+	LocalEtcdDataDir  string
+	LocalEtcdImageTag string
+	LocalEtcdSANs     []Setting
 
 	LocalEtcd, APIServer, ControllerManager, Scheduler Args
 	// ExtraVolumes are by section, such as apiServer.
@@ -44,6 +47,9 @@ type Config struct {
 
 	// Fatal is what stops kubeadm, Ignored what it passes over, Unchecked what this reader cannot vouch for.
 	Fatal, Ignored, Unchecked []Problem
+
+	// upgradedFrom is set in the result of UpgradedTo.
+	upgradedFrom *Config
 }
 
 // ExternalEtcd is the etcd.external section.
@@ -58,7 +64,7 @@ type Problem struct {
 	// Value tells this fault from another at the same field. Override tokens hash it, so it holds no line
 	// number and no wording. FormerValue is what release 0.1.0 hashed.
 	Value, FormerValue string
-	// Detail says what is wrong, and Advice how to mend it.
+	// Detail says what is wrong, and Advice how to mend it, both in whole sentences.
 	Detail, Advice string
 	// Line is where the text does not parse, or zero.
 	Line int
@@ -119,18 +125,18 @@ func Read(document string) *Config {
 	return config
 }
 
-func (c *Config) fail(field, value, detail string) {
-	c.Fatal = append(c.Fatal, newProblem(field, value, detail))
+func (c *Config) fail(field, value, detail, advice string) {
+	c.Fatal = append(c.Fatal, newProblem(field, value, detail, advice))
 }
 
-func (c *Config) ignore(field, value, detail string) {
-	c.Ignored = append(c.Ignored, newProblem(field, value, detail))
+func (c *Config) ignore(field, value, detail, advice string) {
+	c.Ignored = append(c.Ignored, newProblem(field, value, detail, advice))
 }
 
-func (c *Config) leaveUnchecked(field, value, detail string) {
-	c.Unchecked = append(c.Unchecked, newProblem(field, value, detail))
+func (c *Config) leaveUnchecked(field, value, detail, advice string) {
+	c.Unchecked = append(c.Unchecked, newProblem(field, value, detail, advice))
 }
 
-func newProblem(field, value, detail string) Problem {
-	return Problem{Field: field, Value: text.WithoutKey(value), FormerValue: text.AsFormerlyRead(value), Detail: detail}
+func newProblem(field, value, detail, advice string) Problem {
+	return Problem{Field: field, Value: text.WithoutKey(value), FormerValue: text.AsFormerlyRead(value), Detail: detail, Advice: advice}
 }

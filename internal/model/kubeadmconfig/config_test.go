@@ -5,15 +5,33 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/certlatch/certlatch/test/fixture"
 )
 
-var base = fixture.Kubespray("a")
+// base and must are not test/fixture's, because that imports this package.
+const base = `apiVersion: kubeadm.k8s.io/v1beta3
+kind: ClusterConfiguration
+kubernetesVersion: v1.34.3
+controlPlaneEndpoint: api.example.com:6443
+etcd:
+  external:
+    endpoints:
+    - https://198.51.100.10:2379
+    caFile: /etc/ssl/etcd/ssl/ca.pem
+    certFile: /etc/ssl/etcd/ssl/node-a.pem
+    keyFile: /etc/ssl/etcd/ssl/node-a-key.pem
+`
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
 
 func edit(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(base) }
 
@@ -36,7 +54,7 @@ var decodingTable = []struct{ name, text, certFile, fatal, ignored, unchecked st
 	{name: "second document after a duplicate", text: base + "clusterName: a\nclusterName: b\n---\na: b\n", ignored: Key + " clusterName"},
 	{name: "empty documents around", text: "---\n" + base + "---\n# end\n", certFile: "node-a.pem"},
 	{name: "merge key with an override", text: base + "scheduler: &s {extraArgs: {v: '1'}}\napiServer: {<<: *s, extraArgs: {v: '2'}}\n"},
-	{name: "JSON", text: strings.ReplaceAll(string(fixture.Must(yaml.YAMLToJSON([]byte(base)))), "/", `\/`), certFile: "/node-a.pem"},
+	{name: "JSON", text: strings.ReplaceAll(string(must(yaml.YAMLToJSON([]byte(base)))), "/", `\/`), certFile: "/node-a.pem"},
 	{name: "no kind, no v", text: edit("kind: ClusterConfiguration\n", "", "v1.34.3", "1.34.3"), certFile: "node-a.pem"},
 	{name: "version label", text: edit("v1.34.3", "ci/latest-1.34")},
 	{name: "local and external", text: base + "  local: {}\n", certFile: "node-a.pem", ignored: "etcd.local"},
@@ -82,12 +100,12 @@ func TestDecodesAsKubeadmDoes(t *testing.T) {
 }
 
 func TestWhatRealKubeadmStoredIsClean(t *testing.T) {
-	samples := fixture.Must(filepath.Glob("testdata/*.yaml"))
+	samples := must(filepath.Glob("testdata/*.yaml"))
 	if len(samples) == 0 {
 		t.Fatal("no samples")
 	}
 	for _, sample := range samples {
-		config := Read(string(fixture.Must(os.ReadFile(sample))))
+		config := Read(string(must(os.ReadFile(sample))))
 		if !config.Decoded || len(config.Fatal)+len(config.Ignored)+len(config.Unchecked) > 0 || (config.External != nil) != strings.Contains(sample, "external") {
 			t.Errorf("%s: %+v", sample, config)
 		}
@@ -122,8 +140,12 @@ func FuzzRead(f *testing.F) {
 		if again := Read(text); !reflect.DeepEqual(config, again) {
 			t.Errorf("two readings differ:\n%+v\n%+v", config, again)
 		}
+		for _, problem := range slices.Concat(config.UpgradedTo(NewestMinor).Fatal, config.Ignored, config.Unchecked, config.InvalidValues()) {
+			if problem.Detail == "" || problem.Advice == "" {
+				t.Errorf("half a problem: %+v", problem)
+			}
+		}
 		config.Files()
-		config.InvalidValues()
 		Settings(text)
 	})
 }

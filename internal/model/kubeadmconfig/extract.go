@@ -2,11 +2,13 @@ package kubeadmconfig
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -16,7 +18,9 @@ func (c *Config) extract(root mapping) {
 	c.CertificatesDir = cmp.Or(root.str("certificatesDir"), defaults["certificatesDir"])
 	c.CertSANs = root.child("apiServer").strs("certSANs")
 	c.ClusterName = cmp.Or(root.str("clusterName"), defaults["clusterName"])
-	c.EncryptionAlgorithm = root.str("encryptionAlgorithm")
+	if c.HasV1beta4Form() {
+		c.EncryptionAlgorithm = root.str("encryptionAlgorithm")
+	}
 	networking := root.child("networking")
 	c.ServiceSubnet = cmp.Or(networking.str("serviceSubnet"), defaults["networking.serviceSubnet"])
 	c.DNSDomain = cmp.Or(networking.str("dnsDomain"), defaults["networking.dnsDomain"])
@@ -48,6 +52,7 @@ func (c *Config) extractEtcd(local, external mapping) {
 	if external == nil {
 		c.LocalEtcd = local.args("etcd.local")
 		c.LocalEtcdDataDir = cmp.Or(local.str("dataDir"), defaults["etcd.local.dataDir"])
+		c.LocalEtcdImageTag = local.str("imageTag")
 		c.addImageRepository("etcd.local.imageRepository", local)
 		for _, key := range []string{"serverCertSANs", "peerCertSANs"} {
 			for _, name := range local.strs(key) {
@@ -63,8 +68,12 @@ func (c *Config) extractEtcd(local, external mapping) {
 		CertFile:      external.str("certFile"),
 		KeyFile:       external.str("keyFile"),
 	}
+	if minor, ok := Minor(c.KubernetesVersion); ok && external["httpEndpoints"] != nil && c.HasV1beta4Form() && !releases.HTTPEndpoints.MayManage(minor) {
+		c.ignore("etcd.external.httpEndpoints", "unknown",
+			fmt.Sprintf("kubeadm 1.%d ignores this key, which comes with 1.%d.", minor, releases.HTTPEndpoints.Since), "Remove it until then.")
+	}
 	if local != nil {
-		c.ignore("etcd.local", "", "kubeadm ignores it while etcd.external is set. Remove one of the two.")
+		c.ignore("etcd.local", "", "kubeadm ignores it while etcd.external is set.", "Remove one of the two.")
 	}
 }
 

@@ -25,12 +25,12 @@ const maxBytes = 128 << 10
 func (c *Config) parse(document string) mapping {
 	if len(document) > maxBytes {
 		detail := fmt.Sprintf("The text is over %d KiB, so certlatch did not check it.", maxBytes>>10)
-		c.leaveUnchecked(Key, strconv.Itoa(len(document)), detail)
+		c.leaveUnchecked(Key, strconv.Itoa(len(document)), detail, "Shorten it: a large configuration has under 10 KiB.")
 		return nil
 	}
 	if strings.HasPrefix(strings.TrimSpace(document), "{") {
 		if !json.Valid([]byte(document)) {
-			c.fail(Key, "json", "The text starts with { and so is read as JSON, but is not valid JSON. Correct the syntax.")
+			c.fail(Key, "json", "The text starts with { and so is read as JSON, but is not valid JSON.", "Correct the syntax.")
 			return nil
 		}
 		// The one escape that JSON has and this parser lacks.
@@ -40,11 +40,11 @@ func (c *Config) parse(document string) mapping {
 	first, err := c.firstDocument(document)
 	switch {
 	case errors.Is(err, io.EOF), err == nil && first == nil:
-		c.fail(Key, "empty", "The text is empty. Restore the configuration.")
+		c.fail(Key, "empty", "The text is empty.", "Restore the configuration.")
 	case err != nil:
 		c.failSyntax(document, err)
 	case asMapping(first) == nil:
-		c.fail(Key, "scalar", "The text is "+typeOf(first).words+", not a mapping. Restore the configuration.")
+		c.fail(Key, "scalar", "The text is "+typeOf(first).words+", not a mapping.", "Restore the configuration.")
 	default:
 		return asMapping(first)
 	}
@@ -70,7 +70,7 @@ func (c *Config) firstDocument(document string) (any, error) {
 		err = yaml.Unmarshal([]byte(document), &first)
 	}
 	if err == nil && hasMoreContent(decoder) {
-		c.ignore(Key, "document", "kubeadm reads the first YAML document only. Merge the others into it, or remove them.")
+		c.ignore(Key, "document", "kubeadm reads the first YAML document only.", "Merge the others into it, or remove them.")
 	}
 	return first, err
 }
@@ -104,7 +104,7 @@ func (c *Config) findDuplicates(field string, value any) {
 			key := scalar(item.Key)
 			child := text.Clip(join(field, key), maxFieldBytes)
 			if seen[key]++; seen[key] == 2 {
-				c.ignore(child, "duplicate", "The key is repeated, and kubeadm uses the last one only. Keep one.")
+				c.ignore(child, "duplicate", "The key is repeated, and kubeadm uses the last one only.", "Keep one.")
 			}
 			c.findDuplicates(child, item.Value)
 		}

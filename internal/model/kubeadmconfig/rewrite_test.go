@@ -5,15 +5,13 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/certlatch/certlatch/test/fixture"
 )
 
 func TestSetEtcdPairChangesNoOtherByte(t *testing.T) {
 	const cert, key = "/etc/ssl/etcd/ssl/node-b.pem", "/etc/ssl/etcd/ssl/node-b-key.pem"
 	// NAME marks the two places that must change.
-	marked := fixture.Kubespray("NAME")
-	asJSON := string(fixture.Must(yaml.YAMLToJSON([]byte(marked))))
+	marked := edit("node-a", "node-NAME")
+	asJSON := string(must(yaml.YAMLToJSON([]byte(marked))))
 	for name, text := range map[string]string{
 		"YAML":                    marked,
 		"CRLF and quotes":         strings.NewReplacer("\n", " \r\n", "File: ", "File:   '", ".pem", ".pem'").Replace(marked),

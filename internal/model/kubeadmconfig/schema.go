@@ -28,11 +28,15 @@ const (
 	duration leaf = "a duration"
 )
 
-var (
-	v1beta2 = clusterConfiguration(2)
-	v1beta3 = clusterConfiguration(3)
-	v1beta4 = clusterConfiguration(4)
-)
+// schemas has every version that releases.APIVersion knows.
+var schemas = map[string]object{
+	"v1beta1": clusterConfiguration(2),
+	"v1beta2": clusterConfiguration(2),
+	"v1beta3": clusterConfiguration(3),
+	"v1beta4": clusterConfiguration(4),
+	// No kubeadm writes it yet, and it started as a copy.
+	"v1": clusterConfiguration(4),
+}
 
 // clusterConfiguration returns the schema of one v1beta version.
 func clusterConfiguration(beta int) object {
@@ -101,18 +105,19 @@ func (o object) check(c *Config, field string, value any) {
 			known.check(c, strings.TrimPrefix(field+"."+name, "."), child)
 		case isRoot && (strings.EqualFold(name, "apiVersion") || strings.EqualFold(name, "kind")):
 		default:
-			c.ignore(join(field, name), "unknown", o.explainUnknown(name))
+			detail, advice := o.explainUnknown(name)
+			c.ignore(join(field, name), "unknown", detail, advice)
 		}
 	}
 }
 
-func (o object) explainUnknown(name string) string {
+func (o object) explainUnknown(name string) (detail, advice string) {
 	for known := range o {
 		if strings.EqualFold(known, name) {
-			return "kubeadm ignores this key, because keys are case-sensitive. Spell it " + known + "."
+			return "kubeadm ignores this key, because keys are case-sensitive.", "Spell it " + known + "."
 		}
 	}
-	return "kubeadm ignores this key, because this API version has no such field. Correct or remove it."
+	return "kubeadm ignores this key, because this API version has no such field.", "Correct or remove it."
 }
 
 func (l listOf) check(c *Config, field string, value any) {
@@ -140,7 +145,7 @@ func (l leaf) check(c *Config, field string, value any) {
 	s := expect[string](c, field, value, string(l))
 	if l == duration && s == value {
 		if _, err := time.ParseDuration(s); err != nil {
-			c.fail(field, s, text.Show(s)+" is not a duration. Write it like 8760h.")
+			c.fail(field, s, text.Show(s)+" is not a duration.", "Write it like 8760h.")
 		}
 	}
 }
@@ -153,15 +158,15 @@ func expect[T any](c *Config, field string, value any, want string) T {
 	if ok || value == nil {
 		return typed
 	}
-	fix := "Correct it."
+	fix := "Make it " + want + "."
 	switch {
 	case strings.HasSuffix(field, ".extraArgs"):
-		fix = "Arguments are a mapping up to v1beta3, and a list of name and value from v1beta4."
+		fix = "Write arguments as a mapping up to v1beta3, and as a list of name and value from v1beta4."
 	case want == string(str) && !isCollection(value):
 		fix = "Put it in quotes."
 	}
 	found := typeOf(value)
-	c.fail(field, found.id, fmt.Sprintf("It is %s where kubeadm needs %s. %s", found.words, want, fix))
+	c.fail(field, found.id, fmt.Sprintf("It is %s where kubeadm needs %s.", found.words, want), fix)
 	return typed
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	netutils "k8s.io/utils/net"
+
+	"github.com/certlatch/certlatch/internal/model/releases"
 )
 
 // kubeadm's bounds, in bits. The smallest subnet has room for the DNS Service at its tenth address.
@@ -18,11 +20,11 @@ const (
 
 func (c *Config) checkSubnets(list *invalid) {
 	const serviceField, podField = "networking.serviceSubnet", "networking.podSubnet"
+	minor, _ := Minor(c.KubernetesVersion)
 	for _, subnet := range parseSubnets(list, serviceField, c.ServiceSubnet) {
 		prefix, bits := subnet.Mask.Size()
-		// From 1.33 the API server takes a larger range, so a newer kubeadm may too.
-		list.unless(bits-prefix <= mostServiceHostBits || c.IsNewerThanKnown(), serviceField, c.ServiceSubnet,
-			fmt.Sprintf("is too large. Use /%d or a longer prefix.", bits-mostServiceHostBits))
+		list.unless(bits-prefix <= mostServiceHostBits || !releases.ServiceRangeLimit.Has(minor), serviceField, c.ServiceSubnet,
+			"is too large.", fmt.Sprintf("Use /%d or a longer prefix.", bits-mostServiceHostBits))
 	}
 
 	if c.PodSubnet == "" {
@@ -36,7 +38,8 @@ func (c *Config) checkSubnets(list *invalid) {
 		prefix, _ := subnet.Mask.Size()
 		if node, known := c.nodePrefix(subnet, len(subnets) == 1); known {
 			list.unless(prefix <= node && node-prefix <= mostNodeBits, podField, c.PodSubnet,
-				fmt.Sprintf("cannot be split into ranges of /%d for the nodes. Use a prefix from /%d to /%[1]d, or set node-cidr-mask-size-ipv4 or -ipv6.", node, max(node-mostNodeBits, 0)))
+				fmt.Sprintf("cannot be split into ranges of /%d for the nodes.", node),
+				fmt.Sprintf("Use a prefix from /%d to /%d, or set node-cidr-mask-size-ipv4 or -ipv6.", max(node-mostNodeBits, 0), node))
 		}
 	}
 }
@@ -45,16 +48,16 @@ func (c *Config) checkSubnets(list *invalid) {
 func parseSubnets(list *invalid, field, value string) []*net.IPNet {
 	subnets, err := netutils.ParseCIDRs(strings.Split(value, ","))
 	if err != nil {
-		list.unless(false, field, value, "is not a subnet. Write it like 10.244.0.0/16, and two with only a comma between them.")
+		list.unless(false, field, value, "is not a subnet.", "Write it like 10.244.0.0/16, and two with only a comma between them.")
 		return nil
 	}
 	if dualStack, _ := netutils.IsDualStackCIDRs(subnets); len(subnets) > 2 || len(subnets) == 2 && !dualStack {
-		list.unless(false, field, value, "has more than one subnet of an address family. Keep one of each.")
+		list.unless(false, field, value, "has more than one subnet of an address family.", "Keep one of each.")
 		return nil
 	}
 	for _, subnet := range subnets {
 		if prefix, bits := subnet.Mask.Size(); bits-prefix < fewestHostBits {
-			list.unless(false, field, value, fmt.Sprintf("is too small. Use /%d or a shorter prefix.", bits-fewestHostBits))
+			list.unless(false, field, value, "is too small.", fmt.Sprintf("Use /%d or a shorter prefix.", bits-fewestHostBits))
 			return nil
 		}
 	}

@@ -15,14 +15,14 @@ import (
 // validate covers the two values that kubeadm parses as soon as it has fetched the configuration.
 func (c *Config) validate() {
 	if v := c.KubernetesVersion; v != "" && Release(v) == nil && !releaseLabel.MatchString(withoutBucket(v)) {
-		c.fail("kubernetesVersion", v, text.Show(v)+" is not a full version. Write all three numbers, as in v1.30.4.")
+		c.fail("kubernetesVersion", v, text.Show(v)+" is not a full version.", "Write all three numbers, as in v1.30.4.")
 	}
 	if e := c.ControlPlaneEndpoint; e != "" && !validEndpoint(e) {
 		fix := "Write a lower-case host name or an address, with or without :port."
 		if strings.Contains(e, "://") {
 			fix = "Leave out the scheme."
 		}
-		c.fail("controlPlaneEndpoint", e, text.Show(e)+" is not a host and port. "+fix)
+		c.fail("controlPlaneEndpoint", e, text.Show(e)+" is not a host and port.", fix)
 	}
 }
 

@@ -1,15 +1,17 @@
 package kubeadmconfig
 
 import (
+	"fmt"
+	"net"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
 	"k8s.io/apimachinery/pkg/util/validation"
 	netutils "k8s.io/utils/net"
 
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -17,9 +19,9 @@ import (
 type invalid []Problem
 
 // unless records a fault, which ends the sentence that starts with the value.
-func (list *invalid) unless(valid bool, field, value, fault string) {
+func (list *invalid) unless(valid bool, field, value, fault, advice string) {
 	if !valid {
-		*list = append(*list, Problem{Field: field, Value: value, Detail: text.Show(value) + " " + fault})
+		*list = append(*list, Problem{Field: field, Value: value, Detail: text.Show(value) + " " + fault, Advice: advice})
 	}
 }
 
@@ -27,62 +29,93 @@ func (list *invalid) unless(valid bool, field, value, fault string) {
 func (c *Config) InvalidValues() []Problem {
 	var list invalid
 	c.checkSubnets(&list)
-	list.unless(isDNSName(c.DNSDomain), "networking.dnsDomain", c.DNSDomain, "is not a lower-case domain name. Correct it.")
-	list.unless(path.IsAbs(c.CertificatesDir), "certificatesDir", c.CertificatesDir, notAbsolute)
+	list.unless(isDNSName(c.DNSDomain), "networking.dnsDomain", c.DNSDomain, "is not a lower-case domain name.", "Write it like cluster.local.")
+	list.unlessAbsolute("certificatesDir", c.CertificatesDir)
 	for _, name := range c.CertSANs {
 		// kubeadm lowers the case of these, and of no others.
-		list.unless(isSAN(strings.ToLower(name)), "apiServer.certSANs", name, notASAN)
+		list.unless(isSAN(strings.ToLower(name)), "apiServer.certSANs", name, notASAN, "Write it without a scheme or a port.")
 	}
 	for _, repository := range c.ImageRepositories {
 		list.unless(reference.ReferenceRegexp.MatchString(repository.Value+"/image"), repository.Field, repository.Value,
-			"is not an image repository. Write it in lower case, with no scheme and no slash at the end.")
+			"is not an image repository.", "Write it in lower case, with no scheme and no slash at the end.")
 	}
-	if c.EncryptionAlgorithm != "" && c.IsOfKnownVersion() {
-		known := []string{"RSA-2048", "RSA-3072", "RSA-4096", "ECDSA-P256", "ECDSA-P384"}
-		list.unless(slices.Contains(known, c.EncryptionAlgorithm), "encryptionAlgorithm", c.EncryptionAlgorithm, "is unknown. kubeadm has "+text.List(known)+".")
-	}
+	c.checkEncryptionAlgorithm(&list)
 	for _, component := range c.Components() {
 		for _, arg := range component.Args {
-			list.unless(arg.Name != "", component.Field+".extraArgs", arg.Value, "is the value of an argument without a name. Give it one.")
+			list.unless(arg.Name != "", component.Field+".extraArgs", arg.Value, "is the value of an argument without a name.", "Give it one.")
 		}
 	}
 	c.checkEtcd(&list)
 	return list
 }
 
-const (
-	notAbsolute = "is not an absolute path. Start it with a slash."
-	notASAN     = "is not an address or a host name. Write it without a scheme or a port."
-)
+func (list *invalid) unlessAbsolute(field, file string) {
+	list.unless(path.IsAbs(file), field, file, "is not an absolute path.", "Start it with a slash.")
+}
+
+const notASAN = "is not an address or a host name."
+
+func (c *Config) checkEncryptionAlgorithm(list *invalid) {
+	minor, ok := Minor(c.KubernetesVersion)
+	if c.EncryptionAlgorithm == "" || !ok || minor > releases.Newest {
+		return
+	}
+	var available []string
+	fault := "is unknown."
+	for _, algorithm := range releases.EncryptionAlgorithms() {
+		if algorithm.Name == c.EncryptionAlgorithm {
+			if algorithm.MayManage(minor) {
+				return
+			}
+			fault = fmt.Sprintf("comes only with kubeadm 1.%d.", algorithm.Since)
+		}
+		if algorithm.Has(minor) {
+			available = append(available, algorithm.Name)
+		}
+	}
+	list.unless(false, "encryptionAlgorithm", c.EncryptionAlgorithm, fault, "Use one of "+text.List(available)+".")
+}
 
 func (c *Config) checkEtcd(list *invalid) {
 	if c.External == nil {
-		list.unless(path.IsAbs(c.LocalEtcdDataDir), "etcd.local.dataDir", c.LocalEtcdDataDir, notAbsolute)
+		list.unlessAbsolute("etcd.local.dataDir", c.LocalEtcdDataDir)
 		for _, name := range c.LocalEtcdSANs {
-			list.unless(isSAN(name.Value), name.Field, name.Value, notASAN+" Use lower case.")
+			list.unless(isSAN(name.Value), name.Field, name.Value, notASAN, "Write it in lower case, without a scheme or a port.")
 		}
 		return
 	}
 
 	client := c.KubeadmClient()
 	for _, file := range client.Files() {
-		list.unless(file.Value == "" || path.IsAbs(file.Value), file.Field, file.Value, notAbsolute)
+		if file.Value != "" {
+			list.unlessAbsolute(file.Field, file.Value)
+		}
 	}
 	hasPair := client.Cert.Value != "" && client.Key.Value != ""
-	list.unless(!hasPair || client.CA.Value != "", client.CA.Field, client.Cert.Value, "is set, so caFile must be too.")
+	list.unless(!hasPair || client.CA.Value != "", client.CA.Field, client.Cert.Value, "is set as the certificate, but caFile is not.", "Set caFile to etcd's CA.")
 
 	usesTLS := client.CA.Value != "" || client.Cert.Value != "" || client.Key.Value != ""
 	for _, endpoint := range c.External.Endpoints {
 		const field = "etcd.external.endpoints"
 		parsed, err := url.Parse(endpoint)
 		isURL := err == nil && parsed.Scheme != ""
-		list.unless(isURL, field, endpoint, "is not a URL. Start it with https:// or http://.")
-		list.unless(!isURL || !usesTLS || parsed.Scheme == "https", field, endpoint, "must start with https://, because TLS files are set.")
+		// Kamaji stores such endpoints, and nothing builds a manifest from them.
+		if !usesTLS && isHostAndPort(endpoint) {
+			continue
+		}
+		list.unless(isURL, field, endpoint, "is not a URL.", "Start it with https://, or with http:// if etcd has no TLS.")
+		list.unless(!isURL || !usesTLS || parsed.Scheme == "https", field, endpoint, "does not use TLS, although TLS files are set.", "Start it with https://.")
 	}
 }
 
 func isDNSName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 
+func isHostAndPort(endpoint string) bool {
+	_, port, _ := net.SplitHostPort(endpoint)
+	return port != "" && validEndpoint(endpoint)
+}
+
+// isSAN leaves a placeholder to PlaceholderSANs.
 func isSAN(name string) bool {
-	return isDNSName(strings.TrimPrefix(name, "*.")) || netutils.ParseIPSloppy(name) != nil
+	return isPlaceholder(name) || isDNSName(strings.TrimPrefix(name, "*.")) || netutils.ParseIPSloppy(name) != nil
 }

@@ -2,7 +2,6 @@ package kubeadmconfig
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,23 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	apiversion "k8s.io/apimachinery/pkg/version"
 
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
 // Group is kubeadm's API group.
 const Group = "kubeadm.k8s.io"
 
-// usualVersion is the one that kubeadm writes from 1.31.
-const usualVersion = "v1beta4"
-
 // NewestMinor is that of the newest kubeadm whose flags, gates and checks are known.
-const NewestMinor = 34
-
-// IsOfKnownVersion reports whether kubernetesVersion is a release up to NewestMinor.
-func (c *Config) IsOfKnownVersion() bool {
-	minor, ok := Minor(c.KubernetesVersion)
-	return ok && minor <= NewestMinor
-}
+const NewestMinor = releases.Newest
 
 // IsNewerThanKnown reports whether kubernetesVersion is a release after NewestMinor.
 func (c *Config) IsNewerThanKnown() bool {
@@ -34,46 +25,73 @@ func (c *Config) IsNewerThanKnown() bool {
 	return minor > NewestMinor
 }
 
-// apiVersions gives the Kubernetes minors at which some kubeadm reads each version.
-// A kubeadm also manages the minor before its own.
-var apiVersions = map[string]struct {
-	schema      object
-	first, last uint
-}{
-	"v1beta1": {v1beta2, 0, 21},
-	"v1beta2": {v1beta2, 14, 26},
-	"v1beta3": {v1beta3, 21, 36},
-	"v1beta4": {v1beta4, 27, math.MaxUint},
-	// A copy of v1beta4, from kubeadm 1.36.
-	"v1": {v1beta4, 35, math.MaxUint},
+// HasV1beta4Form reports whether the text is in v1beta4 or a later version. Only there can an argument be repeated.
+func (c *Config) HasV1beta4Form() bool {
+	return apiversion.CompareKubeAwareVersionStrings(c.APIVersion, "v1beta4") >= 0
+}
+
+var etcdTag = regexp.MustCompile(`^v?3\.([0-9]{1,2})\.[0-9]`)
+
+// ComponentMinor returns the minor of a component's program: the x of 1.x, or for etcd of 3.x.
+// It returns false where a label or an image tag does not tell.
+func (c *Config) ComponentMinor(component string) (uint, bool) {
+	minor, ok := Minor(c.KubernetesVersion)
+	switch {
+	case component != Etcd:
+		return minor, ok
+	case c.LocalEtcdImageTag == "":
+		return releases.Etcd(minor), ok
+	}
+	match := etcdTag.FindStringSubmatch(c.LocalEtcdImageTag)
+	if match == nil {
+		return 0, false
+	}
+	tagged, _ := strconv.ParseUint(match[1], 10, 16)
+	return uint(tagged), true
 }
 
 // chooseSchema returns the shape that the document must have, or nil if kubeadm would not get that far.
 func (c *Config) chooseSchema(root mapping) shape {
 	apiVersion, kind := root.typeField("apiVersion"), root.typeField("kind")
 	group, name, _ := strings.Cut(apiVersion, "/")
-	known, isKnown := apiVersions[name]
+	span, isKnown := releases.APIVersion(name)
+	c.APIVersion = name
+
+	minor, hasMinor := Minor(root.str("kubernetesVersion"))
+	if !hasMinor {
+		minor = NewestMinor
+	}
+	usual := releases.StoredAPIVersion(minor)
+	useUsual := "Write the text in " + Group + "/" + usual + "."
 
 	switch {
 	case kind != "" && kind != Key:
-		c.fail("kind", kind, "The first document's kind is "+text.Show(kind)+". Put the "+Key+" first.")
+		c.fail("kind", kind, "The first document's kind is "+text.Show(kind)+".", "Put the "+Key+" first.")
 	case apiVersion == "":
-		c.fail("apiVersion", "", "It is missing. Set it to the "+Group+" version that the text is written in.")
+		c.fail("apiVersion", "", "It is missing.", "Set it to the "+Group+" version that the text is written in.")
 	case group == Group && isKnown:
-		minor, ok := Minor(root.str("kubernetesVersion"))
-		if ok && (minor < known.first || minor > known.last) {
-			c.fail("apiVersion", apiVersion, fmt.Sprintf(
-				"kubeadm 1.%d does not know %s. Convert the text with kubeadm config migrate.", minor, apiVersion))
+		if hasMinor && !span.Has(minor) {
+			advice := useUsual
+			if span.EndedBy(minor) {
+				advice = migrateAdvice(span)
+			}
+			c.fail("apiVersion", apiVersion, fmt.Sprintf("kubeadm 1.%d does not know %s.", minor, apiVersion), advice)
 		}
-		return known.schema
-	case group == Group && apiversion.CompareKubeAwareVersionStrings(name, usualVersion) > 0:
-		c.leaveUnchecked("apiVersion", apiVersion, fmt.Sprintf(
-			"%s is newer than this certlatch, which checked the fields that it knows from %s.", text.Show(apiVersion), usualVersion))
+		return schemas[name]
+	case group == Group && c.HasV1beta4Form():
+		c.leaveUnchecked("apiVersion", apiVersion,
+			text.Show(apiVersion)+" is newer than this certlatch, which checked the fields that it knows from v1beta4.", "Upgrade certlatch.")
 		return anything{}
 	default:
-		c.fail("apiVersion", apiVersion, "No supported kubeadm knows "+text.Show(apiVersion)+". Use a version such as "+Group+"/"+usualVersion+".")
+		c.fail("apiVersion", apiVersion, "No supported kubeadm knows "+text.Show(apiVersion)+".", useUsual)
 	}
 	return nil
+}
+
+// migrateAdvice names the last kubeadm that can convert an API version.
+func migrateAdvice(span releases.Span) string {
+	last := span.Until - 1
+	return fmt.Sprintf("Convert the text to %s with kubeadm config migrate, using kubeadm 1.%d.", releases.StoredAPIVersion(last), last)
 }
 
 // typeField reads apiVersion or kind, the only keys that kubeadm matches in any case.

@@ -10,8 +10,8 @@ var configIgnoredField = rule.Rule[*ConfigMap]{
 		ID:      "config-ignored-field",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "kubeadm will ignore part of the text.",
-		Doc: `kubeadm passes over a key in the wrong case, an unknown key, all but the last of a repeated key, every
-document after the first, and etcd.local beside etcd.external. The edit is stored and has no effect.`,
+		Doc: `kubeadm passes over a key in the wrong case, an unknown key, one that comes with a later release, all but the last
+of a repeated key, every document after the first, and etcd.local beside etcd.external. The edit is stored and has no effect.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		return problems(rule.Warn, "", config.Ignored)

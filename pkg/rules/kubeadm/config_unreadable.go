@@ -1,6 +1,8 @@
 package kubeadm
 
 import (
+	"slices"
+
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -14,13 +16,15 @@ var configUnreadable = rule.Rule[*ConfigMap]{
 validate it. Typical causes are a YAML slip, an unquoted number or boolean, arguments in the form of another
 API version, a scheme in controlPlaneEndpoint, and a version without its patch number.
 
-An API version newer than certlatch knows only warns, and the other rules read the fields that they know.
+An API version that the next release cannot read warns, such as v1beta3 on 1.36. So does one that is newer than
+certlatch knows, and the other rules then read the fields that they know.
 A text over 128 KiB warns and is not read.`,
 	},
 	State: func(object *ConfigMap, _ rule.Env) []rule.Finding {
-		return append(
+		return slices.Concat(
 			problems(rule.Deny, "kubeadm could not read this, so every join and upgrade would fail. ", object.config.Fatal),
-			problems(rule.Warn, "", object.config.Unchecked)...)
+			problems(rule.Warn, "", object.config.Unchecked),
+			problems(rule.Warn, "", object.config.UnreadableInNext()))
 	},
 }
 

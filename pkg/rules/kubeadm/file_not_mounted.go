@@ -15,8 +15,9 @@ var fileNotMounted = rule.Rule[*ConfigMap]{
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "A component's argument names an input file that no mount of its pod covers.",
 		Doc: `The file can be on the node and still be out of the pod's sight, and the component then exits at start. kubeadm mounts
-certificatesDir, the system's CA directories, external etcd's directories and the component's kubeconfig. Anything else needs
-an entry in extraVolumes. kubeadm's patches can add a mount too, and certlatch cannot see those, so the rule only warns.`,
+certificatesDir, the system's CA directories, external etcd's directories and the component's kubeconfig, and up to 1.35 the flexvolume
+directory. Anything else needs an entry in extraVolumes. kubeadm's patches can add a mount too, and certlatch cannot see
+those, so the rule only warns.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
@@ -29,7 +30,8 @@ an entry in extraVolumes. kubeadm's patches can add a mount too, and certlatch c
 				if _, mounted := component.OnHost(arg.Value); !mounted {
 					findings = append(findings, rule.Finding{
 						Level: rule.Warn, Field: arg.Field, Value: path.Clean(arg.Value),
-						Message: fmt.Sprintf("No mount covers %s, so %s could not open it. %s, unless a kubeadm patch mounts it.", text.Show(arg.Value), component.Name, fix),
+						Problem: fmt.Sprintf("No mount covers %s, so %s could not open it.", text.Show(arg.Value), component.Name),
+						Advice:  fix + ", unless a kubeadm patch mounts it.",
 					})
 				}
 			}

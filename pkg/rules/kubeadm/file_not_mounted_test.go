@@ -16,6 +16,8 @@ func TestFileNotMounted(t *testing.T) {
 		{name: "the host's path for the pod's", proposed: reads("apiServer", "oidc-ca-file", "/a/ca", "{name: a, hostPath: /a, mountPath: /b}"), want: rule.Warn},
 		{name: "the scheduler has no certificates", proposed: reads("scheduler", "config", "/etc/kubernetes/pki/a", ""), want: rule.Warn},
 		{name: "etcd has only its own", proposed: local + "etcd: {local: {extraArgs: {client-crl-file: /etc/kubernetes/pki/a}}}", want: rule.Warn, says: "Move it into"},
+		{name: "flexvolume's, on 1.36", proposed: withArgs("1.36.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a"), want: rule.Warn},
+		{name: "flexvolume's, on 1.35", proposed: withArgs("1.35.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a")},
 		{name: "a mounted file", proposed: reads("scheduler", "config", "/etc/a.yaml", "{name: a, hostPath: /a.yaml, mountPath: /etc/a.yaml}")},
 		{name: "a mounted directory", proposed: reads("apiServer", "authentication-config", "/etc/a/b/c", "{name: a, hostPath: /a, mountPath: /etc/a/}")},
 		{name: "the system's CAs", proposed: reads("apiServer", "oidc-ca-file", "/etc/ssl/certs/a.pem", "")},

@@ -27,6 +27,8 @@ func Rules() []rule.Rule[*ConfigMap] {
 		apiEndpointChanged,
 		networkIdentityChanged,
 		fileNotMounted,
+		argumentRemoved,
+		argumentUnknown,
 		featureGateMisplaced,
 		versionSkew,
 	)
@@ -45,7 +47,7 @@ func Summarize(object *corev1.ConfigMap) *ConfigMap {
 	document, present := object.Data[kubeadmconfig.Key]
 	if !present {
 		summary.config = &kubeadmconfig.Config{Fatal: []kubeadmconfig.Problem{{
-			Field: kubeadmconfig.Key, Value: "missing", Detail: "The ConfigMap has no such key under data. Restore it.",
+			Field: kubeadmconfig.Key, Value: "missing", Detail: "The ConfigMap has no such key under data.", Advice: "Restore it.",
 		}}}
 		return summary
 	}

@@ -8,44 +8,77 @@ import (
 	netutils "k8s.io/utils/net"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+const (
+	issuerFlag  = "service-account-issuer"
+	issuerField = "apiServer.extraArgs." + issuerFlag
 )
 
 var networkIdentityChanged = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "network-identity-changed",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "podSubnet goes, the first Service range moves, or the token issuer is no longer accepted.",
+		Summary: "podSubnet goes, the first Service range moves, or the token issuer is no longer accepted, or is not the one listed first.",
 		Doc: `A running cluster has built on these: each node's pod range, the addresses of the kubernetes and DNS Services, and
 every pod's token. The issuer follows dnsDomain unless service-account-issuer is given. Widening a range, adding a second
-address family, another podSubnet, and a new issuer in front of the old one all pass.`,
+address family, another podSubnet, and a new issuer in front of the old one all pass.
+
+The API server signs with its first issuer, but up to 1.35 kubeadm sorts the values of a repeated argument. So the rule also
+warns where the issuer that is listed first is not the one that will sign. An update that leaves the signer as it was passes.`,
 	},
+	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+		// An update answers for the order only if it changes the signer.
+		if !env.Creating && !env.Inspecting {
+			return nil
+		}
+		return unexpectedSigner(config)
+	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
-		warn := func(field, value, message string) {
-			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Message: message})
+		warn := func(field, value, problem, advice string) {
+			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Problem: problem, Advice: advice})
 		}
 		if was := podRange(stored); was != "" && podRange(proposed) == "" {
-			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range. Keep it.")
+			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range.", "Keep it.")
 		}
 
 		was, now := stored.ServiceSubnet, proposed.ServiceSubnet
 		if before, after := baseOf(was), baseOf(now); before != "" && after != "" && before != after {
 			warn("networking.serviceSubnet", was+"\n"+now, fmt.Sprintf("The first range moves from %s to %s, but the kubernetes and DNS Services keep their addresses, "+
-				"so the next upgrade fails at the DNS add-on. Keep its base address.", text.Show(was), text.Show(now)))
+				"so the next upgrade fails at the DNS add-on.", text.Show(was), text.Show(now)), "Keep its base address.")
 		}
 
 		if signing := issuers(stored)[0]; !slices.Contains(issuers(proposed), signing) {
-			field := "apiServer.extraArgs.service-account-issuer"
+			field := issuerField
 			if stored.DNSDomain != proposed.DNSDomain && signing == stored.DefaultIssuer() {
 				field = "networking.dnsDomain"
 			}
 			warn(field, signing, "After the next upgrade the API servers would refuse the tokens of "+text.Show(signing)+
-				", which every running pod holds. Keep it as a second service-account-issuer.")
+				", which every running pod holds.", adviceOnIssuer(proposed, signing))
+		}
+		if issuers(stored)[0] != issuers(proposed)[0] {
+			findings = append(findings, unexpectedSigner(proposed)...)
 		}
 		return findings
 	}),
+}
+
+// unexpectedSigner finds that the issuer that is listed first does not sign.
+func unexpectedSigner(config *kubeadmconfig.Config) []rule.Finding {
+	listed, signing := config.APIServer.Values(issuerFlag), issuers(config)[0]
+	if len(listed) == 0 || listed[0] == signing {
+		return nil
+	}
+	return []rule.Finding{{
+		Level: rule.Warn, Field: issuerField, Value: listed[0] + "\n" + signing,
+		Problem: fmt.Sprintf("%s is listed first, but %s will sign the tokens, because this kubeadm sorts repeated arguments. "+
+			"A later one keeps their order, so that upgrade would change the signer.", text.Show(listed[0]), text.Show(signing)),
+		Advice: fmt.Sprintf("List %s first. To sign with the other one now, use a kubeadm patch.", text.Show(signing)),
+	}}
 }
 
 func podRange(config *kubeadmconfig.Config) string {
@@ -65,10 +98,34 @@ func baseOf(ranges string) string {
 	return subnet.IP.String()
 }
 
-// issuers returns those that the API server accepts. It signs with the first.
+// issuers returns those that the API server accepts, in the order of its flags. It signs with the first.
 func issuers(config *kubeadmconfig.Config) []string {
-	if given := config.APIServer.Values("service-account-issuer"); len(given) > 0 {
-		return given
+	given := config.APIServer.Values(issuerFlag)
+	if len(given) == 0 {
+		return []string{config.DefaultIssuer()}
 	}
-	return []string{config.DefaultIssuer()}
+	if sortsArguments(config) {
+		slices.Sort(given)
+	}
+	return given
+}
+
+func sortsArguments(config *kubeadmconfig.Config) bool {
+	minor, known := kubeadmconfig.Minor(config.KubernetesVersion)
+	return known && releases.SortsArguments(minor)
+}
+
+// adviceOnIssuer says how to go on accepting an issuer that the configuration drops.
+func adviceOnIssuer(config *kubeadmconfig.Config, dropped string) string {
+	_, hasArgument := config.APIServer.Last(issuerFlag)
+	shown := text.Show(dropped)
+	switch {
+	case !hasArgument:
+		return "Set " + issuerFlag + " to " + shown + " in apiServer.extraArgs."
+	case !config.HasV1beta4Form():
+		return "Set " + issuerFlag + " to " + shown + " again. A second issuer needs v1beta4 or a kubeadm patch."
+	case sortsArguments(config) && dropped < issuers(config)[0]:
+		return "Add " + shown + " as the first " + issuerFlag + ". It will go on signing in any order, because this kubeadm sorts repeated arguments."
+	}
+	return "Add " + shown + " as the last " + issuerFlag + "."
 }

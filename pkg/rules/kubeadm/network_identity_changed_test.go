@@ -9,6 +9,10 @@ import (
 func TestNetworkIdentityChanged(t *testing.T) {
 	with := func(networking string) string { return local + "networking: {" + networking + "}\n" }
 	const issuer = "apiServer: {extraArgs: {service-account-issuer: 'https://kubernetes.default.svc.cluster.local'}}"
+	listing := func(version, first, second string) string {
+		return withArgs(version, "apiServer", "service-account-issuer=https://"+first, "service-account-issuer=https://"+second)
+	}
+	inspecting := func(env *rule.Env) { env.Inspecting = true }
 	pods := with("podSubnet: 10.60.0.0/16")
 	testRule(t, networkIdentityChanged, []edit{
 		{name: "podSubnet goes", stored: pods, proposed: local, want: rule.Warn, says: "networking.podSubnet"},
@@ -21,6 +25,12 @@ func TestNetworkIdentityChanged(t *testing.T) {
 		{name: "a second family in front", stored: local, proposed: with("serviceSubnet: 'fd00::/112,10.96.0.0/12'"), want: rule.Warn},
 		{name: "another domain", stored: local, proposed: with("dnsDomain: k8s"), want: rule.Warn, says: "networking.dnsDomain"},
 		{name: "another domain, the issuer kept", stored: local, proposed: with("dnsDomain: k8s") + issuer},
+		{name: "issuers that kubeadm reorders", proposed: listing("1.35.0", "z", "a"), env: inspecting, want: rule.Warn, says: "https://a will sign"},
+		{name: "a new signer, listed second", stored: listing("1.35.0", "z", "z"), proposed: listing("1.35.0", "z", "a"), want: rule.Warn, says: "https://a will sign"},
+		{name: "the same signer, now listed second", stored: listing("1.35.0", "a", "a"), proposed: listing("1.35.0", "z", "a")},
+		{name: "issuers whose order it keeps", proposed: listing("1.36.0", "z", "a"), env: inspecting},
+		{name: "the signer goes, though listed second", stored: listing("1.35.0", "z", "a"), proposed: listing("1.35.0", "z", "z"), want: rule.Warn, says: "the tokens of https://a"},
+		{name: "one goes that never signed", stored: listing("1.35.0", "z", "a"), proposed: listing("1.35.0", "a", "a")},
 		{name: "the default issuer left out", stored: local + issuer, proposed: local},
 	})
 }

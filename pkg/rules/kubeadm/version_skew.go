@@ -17,7 +17,7 @@ var versionSkew = rule.Rule[*ConfigMap]{
 The usual cause is an old copy of the ConfigMap that was applied again.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
-		configured, ok := kubeadmconfig.Minor(config.KubernetesVersion)
+		configured, ok := kubeadmconfig.Minor(config.StoredVersion())
 		if !ok || len(env.Facts.ControlPlane()) == 0 {
 			return nil
 		}
@@ -33,7 +33,7 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 			consequence = "their kubeadm would refuse to join or upgrade"
 		}
 		return skew(config, fmt.Sprintf("%s is behind every control-plane node (1.%d or newer), so %s.",
-			text.Show(config.KubernetesVersion), lowest, consequence))
+			text.Show(config.StoredVersion()), lowest, consequence))
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		if stored.KubernetesVersion == proposed.KubernetesVersion {
@@ -50,7 +50,7 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 
 func skew(config *kubeadmconfig.Config, fault string) []rule.Finding {
 	return []rule.Finding{{
-		Level: rule.Warn, Field: "kubernetesVersion", Value: config.KubernetesVersion,
-		Message: fault + " Set it to the version that the control plane runs.",
+		Level: rule.Warn, Field: "kubernetesVersion", Value: config.StoredVersion(),
+		Problem: fault, Advice: "Set it to the version that the control plane runs.",
 	}}
 }
