@@ -19,17 +19,16 @@ var comparedMinors = []uint{24, 34}
 func TestTheTableOfReleasesIsWhatTheComponentsAccept(t *testing.T) {
 	t.Parallel()
 	for _, minor := range comparedMinors {
+		controllerManager := ask.Program{Path: lab.Program(t, fmt.Sprint("kube-controller-manager-1.", minor)), Scratch: t.TempDir()}
+		reported, err := controllerManager.GatesInMetrics()
+		lab.Check(t, err)
+
 		for _, component := range []string{kubeadmconfig.APIServer, kubeadmconfig.ControllerManager, kubeadmconfig.Scheduler} {
 			name := fmt.Sprintf("%s-1.%d", component, minor)
 			t.Run(name, func(t *testing.T) {
 				program := ask.Program{Path: lab.Program(t, name), Scratch: t.TempDir()}
 				// Each refusal costs a run, so of the gates that are gone it tries those that this release removed.
-				hints := slices.Concat(namesIn(component, releases.Gate, minor), namesIn(component, releases.Gate, minor-1))
-				if component == kubeadmconfig.ControllerManager {
-					reported, err := program.GatesInMetrics()
-					lab.Check(t, err)
-					hints = append(hints, reported...)
-				}
+				hints := slices.Concat(reported, namesIn(component, releases.Gate, minor), namesIn(component, releases.Gate, minor-1))
 				answer, err := program.Accepts(hints)
 				lab.Check(t, err)
 
