@@ -3,7 +3,9 @@
 # Name it before kubespray's own playbook:
 #
 #   ansible-playbook -i inventory/hosts.ini --become -e certlatch_binary=$PWD/bin/certlatch \
-#     examples/preflight.yaml upgrade-cluster.yml
+#     -e certlatch_to=next examples/preflight.yaml upgrade-cluster.yml
+#
+# certlatch_to is optional. It is the release that the upgrade goes to, such as 1.34, or next.
 - name: Check the control-plane nodes with certlatch
   hosts: kube_control_plane
   gather_facts: false
@@ -15,6 +17,7 @@
     certlatch_publishes: "{{ certlatch_publish | default(true) | bool and not ansible_check_mode }}"
     certlatch_command: >-
       {{ certlatch_dir.path }}/certlatch preflight {{ '--publish' if certlatch_publishes | bool else '' }}
+      {{ '--to ' ~ (certlatch_to | string | quote) if certlatch_to is defined else '' }}
       {{ certlatch_args | default('') }}
   tasks:
     - name: Run it from a temporary directory

@@ -32,7 +32,7 @@ func preflightCommand() *cobra.Command {
 whether its certificates and kubeconfigs work, whether etcd accepts them, and what the next upgrade would change.
 Run it as root on each control-plane node. Without --publish it only reads.` + exitStatusHelp,
 		Example: `  # Before an upgrade
-  sudo certlatch preflight
+  sudo certlatch preflight --to next
 
   # Also tell the webhook, scan and fix which files and keys this node has
   sudo certlatch preflight --publish
@@ -54,6 +54,7 @@ Run it as root on each control-plane node. Without --publish it only reads.` + e
 	flags.BoolVar(&o.Publish, "publish", false, "write this node's report to its Node")
 	flags.StringVar(&o.Node, "node", "", "`name` of this Node (default the one in kubelet.conf)")
 	flags.DurationVar(&o.Interval, "interval", 0, "with --publish, keep running and look this often")
+	(*target)(&o.To).addFlag(cmd)
 	return cmd
 }
 

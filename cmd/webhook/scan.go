@@ -20,6 +20,7 @@ type scanFlags struct {
 	contexts                  []string
 	allContexts, names, probe bool
 	observe                   time.Duration
+	to                        target
 }
 
 func scanCommand() *cobra.Command {
@@ -31,6 +32,9 @@ func scanCommand() *cobra.Command {
 It needs nothing installed, and uses the installed policy if there is one. Without --probe it only reads.` + exitStatusHelp,
 		Example: `  # Before an upgrade, or while the servers' logs scroll
   certlatch scan
+
+  # What would the next release of Kubernetes refuse?
+  certlatch scan --to next
 
   # Is the webhook really answering?
   certlatch scan --probe
@@ -47,6 +51,7 @@ It needs nothing installed, and uses the installed policy if there is one. Witho
 	flags.DurationVar(&o.observe, "observe", scan.DefaultObserve, "how long to watch a serving Secret for a loop; 0 skips that")
 	flags.BoolVar(&o.names, "names", false, "list the serving Secret's names, and how to prune those that nothing needs")
 	flags.BoolVar(&o.probe, "probe", false, "send a faulty dry-run write, which the webhook must object to")
+	o.to.addFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("context", "all-contexts")
 	return cmd
 }
@@ -59,7 +64,7 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	options.Observe, options.Names, options.Probe = o.observe, o.names, o.probe
+	options.Observe, options.Names, options.Probe, options.To = o.observe, o.names, o.probe, string(o.to)
 	scanOne := func(context string) (*output.Outcome, error) {
 		client, err := o.connect(context)
 		if err != nil {

@@ -28,7 +28,9 @@ type Preflight struct {
 	// ConfigFile holds the stored configuration in place of the API server, or is empty.
 	ConfigFile string
 	Stdin      io.Reader
-	Publish    bool
+	// To is the release of a coming upgrade, "next", or empty.
+	To      string
+	Publish bool
 	// Interval is set for a reporter that keeps running.
 	Interval time.Duration
 
@@ -66,6 +68,11 @@ func (p *Preflight) look(ctx context.Context) (*Pass, error) {
 	snapshot, err := node.NewSnapshot(stored.Data[kubeadmconfig.Key])
 	if err != nil {
 		return nil, err
+	}
+	if p.To != "" {
+		if snapshot.UpgradeTo, err = rules.Target(p.To, snapshot.Config.KubernetesVersion); err != nil {
+			return nil, fmt.Errorf("--to: %w", err)
+		}
 	}
 	snapshot.Overrides = rules.OverridesIn(stored.Annotations[rules.OverrideAnnotation])
 	if p.ConfigFile == "" || p.Publish {

@@ -14,6 +14,7 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 )
@@ -51,6 +52,10 @@ func Report(snapshot *node.Snapshot, results rules.Results, now time.Time) noder
 	const maxProblemBytes = 500
 	report := snapshot.Report(now)
 	for _, result := range results.Capped() {
+		// What only a coming upgrade would meet is no fault of the node today.
+		if result.Object.Kind != "" || result.Rule == kubeadm.RemovedArgumentRule {
+			continue
+		}
 		field := text.Line(result.Field)
 		report.Findings = append(report.Findings, nodereport.Finding{
 			Rule: result.Rule, Level: string(result.Action), Field: field, ConfigDigest: node.ConfigDigest(result.Rule, field, snapshot.Config),

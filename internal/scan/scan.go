@@ -24,6 +24,8 @@ type Options struct {
 	// Observe is how long to watch a serving Secret, or zero.
 	Observe      time.Duration
 	Names, Probe bool
+	// To is the release of a coming upgrade, "next", or empty.
+	To string
 	// InUse are the names by which the kubeconfig reaches the cluster. Run fills them in.
 	InUse []string
 }
@@ -79,11 +81,15 @@ func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
 	s := &Scan{Survey: survey}
 	var source string
 	s.Policy, source, s.PolicyIsAGuess = choosePolicy(o.Policy, survey.Installation)
+	notForeseen, err := s.setTarget(o.To)
+	if err != nil {
+		return nil, err
+	}
 	s.Assessment = rules.EvaluateCluster(s.Policy, survey.ClusterState, now)
 	if err := s.requireSomething(); err != nil {
 		return nil, err
 	}
-	s.NotChecked = slices.Concat(s.NotChecked, s.unread())
+	s.NotChecked = slices.Concat(s.NotChecked, notForeseen, s.unread())
 
 	s.Overview = describe(survey, source, now)
 	if o.Names {

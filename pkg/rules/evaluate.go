@@ -12,6 +12,8 @@ import (
 type Write struct {
 	Stored, Proposed *Object
 	Writer           Writer
+	// UpgradeTo is a minor from Target, or zero. With it, kubeadm-config is also judged as the upgrade to that release would meet it.
+	UpgradeTo uint
 }
 
 // Ref names the object that is written.
@@ -47,7 +49,8 @@ func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Result
 	e.env.History = cluster.History
 	e.env.Writer, e.env.User = write.Writer.Manager, write.Writer.User
 	e.env.Creating = write.Stored == nil
-	return e.runOn(write)
+	results := e.runOn(write)
+	return results.withUpgrade(e.metByUpgrade(write.Proposed.config(), write.UpgradeTo))
 }
 
 // evaluation is one pass of the rules over one thing.
@@ -67,15 +70,15 @@ func newEvaluation(policy Policy, facts rule.Facts, now time.Time) *evaluation {
 }
 
 func (e *evaluation) runOn(write Write) Results {
-	if write.Stored.Equal(write.Proposed) {
-		return nil
-	}
 	e.write, e.object = write, write.Ref()
 
 	// An absent object has no summary and no overrides.
 	stored, proposed := cmp.Or(write.Stored, &Object{}), cmp.Or(write.Proposed, &Object{})
 	e.overrides = append(e.overrides, stored.overrides...)
 	e.overrides = append(e.overrides, proposed.overrides...)
+	if write.Stored.Equal(write.Proposed) {
+		return nil
+	}
 	switch e.object.Kind {
 	case KindConfigMap:
 		// A stored object that is judged by itself is its own alternative.

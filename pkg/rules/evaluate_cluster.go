@@ -21,6 +21,8 @@ type ClusterState struct {
 	LacksKubeadmConfig bool
 	// FounderIsAGuess is true if cluster-info could not be read. Nothing that is inferred is then offered as a repair.
 	FounderIsAGuess bool
+	// UpgradeTo is a minor from Target, or zero. With it, kubeadm-config is also judged as the upgrade to that release would meet it.
+	UpgradeTo uint
 
 	// The rest takes more than reading the cluster once, and may be left out.
 	Observations []Observation
@@ -68,7 +70,9 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 		results = append(results, run(on(Ref{Name: name}), loopRules, nil, versions)...)
 	}
 	for _, object := range state.Objects {
-		results = append(results, on(object.Ref).runOn(Write{Proposed: object})...)
+		e := on(object.Ref)
+		today := e.runOn(Write{Proposed: object})
+		results = append(results, today.withUpgrade(e.metByUpgrade(object.config(), state.UpgradeTo))...)
 	}
 	if state.LacksKubeadmConfig && policy.Rules[kubeadm.RemovedRule] != rule.Off {
 		results = append(results, on(Ref{Name: KubeadmConfig}).decide(ruleFindings{id: kubeadm.RemovedRule, findings: kubeadm.Absent(state.Facts)})...)
@@ -87,7 +91,7 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 	if stored != nil || state.LacksKubeadmConfig && state.Facts.MadeByKubeadm() {
 		notChecked = append(gapsInReports(state.Facts, stored, now), notChecked...)
 	}
-	return Assessment{results, notChecked}
+	return Assessment{results, append(notChecked, stored.ReleaseNotChecked(state.UpgradeTo)...)}
 }
 
 // Find returns a guarded object by its name, or nil.

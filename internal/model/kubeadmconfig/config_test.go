@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/certlatch/certlatch/internal/model/releases"
 )
 
 // base and must are not test/fixture's, because that imports this package.
@@ -140,7 +142,7 @@ func FuzzRead(f *testing.F) {
 		if again := Read(text); !reflect.DeepEqual(config, again) {
 			t.Errorf("two readings differ:\n%+v\n%+v", config, again)
 		}
-		for _, problem := range slices.Concat(config.UpgradedTo(NewestMinor).Fatal, config.Ignored, config.Unchecked, config.InvalidValues()) {
+		for _, problem := range slices.Concat(config.UpgradedTo(releases.Newest).Fatal, config.Ignored, config.Unchecked, config.InvalidValues()) {
 			if problem.Detail == "" || problem.Advice == "" {
 				t.Errorf("half a problem: %+v", problem)
 			}

@@ -11,12 +11,12 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-var targetVersion = regexp.MustCompile(`^v?1\.(0|[1-9][0-9]{0,2})(\.[0-9]{1,4}([-+][0-9A-Za-z.+-]+)?)?$`)
+var targetVersion = regexp.MustCompile(`^v?1\.([1-9][0-9]{0,2})(\.[0-9]{1,4}([-+][0-9A-Za-z.+-]+)?)?$`)
 
 // Target returns the minor that an upgrade goes to, from "next" or a version such as 1.34 or v1.34.3.
-// It may be the configured one, and may be beyond releases.Newest.
-func (c *Config) Target(to string) (minor uint, err error) {
-	configured, known := Minor(c.KubernetesVersion)
+// It may be that of the current version, and may be beyond releases.Newest.
+func Target(to, currentVersion string) (minor uint, err error) {
+	configured, known := Minor(currentVersion)
 	if to == "next" {
 		if !known {
 			return 0, errors.New("the next release is unknown, because kubernetesVersion is not a version number; name the target, as in 1.34")
@@ -29,9 +29,9 @@ func (c *Config) Target(to string) (minor uint, err error) {
 		return 0, fmt.Errorf("%s is not a release of Kubernetes; write next, or a version such as 1.34 or v1.34.3", text.Show(to))
 	}
 	number, _ := strconv.ParseUint(match[1], 10, 16)
-	target, current := Release(to), Release(c.KubernetesVersion)
+	target, current := Release(to), Release(currentVersion)
 	if uint(number) < configured || target != nil && current != nil && target.LessThan(current) {
-		return 0, fmt.Errorf("%s is older than the configured version, %s", text.Show(to), text.Show(c.KubernetesVersion))
+		return 0, fmt.Errorf("%s is older than the current version, %s", text.Show(to), text.Show(currentVersion))
 	}
 	return uint(number), nil
 }

@@ -16,7 +16,7 @@ func TestTarget(t *testing.T) {
 		{"v1.34.3", "v1.45", "45"},
 		{"stable", "1.34", "34"},
 		{"stable", "next", "kubernetesVersion is not a version number"},
-		{"v1.34.3", "1.33", "1.33 is older than the configured version, v1.34.3"},
+		{"v1.34.3", "1.33", "1.33 is older than the current version, v1.34.3"},
 		{"v1.34.3", "v1.34.2", "v1.34.2 is older"},
 		{"v1.34.3", "", "is not a release"},
 		{"v1.34.3", "35", "is not a release"},
@@ -24,7 +24,7 @@ func TestTarget(t *testing.T) {
 		{"v1.34.3", "1.35.x", "is not a release"},
 		{"v1.34.3", "1.99999", "is not a release"},
 	} {
-		minor, err := Read(edit("v1.34.3", test.configured)).Target(test.to)
+		minor, err := Target(test.to, test.configured)
 		if err == nil && fmt.Sprint(minor) != test.want || err != nil && (len(test.want) == 2 || !strings.Contains(err.Error(), test.want)) {
 			t.Errorf("%s to %q: got %d, %v; want %s", test.configured, test.to, minor, err, test.want)
 		}

@@ -16,13 +16,10 @@ import (
 // Group is kubeadm's API group.
 const Group = "kubeadm.k8s.io"
 
-// NewestMinor is that of the newest kubeadm whose flags, gates and checks are known.
-const NewestMinor = releases.Newest
-
-// IsNewerThanKnown reports whether kubernetesVersion is a release after NewestMinor.
+// IsNewerThanKnown reports whether kubernetesVersion is a release after releases.Newest.
 func (c *Config) IsNewerThanKnown() bool {
 	minor, _ := Minor(c.KubernetesVersion)
-	return minor > NewestMinor
+	return minor > releases.Newest
 }
 
 // HasV1beta4Form reports whether the text is in v1beta4 or a later version. Only there can an argument be repeated.
@@ -59,7 +56,7 @@ func (c *Config) chooseSchema(root mapping) shape {
 
 	minor, hasMinor := Minor(root.str("kubernetesVersion"))
 	if !hasMinor {
-		minor = NewestMinor
+		minor = releases.Newest
 	}
 	usual := releases.StoredAPIVersion(minor)
 	useUsual := "Write the text in " + Group + "/" + usual + "."

@@ -13,16 +13,21 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
+// RemovedArgumentRule is the ID of the rule whose findings RefusedArguments returns.
+const RemovedArgumentRule = "argument-removed"
+
 var argumentRemoved = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
-		ID:      "argument-removed",
-		Levels:  []rule.Level{rule.Deny},
+		ID:      RemovedArgumentRule,
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "A component of the configured version refuses a flag, feature gate or admission plugin that an earlier one had.",
 		Doc: `kubeadm copies extraArgs into the manifests unchecked, and a component exits on a name that it no longer has, or on a
 feature gate that is locked to the other value. The edit that raises kubernetesVersion answers for the arguments that this breaks.
 
 Local etcd is judged as the one that kubeadm runs for that version, or as etcd.local.imageTag says. Locks are not checked for a
-component with emulated-version. For a version newer than certlatch knows, the removals that it knows still count.`,
+component with emulated-version. For a version newer than certlatch knows, the removals that it knows still count.
+
+preflight --to also looks at the static pods. A name that is only there is a warning: the upgrade drops it, unless a patch sets it.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding

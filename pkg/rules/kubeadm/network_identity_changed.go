@@ -22,13 +22,15 @@ var networkIdentityChanged = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "network-identity-changed",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "podSubnet goes, the first Service range moves, or the token issuer is no longer accepted, or is not the one listed first.",
+		Summary: "podSubnet goes, the first Service range moves, or the issuer or key of the pods' tokens is no longer accepted.",
 		Doc: `A running cluster has built on these: each node's pod range, the addresses of the kubernetes and DNS Services, and
 every pod's token. The issuer follows dnsDomain unless service-account-issuer is given. Widening a range, adding a second
 address family, another podSubnet, and a new issuer in front of the old one all pass.
 
 The API server signs with its first issuer, but up to 1.35 kubeadm sorts the values of a repeated argument. So the rule also
-warns where the issuer that is listed first is not the one that will sign. An update that leaves the signer as it was passes.`,
+warns where the issuer that is listed first is not the one that will sign. An update that leaves the signer as it was passes.
+
+It also warns if an edit leaves no service-account-key-file that holds the key with which the nodes report that they sign.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		// An update answers for the order only if it changes the signer.
@@ -37,8 +39,8 @@ warns where the issuer that is listed first is not the one that will sign. An up
 		}
 		return unexpectedSigner(config)
 	}),
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
-		var findings []rule.Finding
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+		findings := signingKeyDropped(stored, proposed, env)
 		warn := func(field, value, problem, advice string) {
 			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Problem: problem, Advice: advice})
 		}

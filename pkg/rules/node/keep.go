@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +18,11 @@ const (
 
 // adviseOnFlag says how a flag that was set by hand can outlast an upgrade. Whatever would be stored goes to the gate.
 func (s *Snapshot) adviseOnFlag(finding rule.Finding, component kubeadmconfig.Component, flag string, values []string) rule.Finding {
+	configured, _ := kubeadmconfig.Minor(s.Config.KubernetesVersion)
+	refusedFrom, isRefused := s.firstToRefuse(component.Name, flag, values)
 	switch {
+	case isRefused && refusedFrom <= configured+1:
+		finding.Advice = fmt.Sprintf("Let it go, and take it out of any kubeadm patch: on 1.%d %s would exit on it.", refusedFrom, component.Name)
 	case flag == "force-new-cluster":
 		finding.Advice = "Do not store it: every member would start a cluster of its own. Remove it once the restore is done."
 	case slices.ContainsFunc(values, s.fitsOnlySelf):
@@ -27,7 +32,11 @@ func (s *Snapshot) adviseOnFlag(finding rule.Finding, component kubeadmconfig.Co
 	case orderedFlags.Has(flag) && !slices.Equal(values, s.asWritten(values)):
 		finding.Advice = "This kubeadm sorts the values of a repeated argument, and here their order matters. " + onlyAPatch
 	default:
-		finding.Proposal = rule.Propose(s.storeFlag(component, flag, values))
+		candidate := s.storeFlag(component, flag, values)
+		if isRefused {
+			candidate.Advice += fmt.Sprintf(" Remove it again before 1.%d, which refuses it.", refusedFrom)
+		}
+		finding.Proposal = rule.Propose(candidate)
 	}
 	return finding
 }

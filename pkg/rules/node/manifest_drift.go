@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -45,7 +46,7 @@ func (s *Snapshot) brokenManifest(component kubeadmconfig.Component) []rule.Find
 
 func (s *Snapshot) flagDrift(component kubeadmconfig.Component, pod Pod) []rule.Finding {
 	var findings []rule.Finding
-	kubeadms, checkedElsewhere := ownFlags(component.Name, s.Config), s.etcdFlags(component.Name)
+	kubeadms, checkedElsewhere := kubeadmsFlags(component.Name, s.Config), s.etcdFlags(component.Name)
 	for _, flag := range slices.Sorted(maps.Keys(pod.Flags)) {
 		if _, skip := checkedElsewhere[flag]; skip {
 			continue
@@ -99,7 +100,7 @@ func (s *Snapshot) sameFlag(flag string, running, next []string) bool {
 
 // asWritten puts the values of a repeated argument in the order in which kubeadm writes them.
 func (s *Snapshot) asWritten(values []string) []string {
-	if minor, _ := kubeadmconfig.Minor(s.Config.KubernetesVersion); minor <= 35 {
+	if minor, _ := kubeadmconfig.Minor(s.Config.KubernetesVersion); releases.SortsArguments(minor) {
 		return slices.Sorted(slices.Values(values))
 	}
 	return values
@@ -129,7 +130,8 @@ func (s *Snapshot) volumeDrift(component kubeadmconfig.Component, pod Pod) []rul
 			// etcd's flag follows its data to wherever kubeadm mounts it.
 			return next.HostPath == mount.HostPath && (next.MountPath == mount.MountPath || mount.Name == "etcd-data")
 		}
-		if slices.ContainsFunc(component.Mounts, stays) {
+		// An earlier kubeadm mounted this one by itself, and a later one drops it on purpose.
+		if slices.ContainsFunc(component.Mounts, stays) || mount.Name == "flexvolume-dir" && !s.mountsFlexVolumes() {
 			continue
 		}
 		source, fate := text.Show(mount.HostPath), "will drop it"
@@ -147,14 +149,19 @@ func (s *Snapshot) volumeDrift(component kubeadmconfig.Component, pod Pod) []rul
 	return findings
 }
 
+func (s *Snapshot) mountsFlexVolumes() bool {
+	minor, _ := kubeadmconfig.Minor(s.Config.KubernetesVersion)
+	return releases.FlexVolumeMount.Has(minor)
+}
+
 // caveat is a sentence, with a space in front, where a kubeadm that is newer than this check may have written the manifests.
 func (s *Snapshot) caveat() string {
 	// During an upgrade the manifests are ahead of the stored version.
 	image, _, _ := strings.Cut(s.Pods[kubeadmconfig.APIServer].Image, "@")
 	_, tag, _ := strings.Cut(path.Base(image), ":")
 	running, _ := kubeadmconfig.Minor(tag)
-	if running <= kubeadmconfig.NewestMinor && !s.Config.IsNewerThanKnown() {
+	if running <= releases.Newest && !s.Config.IsNewerThanKnown() {
 		return ""
 	}
-	return fmt.Sprintf(" But certlatch knows kubeadm only up to 1.%d, so a newer one may have written this itself.", kubeadmconfig.NewestMinor)
+	return fmt.Sprintf(" But certlatch knows kubeadm only up to 1.%d, so a newer one may have written this itself.", releases.Newest)
 }

@@ -15,9 +15,15 @@ func TestManifestDrift(t *testing.T) {
 			s.Pods = map[string]Pod{component: pod}
 		}
 	}
+	on := func(version, component string, pod Pod) func(*Snapshot) {
+		return func(s *Snapshot) {
+			having("", component, pod)(s)
+			s.Config.KubernetesVersion = version
+		}
+	}
 	flag := func(name string, values ...string) Pod { return Pod{Flags: map[string][]string{name: values}} }
 	newer := flag("novelty", "true")
-	newer.Image = "registry.example.com:5000/kube-apiserver:v1.35.0@sha256:00"
+	newer.Image = "registry.example.com:5000/kube-apiserver:v1.99.0@sha256:00"
 	const issuers = "apiServer: {extraArgs: [{name: service-account-issuer, value: a}, {name: service-account-issuer, value: b}]}"
 
 	testRule(t, manifestDrift, []state{
@@ -46,6 +52,13 @@ func TestManifestDrift(t *testing.T) {
 		{name: "a member that joined", change: having("", "etcd", flag("initial-cluster-state", "existing"))},
 		{name: "an external CA", change: having("", "kube-controller-manager", flag("cluster-signing-key-file", ""))},
 		{name: "another check's", change: having("", "kube-apiserver", flag("etcd-servers", "a"))},
+		{name: "the port that kubeadm 1.22 closes", change: on("v1.22.4", "kube-scheduler", flag("port", "0"))},
+		{name: "a flag that the next release refuses", change: on("v1.23.4", "kube-scheduler", flag("port", "10251")), want: rule.Warn,
+			says: "will make it 0. Let it go, and take it out of any kubeadm patch: on 1.24 kube-scheduler would exit on it."},
+		{name: "a gate that the next release refuses", change: on("v1.24.4", "kube-scheduler", flag("feature-gates", "ServiceLBNodePortControl=false")), want: rule.Warn, says: "Let it go"},
+		{name: "a flag that a later release refuses", change: on("v1.30.4", "kube-apiserver", flag("cloud-provider", "external")), want: rule.Warn,
+			says: "in apiServer.extraArgs, unless a kubeadm patch sets it. Remove it again before 1.33"},
+		{name: "the flexvolume mount of an earlier kubeadm", change: on("v1.36.0", "kube-controller-manager", Pod{Mounts: []Mount{{Name: "flexvolume-dir", HostPath: "/a", MountPath: "/a"}}})},
 		{name: "a newer kubeadm", change: having("", "kube-apiserver", newer), want: rule.Warn, says: "a newer one may have written this itself"},
 		{name: "a volume that cannot be stored", change: having("", "kube-apiserver", Pod{Mounts: []Mount{{Name: "tmp", MountPath: "/tmp"}}}), want: rule.Warn, says: "Only a kubeadm patch"},
 	})

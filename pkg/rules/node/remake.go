@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -130,5 +131,5 @@ func (s *Snapshot) securePort() string {
 // takesRepeatedArguments is true where kubeadm stores v1beta4, in which arguments are a list.
 func (s *Snapshot) takesRepeatedArguments() bool {
 	minor, known := kubeadmconfig.Minor(s.Config.KubernetesVersion)
-	return !known || minor >= 31
+	return !known || releases.StoredAPIVersion(minor) == "v1beta4"
 }

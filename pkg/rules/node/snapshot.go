@@ -81,6 +81,8 @@ type Snapshot struct {
 	Probes []Probe
 	// Offline is true if etcd was not asked.
 	Offline bool
+	// UpgradeTo is the minor of a coming upgrade, or zero.
+	UpgradeTo uint
 
 	// Kubeconfigs has an entry for each of KubeconfigFiles.
 	Kubeconfigs map[string]Kubeconfig

@@ -10,9 +10,9 @@ import (
 // perNode marks a flag whose value kubeadm works out on each node, so that any may be its own.
 var perNode []string
 
-// ownFlags returns the flags that kubeadm gives a component by itself, in any version from 1.24 to
+// kubeadmsFlags returns the flags that kubeadm gives a component by itself, in any version from 1.22 to
 // releases.Newest. Each has the values that it may take, the usual one first.
-func ownFlags(component string, config *Config) map[string][]string {
+func kubeadmsFlags(component string, config *Config) map[string][]string {
 	pki := func(name string) []string { return []string{path.Join(config.CertificatesDir, name)} }
 	switch component {
 	case kubeadmconfig.APIServer:
@@ -77,5 +77,7 @@ func clientFlags(kubeconfig string) map[string][]string {
 	return map[string][]string{
 		"kubeconfig": {kubeconfig}, "authentication-kubeconfig": {kubeconfig}, "authorization-kubeconfig": {kubeconfig},
 		"bind-address": {"127.0.0.1", "::1"}, "leader-elect": {"true"},
+		// Up to 1.22.
+		"port": {"0"},
 	}
 }

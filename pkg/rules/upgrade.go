@@ -1,0 +1,76 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
+	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// Target returns the minor that an upgrade from the current version goes to: 34 for "1.34" or "v1.34.3",
+// and the one after the current for "next". The current version is "" where it is unknown.
+func Target(to, current string) (uint, error) { return kubeadmconfig.Target(to, current) }
+
+// KubernetesVersion returns that of kubeadm-config, and "" for any other object.
+func (o *Object) KubernetesVersion() string {
+	if config := o.config(); config != nil {
+		return config.KubernetesVersion
+	}
+	return ""
+}
+
+// ReleaseNotChecked has an entry if this kubeadm-config, or the minor that it is upgraded to, is newer than certlatch knows.
+func (o *Object) ReleaseNotChecked(upgradeTo uint) []rule.NotChecked {
+	return releaseNotChecked(o.config(), upgradeTo)
+}
+
+func releaseNotChecked(config *kubeadmconfig.Config, upgradeTo uint) []rule.NotChecked {
+	if config == nil {
+		return nil
+	}
+	configured, _ := kubeadmconfig.Minor(config.KubernetesVersion)
+	minor := max(configured, upgradeTo)
+	if minor <= releases.Newest {
+		return nil
+	}
+	return []rule.NotChecked{{
+		Subject: fmt.Sprint("1.", minor),
+		Reason:  fmt.Sprintf("certlatch knows Kubernetes up to 1.%d, so it cannot say what else 1.%d refuses.", releases.Newest, minor),
+		Remedy:  "Use a newer certlatch, or read the upgrade notes of that release.",
+	}}
+}
+
+// metByUpgrade returns what the upgrade to a minor would meet in a configuration, but for the faults that any release has.
+func (e *evaluation) metByUpgrade(config *kubeadmconfig.Config, minor uint) Results {
+	if minor == 0 || config == nil {
+		return nil
+	}
+	ahead := *e
+	ahead.object, ahead.env.Inspecting = Ref{KindConfigMap, KubeadmConfig}, true
+	today := run(&ahead, kubeadmRules, nil, kubeadm.Holding(config))
+
+	upgraded := config.UpgradedTo(minor)
+	met := ahead.gate(upgraded, upgraded).review(run(&ahead, kubeadmRules, nil, kubeadm.Holding(upgraded)))
+	return slices.DeleteFunc(met, func(result Result) bool {
+		isSame := func(other Result) bool {
+			return other.Rule == result.Rule && other.Level == result.Level && keyOf(other.Finding) == keyOf(result.Finding)
+		}
+		return result.Rule != kubeadm.RemovedArgumentRule && slices.ContainsFunc(today, isSame)
+	})
+}
+
+// withUpgrade adds what an upgrade would meet. That takes the place of what the same rule says of the same field today.
+func (results Results) withUpgrade(met Results) Results {
+	if len(met) == 0 {
+		return results
+	}
+	kept := slices.DeleteFunc(results, func(today Result) bool {
+		return slices.ContainsFunc(met, func(ahead Result) bool {
+			return ahead.Rule == today.Rule && ahead.Field == today.Field && (ahead.Value == today.Value || today.Action != Deny)
+		})
+	})
+	return append(kept, met...).withSiblingOverrides()
+}
