@@ -1,7 +1,8 @@
 - id: certlatch
   name: certlatch check
-  description: Judge kubeadm-config and the k3s and RKE2 serving Secrets
+  description: Judge kubeadm configurations, also those of Cluster API and kind, and the k3s and RKE2 serving Secrets
   language: golang
   # go install names the binary after its folder, cmd/webhook.
   entry: webhook check --allow-empty
-  types_or: [yaml, json]
+  # A configuration can be in a file of any name, and check passes over the others without parsing them.
+  types: [text]

@@ -50,7 +50,7 @@ func TestEveryFormOfAConfigGivesOneResult(t *testing.T) {
 	other.Name = "coredns"
 	list := map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{other, object}}
 
-	requireOneResult(t, "The same holds for its key", map[string]string{
+	requireOneResult(t, "etcd-cert-node-specific", map[string]string{
 		"JSON":               string(fixture.JSON(object)),
 		"JSON values":        string(fixture.JSON(other)) + "\n" + string(fixture.JSON(object)),
 		"JSON array":         string(fixture.JSON([]any{other, object})),
@@ -74,7 +74,7 @@ func TestEveryFormOfASecretGivesOneResult(t *testing.T) {
 	plain := secret.DeepCopy()
 	plain.StringData = map[string]string{"tls.crt": string(secret.Data["tls.crt"]), "tls.key": string(secret.Data["tls.key"])}
 	plain.Data = map[string][]byte{"tls.key": []byte("replaced by stringData")}
-	requireOneResult(t, "1 denied, 0 warned", map[string]string{"JSON": string(fixture.JSON(secret)), "YAML": toYAML(secret), "stringData": toYAML(plain)})
+	requireOneResult(t, "serving-san-invalid", map[string]string{"JSON": string(fixture.JSON(secret)), "YAML": toYAML(secret), "stringData": toYAML(plain)})
 }
 
 func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
@@ -86,20 +86,29 @@ func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
 		"# caf\xe9\n" + good:        "not a text file in UTF-8",
 		"%YAML 1.1\n---\n" + good:   "not valid YAML: line 1",
 		good + "--- kind: Secret\n": "document separator",
-		"kind: Node":                "has no name",
-		"{apiVersion: v1, kind: node, status: {nodeInfo: {kubeletVersion: a}}}": "looks like a Node",
-		"hello":               "holds no kubeadm-config",
-		"\x7fELF\x02\x00\x00": "not a text file",
-		good[:len(good)/2]:    "truncated",
-		good + "---\n" + good: "comes twice",
-		good + "---\na: [\n":  "not valid YAML: line 23",
-		strings.Replace(good, "kube-system", "default", 1):                      "only ConfigMap/default/kubeadm-config",
+		"hello":                     "holds no kubeadm-config",
+		"\x7fELF\x02\x00\x00":       "not a text file",
+		good[:len(good)/2]:          "truncated",
+		good + "---\n" + good:       "comes twice",
+		good + "---\na: [\n":        "not valid YAML: line 23",
+		strings.Replace(good, "kube-system", "default", 1):                      "outside kube-system",
 		string(fixture.JSON(fixture.KubeadmConfig("a")))[:60]:                   "truncated",
 		"apiVersion: v1\nitems:\n- kind: Node\n":                                "truncated",
 		"kind: Secret\nmetadata: {name: k3s-serving}\ndata: {tls.crt: '---'}\n": "base64",
 	} {
 		if code, output := certlatch([]byte(input), "check", "-"); code != 2 || !strings.Contains(output, cause) {
 			t.Errorf("%.40q: exit %d, want 2 with %q: %s", input, code, cause, output)
+		}
+	}
+}
+
+func TestABrokenNodeIsAnError(t *testing.T) {
+	for input, cause := range map[string]string{
+		"kind: Node": "has no name",
+		"{apiVersion: v1, kind: node, status: {nodeInfo: {kubeletVersion: a}}}": "looks like a Node",
+	} {
+		if code, output := certlatch([]byte(input), "check", goodExample, "--cluster=-"); code != 2 || !strings.Contains(output, cause) {
+			t.Errorf("%q: exit %d, want 2 with %q: %s", input, code, cause, output)
 		}
 	}
 }
@@ -111,17 +120,20 @@ func TestFilesThatAreEasyToMisread(t *testing.T) {
 		want     string
 		howOften int
 	}{
-		{"mixed-case-directory.yaml", 1, "/opt/K8sProd01/EtcdPkiV2/node-master03.pem is master03's", 1},
+		{"mixed-case-directory.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
 		{"another-groups-kind.yaml", 0, `"verdict": "allow"`, 1},
 		{"items-twice.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
 		{"comment-after-separator.yaml", 1, `"rule": "etcd-cert-node-specific"`, 2},
-		{"v1-on-1.30.yaml", 1, "kubeadm 1.30 does not know kubeadm.k8s.io/v1.", 1},
+		{"v1-on-1.30.yaml", 1, `"field": "apiVersion"`, 1},
 		{"fifteen-unknown-keys.yaml", 0, `"rule": "config-ignored-field"`, 15},
 	} {
 		code, output := certlatch(nil, "check", "testdata/inputs/"+test.file, clusterExample, "-o", "json")
 		if code != test.code || strings.Count(output, test.want) != test.howOften {
 			t.Errorf("%s: exit %d:\n%s", test.file, code, output)
 		}
+	}
+	if _, output := certlatch(nil, "check", "testdata/inputs/mixed-case-directory.yaml"); !strings.Contains(output, "/opt/K8sProd01/EtcdPkiV2/") {
+		t.Errorf("the path was taken for a key:\n%s", output)
 	}
 }
 

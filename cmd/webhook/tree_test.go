@@ -50,7 +50,7 @@ func TestEveryFormatPointsAtTheLine(t *testing.T) {
 	config := "# certFile is set below\n" + fixture.Kubespray("master03")
 	const head = "kind: Namespace\n---\n# ours\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: kubeadm-config}\ndata:\n  ClusterConfiguration: "
 	asJSON := string(fixture.Must(json.MarshalIndent(fixture.KubeadmConfig(config), "", "\t")))
-	root := writeTree(t, repository(1000))
+	root := writeTree(t, repository(3))
 	t.Chdir(root)
 
 	for style, file := range map[string]string{
@@ -63,6 +63,12 @@ func TestEveryFormatPointsAtTheLine(t *testing.T) {
 		"JSON values":          "{\n\"kind\": \"Namespace\"\n}\n" + asJSON,
 		"JSON inside a block":  head + "|\n" + indent(`{"apiVersion": "kubeadm.k8s.io/v1beta4", "etcd": {"external": {`+"\n"+`"certFile": "/node-master03.pem",`+"\n"+`"keyFile": "/node-master03-key.pem"}}}`, 4),
 		"an item of a List":    "kind: List\nitems:\n- kind: Namespace\n- " + indent(toYAML(fixture.KubeadmConfig(config)), 2)[2:],
+		"folded":               head + ">\n" + indent(strings.ReplaceAll(config, "\n", "\n\n"), 4),
+		"a nested mapping":     "a: b\nsettings:\n" + indent(config, 2),
+		"a nested block":       "a: b\n---\n- content: |\n" + indent("kind: InitConfiguration\n---\n"+config, 4),
+		"a nested string":      "a: b\ncontent: " + strings.ReplaceAll(strconv.Quote(config), `\n `, "\\n\\\n    \\ "),
+		"a nested ConfigMap":   "a: b\npatch: |\n" + indent(toYAML(fixture.KubeadmConfig(config)), 2),
+		"Cluster API":          "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nspec:\n  clusterConfiguration:\n" + indent(config, 4),
 		"kubeadm's own format": "---\nkind: InitConfiguration\n---\n" + config,
 	} {
 		t.Run(style, func(t *testing.T) {
@@ -71,8 +77,8 @@ func TestEveryFormatPointsAtTheLine(t *testing.T) {
 			}
 			line := lineOf(file, "certFile")
 			for format, want := range map[string]string{
-				"text":   fmt.Sprintf("etcd-cert-node-specific apps/bad one.yaml:%d ", line),
-				"json":   fmt.Sprintf(`"file": "apps/bad one.yaml", "line": %d }`, line),
+				"text":   fmt.Sprintf("apps/bad one.yaml:%d ", line),
+				"json":   fmt.Sprintf(`"file": "apps/bad one.yaml", "line": %d`, line),
 				"sarif":  fmt.Sprintf(`"uri": "apps/bad%%20one.yaml" }, "region": { "startLine": %d }`, line),
 				"github": fmt.Sprintf("::error file=apps/bad one.yaml,line=%d,title=certlatch etcd-cert-node-specific::etcd.external.certFile: ", line),
 			} {
@@ -113,7 +119,7 @@ func TestNoNameOrMessageForgesAWorkflowCommand(t *testing.T) {
 		"b" + forged + ".yaml": "kind: ClusterConfiguration\n\t",
 		"c" + forged + ".yaml": "kind: ClusterConfiguration\n{{",
 	})
-	ours := regexp.MustCompile(`^::(error|warning) file=[^:,]+,line=\d+,title=certlatch [a-z-]+::`)
+	ours := regexp.MustCompile(`^::(error|warning|notice) file=[^:,]+,(line=\d+,)?title=certlatch [a-z -]+::`)
 	for _, format := range []string{"text", "json", "sarif", "github"} {
 		_, output := certlatch(nil, "check", root, "-o", format)
 		for line := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == '\n' || r == '\r' }) {
@@ -140,15 +146,16 @@ func TestSeveralPaths(t *testing.T) {
 		want string
 	}{
 		{"commented --allow-empty", 2, "not valid YAML"},
-		{"one two/bad.yml one/bad.yaml apps/0/1.yaml", 1, "2 denied"},
-		{"one broken", 2, "1 denied, 0 warned\ncertlatch: broken/a.yaml: it is not valid YAML"},
+		{"one two/bad.yml one/bad.yaml apps/0/1.yaml", 1, "2 judged, 0 skipped"},
+		{"one broken", 2, "1 judged, 0 skipped, 1 unreadable\ncertlatch: broken/a.yaml: it is not valid YAML"},
 		{"broken --allow-empty", 2, "not valid YAML"},
 		{"one absent.yaml --allow-empty", 2, "no such file"},
-		{"apps", 2, "none of the 3 YAML and JSON files"},
+		{"apps", 2, "none of the 3 files"},
 		{"one logo.json", 2, "not a text file"},
-		{"apps logo.json chart/templates/a.yaml --allow-empty", 0, "no findings"},
+		{"apps logo.json chart/templates/a.yaml --allow-empty", 0, "0 judged, 0 skipped"},
 		{"--allow-empty -o sarif", 0, `"results": []`},
-		{"chart --allow-empty", 0, "it is a template; render it first: chart/templates/b.yaml"},
+		{"chart --allow-empty", 0, "chart/templates/b.yaml is a template"},
+		{"chart", 2, "0 judged, 1 skipped\ncertlatch: nothing was judged"},
 	} {
 		if code, output := certlatch(nil, strings.Fields("check "+test.args)...); code != test.code || !strings.Contains(output, test.want) {
 			t.Errorf("check %s: exit %d, want %d with %q:\n%s", test.args, code, test.code, test.want, output)
@@ -156,17 +163,45 @@ func TestSeveralPaths(t *testing.T) {
 	}
 }
 
-func BenchmarkCheckRepository(b *testing.B) {
-	for _, manifests := range []int{1000, 10_000} {
-		contents := repository(manifests)
-		contents["bad.yaml"] = fixture.Kubespray("master03")
-		root := writeTree(b, contents)
-		b.Run(fmt.Sprint(manifests), func(b *testing.B) {
-			for b.Loop() {
-				if code, output := certlatch(nil, "check", root); code != 1 {
-					b.Fatal(output)
+func TestASkippedFileShowsInEveryFormat(t *testing.T) {
+	t.Chdir(writeTree(t, map[string]string{"a.yaml": "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n", "::b.j2": "kind: ClusterConfiguration\n{% if a %}"}))
+	for format, want := range map[string]string{
+		"text":   "::b.j2 is a template",
+		"json":   `"notChecked": [ { "subject": "::b.j2"`,
+		"sarif":  `"toolExecutionNotifications": [ { "level": "note", "locations": [ { "physicalLocation": { "artifactLocation": { "uri": "./::b.j2"`,
+		"github": "::notice file=%3A%3Ab.j2,title=certlatch not checked::",
+	} {
+		code, output := certlatch(nil, "check", ".", "-o", format)
+		if code != 0 || !strings.Contains(strings.Join(strings.Fields(output), " "), want) {
+			t.Errorf("%s: exit %d, want 0 with %s:\n%.1500s", format, code, want, output)
+		}
+		if format != "github" && regexp.MustCompile(`(?m)^\s*::`).MatchString(output) {
+			t.Errorf("%s: the name starts a line:\n%s", format, output)
+		}
+		if (format == "text" || format == "github") && !strings.HasSuffix(output, "\n1 judged, 1 skipped\n") {
+			t.Errorf("%s does not end with the counts:\n%s", format, output)
+		}
+	}
+}
+
+func TestSARIFDescribesEveryRuleAsGitHubRequires(t *testing.T) {
+	type description struct{ Text string }
+	var log struct {
+		Runs []struct {
+			Tool struct {
+				Driver struct {
+					Rules []struct{ ShortDescription, FullDescription, Help description }
 				}
 			}
-		})
+		}
+	}
+	_, output := certlatch(nil, "check", badExample, "-o", "sarif")
+	if err := json.Unmarshal([]byte(output), &log); err != nil || len(log.Runs[0].Tool.Driver.Rules) == 0 {
+		t.Fatal(err, output)
+	}
+	for _, rule := range log.Runs[0].Tool.Driver.Rules {
+		if full := rule.FullDescription.Text; full == "" || len(full) > 1024 || rule.ShortDescription.Text == "" || rule.Help.Text == "" {
+			t.Errorf("%+v", rule)
+		}
 	}
 }

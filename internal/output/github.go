@@ -15,11 +15,20 @@ var (
 )
 
 // GitHub prints each finding as a workflow command, which GitHub Actions shows on its line of a pull request.
+// A file that was skipped gets a notice.
 func GitHub(w io.Writer, o Outcome) error {
 	var out strings.Builder
-	for _, finding := range o.forJSON().Findings {
+	printable := o.forJSON()
+	for _, finding := range printable.Findings {
 		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", severity(finding.Action), escapeProperty.Replace(finding.File), finding.Line,
 			escapeProperty.Replace("certlatch "+finding.Rule), escapeData.Replace(finding.Field+": "+finding.Message))
+	}
+	for i, entry := range printable.NotChecked {
+		fmt.Fprintf(&out, "::notice file=%s,title=certlatch not checked::%s\n",
+			escapeProperty.Replace(o.NotChecked[i].Subject), escapeData.Replace(entry.Reason+" "+entry.Remedy))
+	}
+	if o.Tally != "" {
+		fmt.Fprintln(&out, o.Tally)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -4,25 +4,20 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"strings"
 
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
 // object is one of SARIF's. They nest deeply and each is used once, so they have no types of their own.
 type object = map[string]any
 
-// SARIF prints the findings in SARIF 2.1.0, for code scanning.
+// SARIF prints the findings in SARIF 2.1.0, for code scanning. A file that was skipped gets a notification.
 func SARIF(w io.Writer, o Outcome) error {
-	var descriptions []object
-	for _, group := range rules.Catalogue() {
-		for _, info := range group.Rules {
-			descriptions = append(descriptions, object{
-				"id": info.ID, "shortDescription": object{"text": info.Summary}, "help": object{"text": info.Doc},
-			})
-		}
-	}
+	printable := o.forJSON()
 	results := []object{}
-	for _, finding := range o.forJSON().Findings {
+	for _, finding := range printable.Findings {
 		place := object{"artifactLocation": object{"uri": fileURI(finding.File)}, "region": object{"startLine": finding.Line}}
 		results = append(results, object{
 			"ruleId": finding.Rule, "level": severity(finding.Action),
@@ -30,11 +25,44 @@ func SARIF(w io.Writer, o Outcome) error {
 			"locations": []object{{"physicalLocation": place}},
 		})
 	}
+	notifications := []object{}
+	for i, entry := range printable.NotChecked {
+		place := object{"artifactLocation": object{"uri": fileURI(o.NotChecked[i].Subject)}}
+		notifications = append(notifications, object{
+			"level":     "note",
+			"message":   object{"text": entry.Reason + " " + entry.Remedy},
+			"locations": []object{{"physicalLocation": place}},
+		})
+	}
 	return Encode(w, object{
 		"version": "2.1.0",
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-		"runs":    []object{{"tool": object{"driver": object{"name": "certlatch", "rules": descriptions}}, "results": results}},
+		"runs": []object{{
+			"tool":        object{"driver": object{"name": "certlatch", "rules": sarifRules()}},
+			"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notifications}},
+			"results":     results,
+		}},
 	})
+}
+
+// GitHub requires a fullDescription, and takes no longer one.
+const maxDescriptionBytes = 1024
+
+func sarifRules() []object {
+	var descriptions []object
+	for _, group := range rules.Catalogue() {
+		for _, info := range group.Rules {
+			opening, _, _ := strings.Cut(info.Doc, "\n\n")
+			full := info.Summary + " " + strings.ReplaceAll(opening, "\n", " ")
+			descriptions = append(descriptions, object{
+				"id":               info.ID,
+				"shortDescription": object{"text": info.Summary},
+				"fullDescription":  object{"text": text.Clip(full, maxDescriptionBytes)},
+				"help":             object{"text": info.Doc},
+			})
+		}
+	}
+	return descriptions
 }
 
 func fileURI(path string) string {

@@ -48,8 +48,8 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if contents, err := Parse(text); err == nil && len(contents.Guarded) > 3 {
-			t.Errorf("%d guarded objects", len(contents.Guarded))
+		if contents, err := Parse(text); err == nil && len(contents.guarded) > 3 {
+			t.Errorf("%d guarded objects", len(contents.guarded))
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"go.yaml.in/yaml/v3"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
@@ -21,6 +22,10 @@ type document struct {
 	json, text []byte
 	// line is the number of lines before it.
 	line int
+	// within is the string that holds it, and nil for a document of the file itself.
+	within *location
+	// root is parsed only when a finding needs its line.
+	root *yaml.Node
 }
 
 // How far kubectl looks for the brace that starts JSON.

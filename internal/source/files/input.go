@@ -24,12 +24,15 @@ func ReadText(path string, stdin io.Reader) ([]byte, error) {
 	return text.Decode(data)
 }
 
-func decodeAndParse(data []byte) (*Contents, error) {
-	decoded, err := text.Decode(data)
-	if err != nil {
-		return nil, err
+// InFile puts a file's name in front of an error.
+func InFile(path string, err error) error { return fmt.Errorf("%s: %w", Name(path), err) }
+
+// Name returns what a message calls a file.
+func Name(path string) string {
+	if path == "-" {
+		return "standard input"
 	}
-	return Parse(decoded)
+	return path
 }
 
 func readBytes(path string, stdin io.Reader) ([]byte, error) {

@@ -1,153 +1,98 @@
 package files
 
 import (
-	"bytes"
-	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
-	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
 // Locator returns a function that gives the line in the file that a result on this object is about.
 // Where the field is not there, as after its removal, that is the line of the nearest one around it.
 func (g Guarded) Locator() func(rules.Result) int {
-	document := g.source.in
-	root := sync.OnceValue(func() *yaml.Node { return descend(parse(string(document.text)), g.source.path) })
-	return func(result rules.Result) int { return document.line + max(lineIn(root(), document.text, g, result), 1) }
+	// One object can have thousands of findings, so the work is done once, and only if there is one.
+	locator := sync.OnceValue(g.locator)
+	return func(result rules.Result) int { return locator()(result) }
 }
 
-func lineIn(object *yaml.Node, source []byte, g Guarded, result rules.Result) int {
-	embedded := descend(object, []string{"data", kubeadmconfig.Key})
-	isAboutTheText := g.Kind == rules.KindConfigMap && result.Field != "immutable"
-	if !isAboutTheText || embedded.Kind != yaml.ScalarNode {
-		return find(object, result.Field, result.Value).Line
-	}
+func (g Guarded) locator() func(rules.Result) int {
+	object, inFile := outlineOf(g.source.node()), g.source.in.lines()
+	inObject := func(result rules.Result) int { return inFile(object.find(result.Field, result.Value)) }
 
-	line, word := 0, ""
-	if root := parse(embedded.Value); root.Kind == yaml.MappingNode {
-		found := find(root, result.Field, result.Value)
-		line, word = found.Line, found.Value
-	} else {
-		line = result.Line
+	text := g.source.at("data", kubeadmconfig.Key)
+	if text.node().Kind != yaml.ScalarNode {
+		return inObject
 	}
-	return lineInValue(embedded, source, line, word)
-}
-
-var firstWord = regexp.MustCompile(`[A-Za-z0-9]+`)
-
-// lineInValue turns a line of a string's value into a line of its source. Quotes, escapes and folding move
-// the line breaks but leave the words alone, so it looks for the same occurrence of a word on that line.
-func lineInValue(value *yaml.Node, source []byte, line int, hint string) int {
-	lines := strings.SplitAfter(value.Value, "\n")
-	if line < 1 || line > len(lines) {
-		return value.Line
-	}
-	if value.Style&yaml.LiteralStyle != 0 {
-		return value.Line + line
-	}
-	word := firstWord.FindString(hint + " " + lines[line-1])
-	occurrence := 1 + strings.Count(strings.Join(lines[:line-1], ""), word)
-
-	sourceLines := bytes.SplitAfter(source, []byte("\n"))
-	for at := value.Line; at <= len(sourceLines) && word != ""; at++ {
-		sourceLine := string(sourceLines[at-1])
-		if at == value.Line {
-			sourceLine = string([]rune(sourceLine)[min(value.Column-1, len([]rune(sourceLine))):])
+	embedded := &document{text: []byte(text.node().Value), within: &text}
+	root := location{in: embedded}.node()
+	configuration, inText := outlineOf(root), embedded.lines()
+	return func(result rules.Result) int {
+		switch {
+		case result.Field == "immutable":
+			return inObject(result)
+		case root.Kind != yaml.MappingNode:
+			return inText(position{result.Line, 1})
 		}
-		// An escaped line break must not lend its n to the next word.
-		occurrence -= strings.Count(strings.ReplaceAll(sourceLine, `\n`, " "), word)
-		if occurrence <= 0 {
-			return at
-		}
+		return inText(configuration.find(result.Field, result.Value))
 	}
-	return value.Line
 }
 
-// parse returns an empty node for a text that is not YAML.
-func parse(document string) *yaml.Node {
+// position counts from 1, as the parser does. Zero is no position.
+type position struct{ line, column int }
+
+func positionOf(node *yaml.Node) position { return position{node.Line, node.Column} }
+
+// lines returns a function that turns a position in the document into a line of the file.
+func (d *document) lines() func(position) int {
+	if d.within == nil {
+		return func(at position) int { return d.line + max(at.line, 1) }
+	}
+	inSource, inFile := sourceLines(d.within.node(), d.within.in.text), d.within.in.lines()
+	return func(at position) int {
+		return inFile(position{inSource(position{d.line + at.line, at.column}), 1})
+	}
+}
+
+// node returns an empty node if the text is not YAML, or the path leads nowhere.
+func (l location) node() *yaml.Node {
+	if l.in.root == nil {
+		l.in.root = parse(l.in.text)
+	}
+	node := l.in.root
+	for _, step := range l.path {
+		node = childAt(node, step)
+	}
+	return node
+}
+
+func parse(text []byte) *yaml.Node {
 	var root yaml.Node
-	if yaml.Unmarshal([]byte(document), &root) != nil || len(root.Content) == 0 {
+	if yamlguard.CheckAliases(string(text)) != nil || yaml.Unmarshal(text, &root) != nil || len(root.Content) == 0 {
 		return &yaml.Node{}
 	}
 	return root.Content[0]
 }
 
-// descend follows keys and indexes, and returns an empty node if they lead nowhere.
-func descend(node *yaml.Node, path []string) *yaml.Node {
-	for _, step := range path {
-		next := &yaml.Node{}
-		for i, child := range children(node) {
-			if node.Kind == yaml.SequenceNode && step == strconv.Itoa(i) || node.Kind == yaml.MappingNode && step == child.name {
-				next = child.value
-			}
+// childAt takes the last of a repeated key, as kubectl and kubeadm do.
+func childAt(node *yaml.Node, step string) *yaml.Node {
+	if i, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && i < len(node.Content) {
+		return resolve(node.Content[i])
+	}
+	for i := len(node.Content) - 2; i >= 0 && node.Kind == yaml.MappingNode; i -= 2 {
+		if node.Content[i].Value == step {
+			return resolve(node.Content[i+1])
 		}
-		node = next
+	}
+	return &yaml.Node{}
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Alias != nil {
+		return node.Alias
 	}
 	return node
-}
-
-// child is an entry of a mapping, or an item of a list, which is named after its own name if it has one.
-type child struct {
-	name       string
-	key, value *yaml.Node
-}
-
-func children(node *yaml.Node) []child {
-	var found []child
-	for i, item := range node.Content {
-		if item.Alias != nil {
-			item = item.Alias
-		}
-		switch {
-		case node.Kind == yaml.MappingNode && i%2 == 1:
-			found = append(found, child{node.Content[i-1].Value, node.Content[i-1], item})
-		case node.Kind == yaml.SequenceNode && item.Kind == yaml.MappingNode && descend(item, []string{"name"}).Value != "":
-			name := descend(item, []string{"name"})
-			found = append(found, child{name.Value, name, item})
-		case node.Kind == yaml.SequenceNode:
-			found = append(found, child{"", item, item})
-		}
-	}
-	return found
-}
-
-// find returns the key that comes nearest to a field. Of a repeated one it takes the last, as kubeadm does.
-// In a list or among annotations it goes on to the entry that has the value.
-func find(node *yaml.Node, field, value string) *yaml.Node {
-	nearest := node
-	for field != "" {
-		var next *child
-		var rest string
-		for _, c := range children(node) {
-			if after, matches := cutName(field, c.name); matches {
-				next, rest = &c, after
-			}
-		}
-		if next == nil {
-			return nearest
-		}
-		nearest, node, field = next.key, next.value, rest
-	}
-	for _, c := range children(node) {
-		if c.value.Kind == yaml.ScalarNode && value != "" && strings.EqualFold(c.value.Value, value) {
-			return c.key
-		}
-	}
-	return nearest
-}
-
-// cutName takes a key off the front of a field, which spells arguments with dashes and has only data for stringData.
-func cutName(field, name string) (rest string, matches bool) {
-	for _, spelling := range []string{name, strings.ReplaceAll(name, "_", "-"), strings.Replace(name, "stringData", "data", 1)} {
-		if rest, found := strings.CutPrefix(field+".", text.Show(spelling)+"."); found {
-			return strings.TrimSuffix(rest, "."), true
-		}
-	}
-	return "", false
 }

@@ -2,32 +2,39 @@ package files
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/placeholder"
+	"github.com/certlatch/certlatch/internal/text"
 )
 
 // Tree is what several files and folders hold.
 type Tree struct {
-	// Files are those with a guarded object.
+	// Files are those with something to judge, or something that was skipped.
 	Files []File
-	// Errors are about files that had to be read and could not be. Templates names those that cannot be until they are rendered.
-	Errors    []error
-	Templates []string
-	// lastEmpty is the last file that held other objects only.
-	lastEmpty File
-	seen      map[string]bool
+	// Errors are about files that had to be read and could not be.
+	Errors []error
+
+	count int
+	// lastTitles are the objects of the last file that parsed, and lastParsed is its path.
+	lastTitles titles
+	lastParsed string
+	seen       map[string]bool
+	sieve      sieve
 }
 
-// File is one file's contents.
+// File is what was found in one file.
 type File struct {
-	Path string
-	*Contents
+	Path    string
+	Guarded []Guarded
+	// Skipped has each reason once.
+	Skipped []Skip
 }
 
 // ReadTree reads files, folders and "-". In a folder it passes over whatever is unrelated, and with
@@ -35,80 +42,123 @@ type File struct {
 func ReadTree(paths []string, stdin io.Reader, anyFile bool) *Tree {
 	tree := &Tree{seen: map[string]bool{}}
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
-			tree.addFolder(path)
-		} else {
-			tree.addFile(path, stdin, anyFile)
+		info, err := os.Stat(path)
+		isOnDisk := err == nil && path != "-"
+		switch {
+		case isOnDisk && info.IsDir():
+			tree.walk(path, tree.sift)
+		case isOnDisk && info.Mode().IsRegular() && anyFile:
+			tree.sift(path)
+		default:
+			tree.addNamed(path, stdin, anyFile)
 		}
 	}
 	return tree
 }
 
-func (t *Tree) addFolder(folder string) {
-	// Only with the slash does the walk follow a folder that is itself a link.
-	err := filepath.WalkDir(folder+"/", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			t.Errors = append(t.Errors, err)
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			// A pipe would hang, and a link may lead nowhere.
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				t.addFile(path, nil, true)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		t.Errors = append(t.Errors, err)
+// sift reads a file that may be unrelated. Most are, and are never parsed.
+func (t *Tree) sift(path string) {
+	t.count++
+	hasKeyword, err := t.sieve.hasKeyword(path)
+	if err == nil && !hasKeyword || !t.isNew(path) {
+		return
+	}
+	var data []byte
+	if err == nil {
+		data, err = readBytes(path, nil)
+	}
+	switch {
+	case err == nil:
+		t.add(path, data, true)
+	case isManifest(path) && !errors.Is(err, errTooLarge):
+		t.Errors = append(t.Errors, InFile(path, err))
+	default:
+		t.skip(path, unread(err))
 	}
 }
 
-// templateAction finds "{{" outside a comment.
-var templateAction = regexp.MustCompile(`(?m)^[^#\n]*\{\{`)
-
-// mentionsGuarded tells a broken file that matters from a broken one that does not.
-var mentionsGuarded = regexp.MustCompile(`(?m)(name"?: *["']?(kubeadm-config|k3s-serving|rke2-serving)|kind"?: *["']?ClusterConfiguration)["']?\s*($|[,}#])`)
-
-func (t *Tree) addFile(path string, stdin io.Reader, mayBeUnrelated bool) {
-	if t.seen[filepath.Clean(path)] {
+// addNamed reads a file at once, because it may be a pipe.
+func (t *Tree) addNamed(path string, stdin io.Reader, mayBeUnrelated bool) {
+	if !t.isNew(path) {
 		return
 	}
-	t.seen[filepath.Clean(path)] = true
-
-	var contents *Contents
+	t.count++
 	data, err := readBytes(path, stdin)
-	isReadable := err == nil
-	if isReadable {
-		contents, err = decodeAndParse(data)
+	if err != nil {
+		t.Errors = append(t.Errors, InFile(path, err))
+		return
+	}
+	t.add(path, data, mayBeUnrelated)
+}
+
+func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
+	var found search
+	decoded, err := text.Decode(data)
+	if err == nil {
+		err = eachObject(decoded, nil, found.addTopLevel)
 	}
 	switch {
-	case err == nil && len(contents.Guarded) > 0:
-		t.Files = append(t.Files, File{path, contents})
-	case err == nil:
-		t.lastEmpty = File{path, contents}
-	case mayBeUnrelated && isReadable && !mentionsGuarded.Match(bytes.ReplaceAll(data, []byte{0}, nil)):
-	case mayBeUnrelated && templateAction.Match(data):
-		t.Templates = append(t.Templates, path)
+	case err != nil:
+		t.addBroken(path, data, err, mayBeUnrelated)
+	case len(found.guarded) > 0 || len(found.skipped) > 0:
+		t.Files = append(t.Files, File{path, found.guarded, found.skipped})
+	case mayBeUnrelated && !isManifest(path) && mentions(decoded, startsConfiguration):
+		// The parser stops at the end of a value, so a script or a page can pass for YAML.
+		t.skip(path, insideText)
+	default:
+		t.lastParsed, t.lastTitles = path, found.titles
+	}
+}
+
+// addBroken decides what it means that a file does not parse.
+func (t *Tree) addBroken(path string, data []byte, err error, mayBeUnrelated bool) {
+	// It may be UTF-16, even without the mark that decoding needs.
+	data = bytes.ReplaceAll(data, []byte{0}, nil)
+	matters := mentions(data, startsConfiguration, namesGuarded)
+	switch {
+	case !matters && mayBeUnrelated:
+	case matters && hasExtension(path, proseAndCode...):
+		t.skip(path, insideText)
+	case matters && placeholder.InText(data):
+		t.skip(path, template)
+	case mayBeUnrelated && path != "-" && !isManifest(path):
+		t.skip(path, unparsed(err))
 	default:
 		t.Errors = append(t.Errors, InFile(path, err))
 	}
 }
 
+// proseAndCode are the files that nobody renders, whatever marks they hold.
+var proseAndCode = []string{".md", ".rst", ".adoc", ".html", ".sh", ".bash", ".go", ".py", ".rb", ".tf"}
+
+func (t *Tree) skip(path string, why Skip) {
+	t.Files = append(t.Files, File{Path: path, Skipped: []Skip{why}})
+}
+
+// isManifest reports whether the name promises YAML or JSON, so that anything else in the file is a fault.
+func isManifest(path string) bool { return hasExtension(path, ".yaml", ".yml", ".json") }
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// Guarded returns the objects of all files.
+func (t *Tree) Guarded() []Guarded {
+	var all []Guarded
+	for _, file := range t.Files {
+		all = append(all, file.Guarded...)
+	}
+	return all
+}
+
 // Nothing returns the error for a Tree without a guarded object.
 func (t *Tree) Nothing() error {
 	const wanted = "kubeadm-config, k3s-serving or rke2-serving of kube-system"
-	if len(t.seen) == 1 && t.lastEmpty.Contents != nil {
-		return InFile(t.lastEmpty.Path, t.lastEmpty.Lacks(wanted))
+	switch {
+	case len(t.Files) > 0:
+		return errors.New("nothing was judged, because all that was found was skipped; --allow-empty accepts that")
+	case t.count == 1 && t.lastParsed != "":
+		return InFile(t.lastParsed, t.lastTitles.lack(wanted))
 	}
-	return fmt.Errorf("none of the %d YAML and JSON files holds a %s; --allow-empty accepts that", len(t.seen), wanted)
-}
-
-// InFile puts a file's name in front of an error.
-func InFile(path string, err error) error {
-	if path == "-" {
-		path = "standard input"
-	}
-	return fmt.Errorf("%s: %w", path, err)
+	return fmt.Errorf("none of the %d files holds a %s; --allow-empty accepts that", t.count, wanted)
 }

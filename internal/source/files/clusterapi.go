@@ -1,0 +1,61 @@
+package files
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+const clusterAPIKey = "clusterConfiguration"
+
+// clusterAPIPaths lead to the configuration in each kind of Cluster API that has one.
+var clusterAPIPaths = map[string][]string{
+	"KubeadmControlPlane":         {"spec", "kubeadmConfigSpec", clusterAPIKey},
+	"KubeadmControlPlaneTemplate": {"spec", "template", "spec", "kubeadmConfigSpec", clusterAPIKey},
+	"KubeadmConfig":               {"spec", clusterAPIKey},
+	"KubeadmConfigTemplate":       {"spec", "template", "spec", clusterAPIKey},
+}
+
+// addClusterAPI takes the configuration out of a Cluster API object, and leaves any other object alone.
+func (s *search) addClusterAPI(o object) error {
+	path := clusterAPIPaths[o.GetKind()]
+	if path == nil || !strings.Contains(o.GetAPIVersion(), ".cluster.x-k8s.io/") {
+		return nil
+	}
+	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
+	unstructured.RemoveNestedField(o.Object, path...)
+	config := object{location: o.at(path...)}
+	if config.Object, _ = value.(map[string]any); config.Object == nil {
+		if _, isText := value.(string); isText {
+			s.skip(template)
+		}
+		return nil
+	}
+
+	// Cluster API picks kubeadm's API version, and writes the days as durations.
+	for _, own := range []string{"apiVersion", "certificateValidityPeriodDays", "caCertificateValidityPeriodDays"} {
+		delete(config.Object, own)
+	}
+	version, _, _ := unstructured.NestedString(o.Object, "spec", "version")
+	if version != "" {
+		config.Object["kubernetesVersion"] = version
+	}
+	// A ClusterClass adds to a template, and an object without its machines is a patch for kustomize.
+	extent := patch
+	if version != "" && (o.has("spec", "machineTemplate") || o.has("spec", "infrastructureTemplate")) {
+		extent = whole
+	}
+
+	guarded, err := fromFields(config, extent, o.GetAnnotations())
+	if err != nil {
+		return err
+	}
+	// What these lack comes from the Cluster.
+	for _, field := range []string{"clusterName", "controlPlaneEndpoint", "networking.dnsDomain", "networking.podSubnet", "networking.serviceSubnet"} {
+		if value, _, _ := unstructured.NestedString(config.Object, strings.Split(field, ".")...); value == "" {
+			guarded.Known.forget(field)
+		}
+	}
+	s.guarded = append(s.guarded, guarded)
+	return nil
+}

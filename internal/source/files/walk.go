@@ -1,0 +1,75 @@
+package files
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// walk calls file for each regular file under a folder, and follows links.
+func (t *Tree) walk(root string, file func(path string)) {
+	realRoot := realPath(root)
+	var links []string
+	var enter func(folder string)
+	enter = func(folder string) {
+		if !t.isNew(folder) {
+			return
+		}
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			t.Errors = append(t.Errors, err)
+		}
+		for _, entry := range entries {
+			switch path := filepath.Join(folder, entry.Name()); {
+			case entry.Name() == ".git":
+			case entry.IsDir():
+				enter(path)
+			case entry.Type().IsRegular():
+				file(path)
+			case entry.Type() == fs.ModeSymlink:
+				links = append(links, path)
+			}
+		}
+	}
+	enter(root)
+
+	// Links come last, so that a file that can be reached in two ways goes by its own name.
+	for i := 0; i < len(links); i++ {
+		switch info, err := os.Stat(links[i]); {
+		case err != nil:
+			// It leads nowhere.
+		case info.Mode().IsRegular():
+			file(links[i])
+		case info.IsDir() && !contains(realPath(links[i]), realRoot):
+			// A link to a folder above the root is a loop too, and would take in all its neighbours.
+			enter(links[i])
+		}
+	}
+}
+
+// isNew reports whether a file or folder is met for the first time, under any name.
+func (t *Tree) isNew(path string) bool {
+	if path != "-" {
+		path = realPath(path)
+	}
+	isNew := !t.seen[path]
+	t.seen[path] = true
+	return isNew
+}
+
+// realPath leaves a path that it cannot resolve as it is. Opening it will say why.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func contains(folder, path string) bool {
+	const separator = string(filepath.Separator)
+	return strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
+}
