@@ -23,6 +23,8 @@ var objects = []string{"kubeadm-config", "k3s-serving", "kubeadm-config" + fixtu
 
 func main() {
 	lab.Main(func(t lab.T) {
+		measureCheck(t)
+
 		workloads := map[string][]fixture.Update{}
 		for _, object := range objects {
 			workloads[object] = fixture.Workload(object, updatesPerWorkload, 1)
