@@ -48,7 +48,7 @@ jobs:
           go-version: "1.26"
       - run: make image
       - run: make dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist
           path: dist
@@ -69,7 +69,7 @@ jobs:
           go-version: "1.26"
           check-latest: true
       - uses: sigstore/cosign-installer@v4.0.0
-      - uses: docker/login-action@v3
+      - uses: docker/login-action@v4
         with:
           registry: ghcr.io
           username: ${{ github.actor }}
@@ -88,6 +88,7 @@ jobs:
             cosign sign --yes --recursive "$REGISTRY/$name@$(.tools/bin/crane digest "$REGISTRY/$name:$VERSION")"
           done
           cosign sign-blob --yes --bundle dist/release/SHA256SUMS.sigstore.json dist/release/SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*
+      # A release has no folders, so this leaves out krew/. Its manifest goes up as krew.yaml.
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*.* dist/release/SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
