@@ -12,8 +12,10 @@ ARG VERSION=dev
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH \
     go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /certlatch ./cmd/webhook
 
+# hack/release.mk makes the same image without a builder. Change both together.
 FROM scratch
-LABEL org.opencontainers.image.title=certlatch org.opencontainers.image.licenses=Apache-2.0
+ARG HOMEPAGE=https://github.com/certlatch/certlatch
+LABEL org.opencontainers.image.title=certlatch org.opencontainers.image.licenses=Apache-2.0 org.opencontainers.image.source=$HOMEPAGE
 COPY --from=build /certlatch /certlatch
 COPY LICENSE /LICENSE
 USER 65532:65532

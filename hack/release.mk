@@ -9,6 +9,11 @@ PUSHED      := $(REGISTRY)/certlatch:$(VERSION)
 # crane knows by itself that a registry on loopback has no TLS.
 PLAIN_HTTP  := $(if $(filter 127.% localhost%,$(REGISTRY)),--plain-http)
 
+# What the Dockerfile's last stage sets. The end-to-end tests hold both images to one description.
+IMAGE_CONFIG := --entrypoint /certlatch --user 65532:65532 --exposed-ports 9443/tcp --label org.opencontainers.image.title=certlatch \
+	--label org.opencontainers.image.licenses=Apache-2.0 --label org.opencontainers.image.source=$(HOMEPAGE)
+image: override IMAGE_FLAGS += --build-arg HOMEPAGE=$(HOMEPAGE)
+
 .PHONY: release release-files release-push
 
 release: release-files release-push ## Push the image and the chart to REGISTRY, and write the other files into DIST/release
@@ -29,12 +34,13 @@ release-files:
 	$(TOOLS)/helm-4 template certlatch $(OUT)/certlatch-$(VERSION).tgz --namespace certlatch --kube-version 1.28.0 \
 		--set tls.mode=certManager >>$(OUT)/certlatch.yaml
 	cd $(OUT) && sha256sum * >SHA256SUMS
+	@# A krew index needs this name, which the install manifest has. The sums cover it as krew.yaml.
+	mkdir $(OUT)/krew && cp $(OUT)/krew.yaml $(OUT)/krew/certlatch.yaml
 
 release-push: release-files
 	for arch in amd64 arm64; do \
 		$(TOOLS)/crane append --oci-empty-base --new_layer $(OUT)/certlatch-$(VERSION)-linux-$$arch.tar.gz --new_tag $(PUSHED)-$$arch && \
-		$(TOOLS)/crane mutate $(PUSHED)-$$arch --set-platform linux/$$arch --entrypoint /certlatch --user 65532:65532 \
-			--label org.opencontainers.image.licenses=Apache-2.0 --label org.opencontainers.image.source=$(HOMEPAGE) || exit 1; \
+		$(TOOLS)/crane mutate $(PUSHED)-$$arch --set-platform linux/$$arch $(IMAGE_CONFIG) || exit 1; \
 	done
 	$(TOOLS)/crane index append --manifest $(PUSHED)-amd64 --manifest $(PUSHED)-arm64 --tag $(PUSHED)
 	$(TOOLS)/helm-4 push $(OUT)/certlatch-$(VERSION).tgz oci://$(REGISTRY)/charts $(PLAIN_HTTP)

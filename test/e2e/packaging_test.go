@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"encoding/json"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -16,8 +18,36 @@ func runIn(t *testing.T, dir, program string, args ...string) lab.Result {
 	return lab.Command{Path: program, Args: args, Dir: dir, Limit: 15 * time.Minute}.Run(t).Must(t)
 }
 
-func TestDistWorksOutsideTheCheckout(t *testing.T) {
-	t.Parallel()
+const homepage = "https://git.example.com/certlatch"
+
+// requireTheImage holds the Dockerfile's image and the released one to the same description.
+// config is the image's configuration as JSON, and root its unpacked files.
+func requireTheImage(t *testing.T, config, root string) {
+	t.Helper()
+	type settings struct {
+		User            string
+		Entrypoint, Cmd []string
+		ExposedPorts    map[string]struct{}
+		Labels          map[string]string
+	}
+	want := settings{
+		User: "65532:65532", Entrypoint: []string{"/certlatch"}, ExposedPorts: map[string]struct{}{"9443/tcp": {}},
+		Labels: map[string]string{
+			"org.opencontainers.image.title": "certlatch", "org.opencontainers.image.licenses": "Apache-2.0", "org.opencontainers.image.source": homepage,
+		},
+	}
+	var image struct{ Config settings }
+	lab.Check(t, json.Unmarshal([]byte(config), &image))
+	delete(image.Config.Labels, "io.buildah.version")
+	if !reflect.DeepEqual(image.Config, want) {
+		t.Errorf("the image has %+v\nwant %+v", image.Config, want)
+	}
+	if files := runIn(t, root, "sh", "-c", `find . -type f -printf '%m %P\n' | sort`).Stdout; files != "644 LICENSE\n755 certlatch\n" {
+		t.Errorf("the image has these files:\n%s", files)
+	}
+}
+
+func testDist(t *testing.T, cluster *lab.Cluster) {
 	dist := t.TempDir()
 	runIn(t, lab.InProject(), "make", "dist", "VERSION=9.8.7", "DIST="+dist, "PLATFORMS=linux/"+runtime.GOARCH)
 	runIn(t, dist, "sha256sum", "--check", "SHA256SUMS").Expect(t, 0, "certlatch-9.8.7.tgz: OK")
@@ -28,14 +58,14 @@ func TestDistWorksOutsideTheCheckout(t *testing.T) {
 		t.Error("the binary allowed the bad edit")
 	}
 
-	cluster := healthyCluster(t, lab.Newest)
 	release := cluster.NewRelease(t)
 	release.Chart = filepath.Join(dist, "certlatch-9.8.7.tgz")
-	release.Upgrade(t, "--set=policy.rules.version-skew=deny")
+	release.Upgrade(t, "--set=replicas=1,policy.rules.version-skew=deny")
 	patchConfig(t, cluster, badConfig).Expect(t, 1, "etcd-cert-node-specific")
 	if image := release.Deployment(t).Spec.Template.Spec.Containers[0].Image; image != "certlatch:9.8.7" {
 		t.Errorf("the chart's image is %s", image)
 	}
+	release.Run(t, "uninstall", lab.Name).Must(t)
 }
 
 func TestAFreshCloneBuilds(t *testing.T) {
@@ -43,7 +73,7 @@ func TestAFreshCloneBuilds(t *testing.T) {
 	clone := t.TempDir()
 	runIn(t, clone, installed(t, "git", "git"), "-c", "safe.directory=*", "clone", "--quiet", "file://"+lab.InProject(), ".")
 	runIn(t, clone, "make", "build")
-	runIn(t, clone, "./bin/certlatch", "check", "examples/kubeadm-config.yaml", "--cluster", "examples/cluster.yaml").Expect(t, 0, "no findings")
+	runIn(t, clone, "./bin/certlatch", "check", "examples/kubeadm-config.yaml", "--cluster", "examples/cluster.yaml").Expect(t, 0, "1 judged, 0 skipped")
 }
 
 // Nothing is pulled: the builder is an empty image with busybox, into which this machine's Go is mounted.
@@ -64,17 +94,12 @@ func TestImage(t *testing.T) {
 	buildah("config", "--env=PATH=/go/bin", "--env=GOROOT=/go", "--env=GOMODCACHE=/modules", "--env=GOCACHE=/cache", "--env=GOPROXY=off", builder)
 	buildah("commit", "--quiet", builder, "local-go")
 
-	runIn(t, lab.InProject(), "make", "image", "VERSION=9.8.7", "BUILDER=buildah "+strings.Join(global, " "),
+	runIn(t, lab.InProject(), "make", "image", "VERSION=9.8.7", "HOMEPAGE="+homepage, "BUILDER=buildah "+strings.Join(global, " "),
 		"IMAGE_FLAGS=--isolation=chroot --pull-never --build-arg GO_IMAGE=local-go -v "+goEnv[0]+":/go:ro -v "+goEnv[1]+":/modules -v "+goEnv[2]+":/cache")
 
 	container := buildah("from", "--pull-never", "certlatch:9.8.7")
-	if config := buildah("inspect", "--format={{.OCIv1.Config.User}} {{.OCIv1.Config.Entrypoint}}", container); config != "65532:65532 [/certlatch]" {
-		t.Errorf("user and entrypoint: %s", config)
-	}
 	root := buildah("mount", container)
-	if files := runIn(t, root, "find", ".", "-type", "f", "-executable").Stdout; files != "./certlatch\n" {
-		t.Errorf("the image has these programs:\n%s", files)
-	}
+	requireTheImage(t, buildah("inspect", `--format={{printf "%s" .Config}}`, container), root)
 
 	s, args := serveArgs(t, root+"/tls", "/tls", fixture.Leaf{})
 	inImage := func(args ...string) lab.Command {
