@@ -219,6 +219,15 @@ func TestEveryKindOfClusterAPI(t *testing.T) {
 	}
 }
 
+func TestAClusterAPIObjectCarriesItsOverride(t *testing.T) {
+	denied := fixture.Must(Check{Paths: []string{"testdata/capi.yaml"}, Policy: rules.DefaultPolicy()}.Run()).Parts[0].Results[0]
+	annotation := fmt.Sprintf("metadata:\n  annotations: {%s: %s}", rules.OverrideAnnotation, denied.Override)
+	annotated := strings.Replace(string(fixture.Must(os.ReadFile("testdata/capi.yaml"))), "metadata:", annotation, 1)
+	if got := summaryOf(t, "a.yaml", annotated); !strings.HasPrefix(got, "warn config-invalid-value") {
+		t.Error(got)
+	}
+}
+
 func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 	const inside = "has a configuration inside other text.; " + skipped
 	script := "#!/bin/sh\ncat > a <<EOF\n" + head + badSAN + "EOF\n"
@@ -230,6 +239,7 @@ func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 		"task.yaml":     {content: block("- shell:", script), want: inside},
 		"values.yaml":   {content: "controlPlane: {clusterConfiguration: {clusterName: a}}", want: "has a clusterConfiguration outside a Cluster API object.; " + skipped},
 		"class.yaml":    {content: "- {op: add, path: /spec/clusterConfiguration/apiServer, value: {}}", want: "has a JSON patch for a configuration.; " + skipped},
+		"chart.yaml":    {content: "{{ if .a }}\n- path: /spec/clusterConfiguration/apiServer", want: "is a template.; " + skipped},
 		"staging.yaml":  {content: strings.Replace(embedded(head), "kube-system", "staging", 1), want: "has an object with a guarded name outside kube-system.; " + skipped},
 		"deep.yaml":     {content: "a: " + strings.Repeat("[", 99) + "kubeadm-config" + strings.Repeat("]", 99), want: "is nested too deeply to be searched.; " + skipped},
 		"kubeadm.conf":  {content: "[Service]\nEnvironment=\"A=--config=/etc/kubeadm-config\"\n", want: nothing},
