@@ -49,6 +49,7 @@ template that does not parse is listed as skipped. In a folder, unrelated files 
 	flags.StringArrayVar(&o.check.Clusters, "cluster", nil, "`file` with Nodes or cluster-info as kubectl prints them; repeatable")
 	flags.StringVar(&o.check.As, "as", "", "who writes: kubeadm, kubeone, or a `user` name to match against exemptUsers")
 	flags.BoolVar(&o.check.AllowEmpty, "allow-empty", false, "for hooks: pass over unrelated files, and succeed if there is nothing to judge")
+	(*target)(&o.check.To).addFlag(cmd)
 	return cmd
 }
 

@@ -90,19 +90,3 @@ func loadPolicy(cmd *cobra.Command, file string) (rules.Policy, error) {
 	}
 	return policy, nil
 }
-
-// readFile reads a file of objects, and fails if it has none of those that are wanted.
-func readFile(cmd *cobra.Command, file, wanted string, has func(*files.Contents) bool) (*files.Contents, error) {
-	var contents *files.Contents
-	data, err := files.ReadText(file, cmd.InOrStdin())
-	if err == nil {
-		contents, err = files.Parse(data)
-	}
-	if err == nil && !has(contents) {
-		err = contents.Lacks(wanted)
-	}
-	if err != nil {
-		return nil, files.InFile(file, err)
-	}
-	return contents, nil
-}

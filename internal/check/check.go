@@ -26,6 +26,8 @@ type Check struct {
 	Policy rules.Policy
 	// As is a program or a user.
 	As string
+	// To is the release of a coming upgrade, "next", or empty.
+	To string
 	// AllowEmpty passes over unrelated files among Paths, and accepts that there is nothing to judge.
 	AllowEmpty bool
 }
@@ -54,7 +56,10 @@ func (c Check) Run() (*output.Outcome, error) {
 	outcome := &output.Outcome{Tally: tally(tree)}
 	for _, file := range tree.Files {
 		for _, proposed := range file.Guarded {
-			results := c.judge(stored.Find(proposed.Ref), proposed, known)
+			upgradeTo, notForeseen, err := c.target(file.Path, proposed.Object)
+			failure = errors.Join(failure, err)
+			outcome.NotChecked = append(outcome.NotChecked, notForeseen...)
+			results := c.judge(stored.Find(proposed.Ref), proposed, known, upgradeTo)
 			outcome.Parts = append(outcome.Parts, output.Part{Results: results, File: file.Path, LineOf: proposed.Locator()})
 		}
 		for _, skip := range file.Skipped {
@@ -66,12 +71,12 @@ func (c Check) Run() (*output.Outcome, error) {
 }
 
 // judge runs the rules on one object, and keeps the results that the file bears out.
-func (c Check) judge(stored *rules.Object, proposed files.Guarded, known rule.Facts) rules.Results {
+func (c Check) judge(stored *rules.Object, proposed files.Guarded, known rule.Facts, upgradeTo uint) rules.Results {
 	// Such a patch takes nothing away from what is stored.
 	if proposed.IsPatch {
 		stored = nil
 	}
-	write := rules.Write{Stored: stored, Proposed: proposed.Object, Writer: c.writer()}
+	write := rules.Write{Stored: stored, Proposed: proposed.Object, Writer: c.writer(), UpgradeTo: upgradeTo}
 	results := rules.Evaluate(c.Policy, write, rules.Cluster{Facts: known}, time.Now())
 	return slices.DeleteFunc(results, func(result rules.Result) bool { return !isCertain(result, proposed) })
 }

@@ -90,17 +90,9 @@ func (p *Preflight) stored(ctx context.Context) (*corev1.ConfigMap, error) {
 	if p.ConfigFile == "" {
 		return p.storedInCluster(ctx)
 	}
-	file := p.locate(p.ConfigFile)
-	var contents *files.Contents
-	data, err := files.ReadText(file, p.Stdin)
-	if err == nil {
-		contents, err = files.Parse(data)
-	}
-	if err == nil && contents.KubeadmConfig == nil {
-		err = contents.Lacks(rules.KubeadmConfig)
-	}
+	contents, err := files.Read(p.locate(p.ConfigFile), p.Stdin, rules.KubeadmConfig, func(c *files.Contents) bool { return c.KubeadmConfig != nil })
 	if err != nil {
-		return nil, files.InFile(file, err)
+		return nil, err
 	}
 	return contents.KubeadmConfig, nil
 }

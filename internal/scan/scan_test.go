@@ -165,3 +165,36 @@ func BenchmarkServers(b *testing.B) {
 		})
 	}
 }
+
+func TestAComingUpgrade(t *testing.T) {
+	text := strings.Replace(fixture.Kubespray("master01"), "v1.34.3", "v1.32.3", 1) + "apiServer: {extraArgs: {cloud-provider: external}}\n"
+	kubeadms := func() *cluster.Survey { return kubeadmSurvey(text, "node-master01", "node-master01", "node-master01") }
+	k3s := func() *cluster.Survey {
+		s := k3sSurvey()
+		s.Facts = rule.NewFacts([]rule.Node{{Name: "master01", Version: "v1.33.4+k3s1", ControlPlane: true}}, time.Time{})
+		return s
+	}
+	for _, test := range []struct {
+		survey   func() *cluster.Survey
+		to, want string
+		denies   bool
+	}{
+		{kubeadms, "", "0 denied", false},
+		{kubeadms, "1.32", "0 denied", false},
+		{kubeadms, "next", "kube-apiserver 1.33 would not start: the flag cloud-provider was removed in 1.33.", true},
+		{kubeadms, "1.99", "cannot say what else 1.99 refuses", true},
+		{kubeadms, "1.31", "--to: 1.31 is older than the current version, v1.32.3", false},
+		{k3s, "next", "k3s and RKE2 have no kubeadm-config", false},
+		{k3s, "1.34", "k3s and RKE2 have no kubeadm-config", false},
+		{k3s, "1.32", "--to: 1.32 is older than the current version, v1.33.4+k3s1", false},
+	} {
+		s, err := Assess(test.survey(), Options{To: test.to}, now)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = printed(t, test.survey(), Options{To: test.to})
+		}
+		if !strings.Contains(got, test.want) || err == nil && s.Results.Denies() != test.denies {
+			t.Errorf("--to %q: %s", test.to, got)
+		}
+	}
+}

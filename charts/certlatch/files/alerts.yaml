@@ -32,16 +32,41 @@ groups:
           description: The next upgrade, join or restart may fail until it is repaired.
           runbook: docs/on-call.md#certlatchstoredfinding
       - alert: CertlatchNodeFinding
+        # The last line leaves a coming expiry to the alert that is made for it.
         expr: |
           max without (instance, pod, action) (
-            certlatch_node_findings{action="deny"} > 0 or certlatch_node_findings{rule="etcd-cert-unusable"} > 0
+            certlatch_node_findings{action="deny"} > 0
+            or certlatch_node_findings{rule=~"etcd-cert-unusable|node-cert-lacks-name"} > 0
+            or certlatch_node_findings{rule="node-cert-unusable"} > 0
+              unless ignoring (rule, action) certlatch_node_expiry_timestamp_seconds - time() < 30 * 86400
           )
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} reports {{ $labels.rule }}."
-          description: A file on that node is missing, unusable or about to expire, or etcd refuses it. certlatch preflight there says more.
+          description: A file on that node is missing or unusable, or etcd or another server refuses it. certlatch scan prints what the node saw.
           runbook: docs/on-call.md#certlatchnodefinding
+      - alert: CertlatchServersDisagree
+        # A denial on a node is left to CertlatchNodeFinding. The second half is for a finding that names no node.
+        expr: |
+          max without (instance, pod, action) (
+            certlatch_node_findings{action="warn", rule=~"server-keys-differ|server-settings-differ|cluster-info-stale"} > 0
+            or certlatch_cluster_findings > 0 unless ignoring (node) certlatch_node_findings > 0
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.node \"The cluster\" }} has {{ $labels.rule }}."
+          description: Something that all servers must share is not the same everywhere. certlatch scan says what, and how to repair it.
+          runbook: docs/on-call.md#certlatchserversdisagree
+      - alert: CertlatchNodeCertificateExpiring
+        expr: min without (instance, pod) (certlatch_node_expiry_timestamp_seconds) - time() < 30 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A certificate on {{ $labels.node }} expires within 30 days, or has expired."
+          description: A control-plane component stops working when it does. certlatch preflight on that node names the file.
+          runbook: docs/on-call.md#certlatchnodecertificateexpiring
       - alert: CertlatchNodeReportOverdue
         # A node that has just joined needs some minutes for its first report.
         expr: max without (instance, pod) (certlatch_node_report_overdue) == 1
@@ -88,7 +113,7 @@ groups:
           )
         labels: {severity: warning}
         annotations:
-          summary: "certlatch braked a loop on {{ $labels.object }}."
+          summary: "certlatch stopped a loop on {{ $labels.object }}."
           description: The Secret is quiet, but the cause may remain, and the loop would then start again without the webhook.
           runbook: docs/on-call.md#certlatchloopbraked
       - alert: CertlatchServingCertificateExpiring

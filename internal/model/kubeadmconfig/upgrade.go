@@ -13,13 +13,16 @@ import (
 
 var targetVersion = regexp.MustCompile(`^v?1\.([1-9][0-9]{0,2})(\.[0-9]{1,4}([-+][0-9A-Za-z.+-]+)?)?$`)
 
+// ErrNoNext is for the target "next" where the current release is unknown.
+var ErrNoNext = errors.New("the next release is unknown, because kubernetesVersion is not a version number; name the target, as in 1.34")
+
 // Target returns the minor that an upgrade goes to, from "next" or a version such as 1.34 or v1.34.3.
 // It may be that of the current version, and may be beyond releases.Newest.
 func Target(to, currentVersion string) (minor uint, err error) {
 	configured, known := Minor(currentVersion)
 	if to == "next" {
 		if !known {
-			return 0, errors.New("the next release is unknown, because kubernetesVersion is not a version number; name the target, as in 1.34")
+			return 0, ErrNoNext
 		}
 		return configured + 1, nil
 	}

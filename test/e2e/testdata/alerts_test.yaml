@@ -46,6 +46,36 @@ tests:
           - {labels: '{cluster="b",alertname="CertlatchFailingOpen"}', value: 1}
           - {labels: '{cluster="dead",alertname="CertlatchDown"}', value: 1}
 
+  - name: a server that is the odd one out fires one alert, with its name
+    interval: 1m
+    input_series:
+      - {series: 'certlatch_facts_synced', values: 1x30}
+      - {series: 'certlatch_cluster_findings{rule="server-keys-differ",action="deny"}', values: 1x30}
+      - {series: 'certlatch_node_findings{node="own key",rule="server-keys-differ",action="deny"}', values: 1x30}
+      - {series: 'certlatch_cluster_findings{rule="server-settings-differ",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_findings{node="other setting",rule="server-settings-differ",action="warn"}', values: 1x30}
+      - {series: 'certlatch_cluster_findings{rule="cluster-info-stale",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_findings{node="healthy",rule="cluster-info-stale",action="warn"}', values: 0x30}
+      - {series: 'certlatch_node_expiry_timestamp_seconds{node="healthy"}', values: 90000000x30}
+      - {series: 'certlatch_node_findings{node="rotating",rule="server-keys-differ",action="warn"}', values: 0x15 1x15}
+      - {series: 'certlatch_node_findings{node="stored name",rule="node-cert-lacks-name",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_findings{node="copied kubelet.conf",rule="kubelet-identity-wrong",action="deny"}', values: 1x30}
+      - {series: 'certlatch_node_findings{node="old admin.conf",rule="node-cert-unusable",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_expiry_timestamp_seconds{node="old admin.conf"}', values: 90000000x30}
+      - {series: 'certlatch_node_findings{node="expiring",rule="node-cert-unusable",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_expiry_timestamp_seconds{node="expiring"}', values: 864000x30}
+    promql_expr_test:
+      - expr: count by (alertname, node, rule) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="CertlatchNodeFinding",node="own key",rule="server-keys-differ"}', value: 1}
+          - {labels: '{alertname="CertlatchServersDisagree",node="other setting",rule="server-settings-differ"}', value: 1}
+          - {labels: '{alertname="CertlatchServersDisagree",rule="cluster-info-stale"}', value: 1}
+          - {labels: '{alertname="CertlatchNodeFinding",node="stored name",rule="node-cert-lacks-name"}', value: 1}
+          - {labels: '{alertname="CertlatchNodeFinding",node="copied kubelet.conf",rule="kubelet-identity-wrong"}', value: 1}
+          - {labels: '{alertname="CertlatchNodeFinding",node="old admin.conf",rule="node-cert-unusable"}', value: 1}
+          - {labels: '{alertname="CertlatchNodeCertificateExpiring",node="expiring"}', value: 1}
+
   - name: a loop fires whatever the verdicts
     interval: 1m
     input_series:
