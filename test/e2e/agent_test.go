@@ -37,6 +37,8 @@ func agentOn(t *testing.T, cluster *lab.Cluster, node string) (container corev1.
 func TestNodeAgent(t *testing.T) {
 	t.Parallel()
 	k := newKubespray(t)
+	t.Run("old and new mix", k.testOldAndNewMix)
+	k.Kubectl(t, "annotate", "nodes", "--all", nodereport.Annotation+"-").Must(t)
 	release := k.Install(t, "--set=replicas=1,nodeAgent.enabled=true")
 	n, canary := k.nodes[1], fixture.NewCanary()
 	n.write(t, etcdSSL+"canary.pem", canary.PEM)

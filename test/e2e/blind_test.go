@@ -69,7 +69,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 			lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(fmt.Sprintf("%sclusterName: c%d\n", badConfig, n))))
 		}
 		lab.Check(t, cluster.Write("k3s-supervisor@master01", fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})))
-		awaitMetric(t, release, 2, "certlatch_stored_findings", "etcd-cert-node-specific")
+		awaitMetric(t, release, 1, "certlatch_stored_findings", "etcd-cert-node-specific")
 
 		restore()
 		eventually(t, 1, func() lab.Result { return patchConfig(t, cluster, badConfig, "--dry-run=server") })

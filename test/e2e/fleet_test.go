@@ -43,7 +43,7 @@ func TestFleet(t *testing.T) {
 	t.Logf("MEASURED 30 contexts take %.2f times as long as one", float64(time.Since(started)-one)/float64(one))
 
 	_, section, _ := strings.Cut(all.Stdout, "== it's broken")
-	_, keep, _ := strings.Cut(section, "Keep it: ")
+	_, keep, _ := strings.Cut(section, "Override: ")
 	keep, _, _ = strings.Cut(keep, "\n")
 	two := []string{"--context=healthy00", "--context=it's broken", "--observe=0"}
 	scan(two...).Expect(t, 1, "etcd-cert-node-specific")

@@ -76,7 +76,7 @@ func (g *guarded) requireStored(t *testing.T, want string) {
 
 func (g *guarded) storedFault(t *testing.T) {
 	lab.Check(t, g.Write("kubeadm", fixture.KubeadmConfig(g.bad)))
-	awaitMetric(t, g.release, 4, "certlatch_stored_findings", "etcd-cert-node-specific", `action="deny"`)
+	awaitMetric(t, g.release, 2, "certlatch_stored_findings", "etcd-cert-node-specific", `action="deny"`)
 
 	g.Kubectl(t, "label", "configmap", "kubeadm-config", "team=platform").Must(t).Without(t, "Warning")
 	patchConfig(t, g.Cluster, g.bad+"clusterName: production\n").Expect(t, 0, "Warning", "already stored")

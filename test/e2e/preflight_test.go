@@ -227,7 +227,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 func TestPreflightWithLocalEtcd(t *testing.T) {
 	t.Parallel()
 	needRoot(t, "kubeadm --rootfs")
-	const pki, manifest = "/etc/kubernetes/pki/etcd/", "/etc/kubernetes/manifests/etcd.yaml"
+	const pki, manifest = pki + "etcd/", "/etc/kubernetes/manifests/etcd.yaml"
 	// kubeadm's default, which only this test uses. The port is etcd's own, so nothing else may have it.
 	const address = "127.0.0.1:2379"
 

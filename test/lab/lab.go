@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -67,23 +68,20 @@ func Program(t T, name string) string {
 	return path
 }
 
-var built struct {
-	sync.Mutex
-	done map[string]bool
-}
+// builds has a function for each directory, which builds it at the first call.
+var builds sync.Map
 
 // Build compiles the main package in a directory of the checkout, once per run.
 func Build(t T, dir string) string {
 	t.Helper()
-	built.Lock()
-	defer built.Unlock()
 	binary := InProject(".tools", "build", strings.ReplaceAll(dir, "/", "-"))
-	if !built.done[dir] {
-		Command{Path: "go", Args: []string{"build", "-C", InProject(dir), "-o", binary}, Env: []string{"CGO_ENABLED=0"}, Limit: 20 * time.Minute}.Run(t).Must(t)
-		if built.done == nil {
-			built.done = map[string]bool{}
-		}
-		built.done[dir] = true
+	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() ([]byte, error) {
+		command := exec.Command("go", "build", "-C", InProject(dir), "-o", binary)
+		command.Env = append(os.Environ(), "CGO_ENABLED=0")
+		return command.CombinedOutput()
+	}))
+	if output, err := build.(func() ([]byte, error))(); err != nil {
+		t.Fatalf("cannot build %s: %v\n%s", dir, err, output)
 	}
 	return binary
 }

@@ -9,7 +9,8 @@ import (
 	"encoding/hex"
 	"errors"
 
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
@@ -55,8 +56,14 @@ func (r *reader) readEncryption() {
 func parseEncryption(data, macKey []byte) (nodereport.Encryption, error) {
 	var file encryptionFile
 	// The parser's error could quote a secret.
-	if yamlguard.CheckAliases(string(data)) != nil || yaml.Unmarshal(data, &file) != nil || len(file.Resources) == 0 {
-		return nil, errors.New("it is not an EncryptionConfiguration")
+	unreadable := errors.New("it is not an EncryptionConfiguration")
+	if yamlguard.CheckAliases(string(data)) != nil {
+		return nil, unreadable
+	}
+	// Like the API server, this takes a file that starts with a brace for JSON.
+	data, err := yaml.ToJSON(data)
+	if err != nil || json.Unmarshal(data, &file) != nil || len(file.Resources) == 0 {
+		return nil, unreadable
 	}
 	encryption := nodereport.Encryption{}
 	for _, entry := range file.Resources {

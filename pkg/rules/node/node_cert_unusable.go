@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -30,8 +31,7 @@ super-admin.conf is only a warning, because no component uses them. etcd's files
 		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(), s.judgeTokenKeys(), s.judgeKubeconfigs(env.Now))
 		foreignCAs := s.foreignAuthorities(env.Now)
 		for _, ca := range foreignCAs {
-			findings = append(findings, unusable(rule.Deny, path.Base(ca), ca, "signed none of the certificates that it must vouch for on this node.",
-				"Compare it with the other control-plane nodes' before you sign anything. If it differs, restore it and its key from one of them."))
+			findings = append(findings, s.foreignAuthority(ca, env.Now))
 		}
 		for _, c := range s.credentials() {
 			if slices.Contains(foreignCAs, c.judge) {
@@ -146,6 +146,27 @@ func (s *Snapshot) foreignAuthorities(now time.Time) []string {
 		}
 	}
 	return slices.DeleteFunc(foreign, func(ca string) bool { return accepted[ca] > 0 })
+}
+
+// foreignAuthority also covers a node that has just been given the right CA, and must sign everything again.
+func (s *Snapshot) foreignAuthority(ca string, now time.Time) rule.Finding {
+	finding := unusable(rule.Deny, path.Base(ca), ca, "signed none of the certificates that it must vouch for on this node.",
+		"Compare it with the other control-plane nodes' before you sign anything. If it differs, restore it and its key from one of them.")
+	var commands []string
+	for _, c := range s.credentials() {
+		isServed := c.made == apiServerPair && len(c.cert.Certificates) > 0 && ca == s.inPKI("ca.crt")
+		if c.judge == ca || isServed && !chainsTo(c.cert.Certificates, s.Files[ca].Certificates, now) {
+			_, remake := s.howToRemake(c)
+			commands = append(commands, remake)
+		}
+	}
+	if slices.Contains(commands, "") {
+		finding.Advice += " If it is the same, have the certificates and kubeconfigs signed again by it."
+		return finding
+	}
+	finding.Advice += " If it is the same, sign them again with these commands, which keep backups, and restart the static pods. " + restartKubelet
+	finding.Commands = strings.Join(commands, "\n")
+	return finding
 }
 
 const restoreFromANode = "Restore it from another control-plane node."

@@ -1,0 +1,48 @@
+package node
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func kubeletIs(user string) func(*Snapshot) {
+	return loggingIn(KubeletKubeconfig, clusterCA, fixture.Leaf{CommonName: user})
+}
+
+func inACluster(s *Snapshot) { s.Facts = fixture.Facts("master01", "master02") }
+
+func TestKubeletIdentityWrong(t *testing.T) {
+	testRule(t, kubeletIdentityWrong, []state{
+		{name: "no kubelet.conf"},
+		{name: "its own", change: kubeadms()},
+		{name: "a Node that the certificate calls otherwise", change: kubeadms(inACluster, serving(clusterCA, fixture.Leaf{Names: []string{"ip-11", "192.0.2.11"}}))},
+		{name: "an administrator's", change: kubeadms(kubeletIs("kubernetes-admin")), want: rule.Deny, says: "no node's identity"},
+		{name: "another node's", change: kubeadms(kubeletIs("system:node:master01")), want: rule.Deny, says: "calls this node master02"},
+		{name: "another node's, by the Nodes", change: kubeadms(inACluster, kubeletIs("system:node:master01")), want: rule.Deny, says: `name: "master02"`},
+	})
+}
+
+func TestAReportGoesOnlyToTheNodeOfItsFiles(t *testing.T) {
+	noKubelet := func(s *Snapshot) { clear(s.Kubeconfigs) }
+	for _, test := range []struct {
+		change            func(*Snapshot)
+		flag, host, wants string
+	}{
+		{kubeadms(), "", "laptop", "master02<nil>"},
+		{kubeadms(kubeletIs("system:node:master01")), "", "master02", "pass --node"},
+		{kubeadms(kubeletIs("system:node:master01")), "master02", "", "master02<nil>"},
+		{kubeadms(noKubelet), "", "Master02", "master02<nil>"},
+		{kubeadms(noKubelet), "", "", "pass --node"},
+	} {
+		s := &Snapshot{Config: kubeadmconfig.Read(fixture.Kubespray("master01")), Files: map[string]File{}, NodeName: test.flag}
+		test.change(s)
+		if got := fmt.Sprint(s.NameToPublishUnder(test.host)); !strings.HasSuffix(got, test.wants) {
+			t.Errorf("--node %q on the host %q: %s", test.flag, test.host, got)
+		}
+	}
+}

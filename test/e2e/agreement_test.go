@@ -1,0 +1,344 @@
+package e2e
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/certlatch/certlatch/test/fixture"
+	"github.com/certlatch/certlatch/test/lab"
+)
+
+func TestServersThatAgree(t *testing.T) {
+	t.Parallel()
+	original := newServers(t)
+	release := original.cluster.Install(t, "--set=replicas=1")
+	t.Run("faults", func(t *testing.T) { testFaultsAreFoundAndMended(t, original, release) })
+	t.Run("cluster-info", func(t *testing.T) { testANewEndpoint(original.fresh(t), release) })
+	t.Run("files that cannot be read", func(t *testing.T) { testUnreadableFiles(t, original) })
+	for name, state := range healthyStates {
+		t.Run(name, func(t *testing.T) {
+			s := original.fresh(t)
+			state(s)
+			s.requireAgreement(0, 1, 2)
+		})
+	}
+}
+
+// Every fault is on master03.
+const odd = 2
+
+func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.Release) {
+	yesterday := time.Now().Add(-fixture.Day)
+	expire := func(stem, ca string) func(*servers) {
+		return func(s *servers) {
+			s.nodes[odd].write(s.T, pki+stem+".crt", signed(s.read(odd, pki+stem+".crt"), s.pair(odd, ca), yesterday))
+		}
+	}
+	expireIn := func(kubeconfig string) func(*servers) {
+		return func(s *servers) {
+			s.editKubeconfig(odd, kubeconfig, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+				user.ClientCertificateData = signed(user.ClientCertificateData, s.pair(odd, "ca"), yesterday)
+			})
+		}
+	}
+	takeFromMaster01 := func(files ...string) func(*servers) { return func(s *servers) { s.copy(0, odd, files...) } }
+
+	for _, fault := range []struct {
+		name, action, rule, says string
+		plant                    func(*servers)
+		// mend is the part of the advice that is not printed as commands.
+		mend func(*servers)
+	}{
+		{name: "the API server's pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "lacks 192.0.2.12", plant: takeFromMaster01("apiserver.crt", "apiserver.key")},
+		{name: "etcd's peer pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "initial-advertise-peer-urls", plant: takeFromMaster01("etcd/peer.crt", "etcd/peer.key")},
+		{name: "etcd's server pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "advertise-client-urls", plant: takeFromMaster01("etcd/server.crt", "etcd/server.key")},
+		{name: "a stored name is not signed", action: "warn", rule: "node-cert-lacks-name", says: "lacks lb.example.com", plant: func(s *servers) {
+			s.nodes[odd].replaceIn(s.T, "/kubeadm.yaml", "lb.example.com", "old.example.com")
+			s.remake(odd, "pki/apiserver.crt pki/apiserver.key", "certs apiserver")
+		}},
+		{name: "the API server's certificate has expired", action: "deny", rule: "node-cert-unusable", says: "apiserver.crt expired", plant: expire("apiserver", "ca")},
+		{name: "the kubelet client has expired", action: "deny", rule: "node-cert-unusable", says: "kubelet-client.crt expired", plant: expire("apiserver-kubelet-client", "ca")},
+		{name: "the scheduler's kubeconfig has expired", action: "deny", rule: "node-cert-unusable", says: "scheduler.conf expired", plant: expireIn("scheduler")},
+		{name: "admin.conf has expired", action: "warn", rule: "node-cert-unusable", says: "admin.conf expired", plant: expireIn("admin")},
+		{name: "another key", action: "deny", rule: "node-cert-unusable", says: "does not match the key", plant: takeFromMaster01("front-proxy-client.key")},
+		{name: "the front proxy's client is from another CA", action: "deny", rule: "node-cert-unusable", says: "front-proxy-client.crt was signed by", plant: func(s *servers) {
+			s.nodes[odd].write(s.T, pki+"front-proxy-client.crt", signed(s.read(odd, pki+"front-proxy-client.crt"), s.pair(odd, "ca"), time.Time{}))
+		}},
+		{name: "a kubeconfig is from another CA", action: "deny", rule: "node-cert-unusable", says: "controller-manager.conf was signed by", plant: func(s *servers) {
+			s.editKubeconfig(odd, "controller-manager", func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+				user.ClientCertificateData = signed(user.ClientCertificateData, fixture.NewCA("kubernetes").TLS(), time.Time{})
+			})
+		}},
+		{name: "the signing certificate is a bundle", action: "deny", rule: "node-cert-unusable", says: "is a bundle",
+			plant: func(s *servers) {
+				s.nodes[odd].write(s.T, pki+"ca.crt", append(s.read(odd, pki+"ca.crt"), fixture.NewCA("next").CertPEM...))
+			},
+			mend: func(s *servers) {
+				s.nodes[odd].write(s.T, pki+"signer.crt", s.read(0, pki+"ca.crt"))
+				s.nodes[odd].replaceIn(s.T, managerManifest, "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt")
+			}},
+		{name: "kubelet.conf is admin.conf", action: "deny", rule: "kubelet-identity-wrong", says: "logs in as kubernetes-admin", plant: func(s *servers) {
+			s.nodes[odd].write(s.T, "/etc/kubernetes/kubelet.conf", s.read(odd, "/etc/kubernetes/admin.conf"))
+		}},
+		{name: "kubelet.conf is another node's", action: "deny", rule: "kubelet-identity-wrong", says: "as the node master01", plant: func(s *servers) {
+			s.nodes[odd].write(s.T, "/etc/kubernetes/kubelet.conf", s.read(0, "/etc/kubernetes/kubelet.conf"))
+			s.preflight(odd, "--publish").Expect(s, 2, "pass --node").Without(s, "Published")
+		}},
+		{name: "its own token key", action: "deny", rule: "server-keys-differ", says: "Copy sa.key and sa.pub from master01 to master03",
+			plant: func(s *servers) { s.remake(odd, "pki/sa.*", "certs sa") }, mend: takeFromMaster01("sa.key", "sa.pub")},
+		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "Copy front-proxy-ca.crt and front-proxy-ca.key from master01 to master03",
+			plant: func(s *servers) { s.remake(odd, "pki/front-proxy-*", "certs all") }, mend: takeFromMaster01("front-proxy-ca.crt", "front-proxy-ca.key")},
+		{name: "its own cluster CA", action: "deny", rule: "server-keys-differ", says: "Copy ca.crt and ca.key from master01 to master03",
+			plant: func(s *servers) {
+				s.remake(odd, "*.conf pki/ca.* pki/apiserver.* pki/apiserver-kubelet-*", "certs all", "kubeconfig all")
+			}, mend: takeFromMaster01("ca.crt", "ca.key")},
+		{name: "another encryption key under the same name", action: "deny", rule: "server-keys-differ", says: "that name stands for another secret",
+			plant: func(s *servers) { s.encrypt(odd, aescbc("key1", oddSecret)) },
+			mend: func(s *servers) {
+				for i := range s.nodes {
+					s.encrypt(i, aescbc("key1", s.secret, "key1", oddSecret))
+				}
+			}},
+	} {
+		t.Run(fault.name, func(t *testing.T) {
+			s := original.fresh(t)
+			fault.plant(s)
+			s.publish(odd, 0, 1)
+			code := map[string]int{"deny": 1, "warn": 0}[fault.action]
+			scan(t, s.cluster).Expect(t, code, fault.rule, fault.says, "master03")
+			gauge := func(node string) []string {
+				return []string{`node="` + node, `rule="` + fault.rule, `action="` + fault.action}
+			}
+			awaitMetric(t, release, 1, "certlatch_node_findings", gauge("master03")...)
+			awaitMetric(t, release, 0, "certlatch_node_findings", gauge("master02")...)
+
+			if fault.mend != nil {
+				fault.mend(s)
+			}
+			s.follow(odd)
+			s.requireAgreement(0, 1, 2)
+		})
+	}
+}
+
+var oddSecret = newSecret()
+
+var rulesOnAgreement = []string{"node-cert-unusable", "node-cert-lacks-name", "kubelet-identity-wrong", "server-keys-differ", "cluster-info-stale"}
+
+// requireAgreement lets these nodes report. It accepts only the warnings that an edit of a manifest draws.
+func (s *servers) requireAgreement(nodes ...int) {
+	s.Helper()
+	s.publish(nodes...)
+	for _, f := range findingsIn(s.T, scan(s.T, s.cluster, "--output=json").Must(s)) {
+		if slices.Contains(rulesOnAgreement, f.Rule) {
+			s.Fatalf("a false alarm: %+v", f)
+		}
+	}
+}
+
+// The steps are those of the findings, in their order.
+func testANewEndpoint(s *servers, release *lab.Release) {
+	s.publish(0, 1, 2)
+	patchConfig(s.T, s.cluster, strings.Replace(stackedConfig, "api.example.com", "new.example.com", 1)).
+		Expect(s, 0, "api-endpoint-changed", "lacks the new name on master01, master02 and master03", "First sign every apiserver.crt again")
+	s.publish(0, 1, 2)
+	scan(s.T, s.cluster).Expect(s, 0, "cluster-info-stale", "Leave it for now", "0 denied, 2 warned").Without(s, "kubectl replace")
+	awaitMetric(s.T, release, 1, "certlatch_cluster_findings", "cluster-info-stale")
+
+	for i := range s.nodes {
+		s.follow(i)
+		if leaf := s.pair(i, "apiserver").Leaf; !holds(leaf, "new.example.com") || !holds(leaf, "api.example.com") {
+			s.Fatalf("%s has the names %v", nameOf(i), leaf.DNSNames)
+		}
+	}
+	s.publish(0, 1, 2)
+	paste(s.T, s.cluster, s.TempDir(), paragraphAfter(s.T, scan(s.T, s.cluster), "so update it.")).Must(s)
+	s.requireAgreement()
+	awaitMetric(s.T, release, 0, "certlatch_cluster_findings")
+}
+
+func testUnreadableFiles(t *testing.T, original *servers) {
+	s := original.fresh(t)
+	n := s.nodes[odd]
+	s.copy(0, odd, "etcd/peer.crt", "etcd/peer.key")
+	for _, file := range []string{pki + "apiserver.crt", pki + "sa.key", encryptionFile, "/etc/kubernetes/scheduler.conf", managerManifest} {
+		sound := s.read(odd, file)
+		for name, content := range map[string][]byte{"empty": nil, "a key": s.read(odd, pki+"ca.key"), "huge": bytes.Repeat([]byte("a: b\n"), 4<<20)} {
+			if file == pki+"sa.key" && name == "a key" {
+				continue
+			}
+			n.write(t, file, content)
+			result := s.preflight(odd)
+			result.Expect(t, 1, "etcd/peer.crt lacks", file[strings.LastIndex(file, "/")+1:])
+		}
+		n.write(t, file, sound)
+	}
+
+	s.publish(odd)
+	report := s.cluster.Kubectl(t, "get", "node", "master03", "--output=json").Expect(t, 0, "aescbc/key1")
+	raw := fixture.Must(base64.StdEncoding.DecodeString(s.secret))
+	for _, secret := range [][]byte{raw, []byte(s.secret), s.read(odd, encryptionFile)} {
+		sum := sha256.Sum256(secret)
+		report.Without(t, s.secret, hex.EncodeToString(sum[:4]), base64.StdEncoding.EncodeToString(sum[:6]))
+	}
+}
+
+// inTurn takes one step of a rotation on each node, which reports at once.
+func (s *servers) inTurn(step func(i int)) {
+	s.Helper()
+	for i := range s.nodes {
+		step(i)
+		s.requireAgreement(i)
+	}
+}
+
+var kubeconfigs = []string{"admin", "super-admin", "kubelet", "controller-manager", "scheduler"}
+
+// signAll signs a node's certificates of the cluster's CA again, and puts more certificates after each.
+func (s *servers) signAll(i int, ca *fixture.Pair, chain []byte) {
+	for _, stem := range []string{"apiserver", "apiserver-kubelet-client"} {
+		s.nodes[i].write(s.T, pki+stem+".crt", append(signed(s.read(i, pki+stem+".crt"), ca.TLS(), time.Time{}), chain...))
+	}
+	for _, name := range kubeconfigs {
+		s.editKubeconfig(i, name, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+			user.ClientCertificateData = append(signed(user.ClientCertificateData, ca.TLS(), time.Time{}), chain...)
+		})
+	}
+}
+
+func (s *servers) trust(i int, bundle []byte) {
+	s.nodes[i].write(s.T, pki+"ca.crt", bundle)
+	for _, name := range kubeconfigs {
+		s.editKubeconfig(i, name, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+			cluster.CertificateAuthorityData = bundle
+		})
+	}
+}
+
+func (s *servers) signWith(i int, certificate, key []byte) {
+	s.nodes[i].write(s.T, pki+"signer.crt", certificate)
+	s.nodes[i].write(s.T, pki+"ca.key", key)
+	manifest := strings.Replace(string(s.read(i, managerManifest)), "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt", 1)
+	s.nodes[i].write(s.T, managerManifest, []byte(manifest))
+}
+
+var healthyStates = map[string]func(*servers){
+	"as kubeadm wrote it": func(s *servers) {
+		s.publish(0, 1, 2)
+		scan(s.T, s.cluster, "--fail-on=warn").Expect(s, 0, "no findings").Without(s, "Not checked")
+	},
+	"an external CA": func(s *servers) {
+		for i := range s.nodes {
+			s.remake(i, "pki/ca.key pki/front-proxy-ca.key manifests/kube-controller-manager.yaml", "control-plane controller-manager")
+		}
+	},
+	"an intermediate CA": func(s *servers) {
+		intermediate := fixture.NewCA("intermediate")
+		intermediate.CertPEM = signed(intermediate.CertPEM, s.pair(0, "ca"), time.Time{})
+		s.publish(0, 1, 2)
+		s.inTurn(func(i int) { s.signAll(i, intermediate, intermediate.CertPEM) })
+	},
+	"a rotation of the CA": func(s *servers) {
+		old, next := s.read(0, pki+"ca.crt"), fixture.NewCA("kubernetes")
+		both := slices.Concat(old, next.CertPEM)
+		s.publish(0, 1, 2)
+		s.inTurn(func(i int) {
+			s.signWith(i, old, s.read(i, pki+"ca.key"))
+			s.trust(i, both)
+		})
+		s.announce("https://api.example.com:6443", both)
+		s.inTurn(func(i int) { s.signWith(i, next.CertPEM, next.KeyPEM) })
+		s.inTurn(func(i int) { s.signAll(i, next, nil) })
+		s.inTurn(func(i int) { s.trust(i, next.CertPEM) })
+		s.announce("https://api.example.com:6443", next.CertPEM)
+	},
+	"a rotation of the token key": func(s *servers) {
+		next := s.nodes[0].clone(s.T)
+		(&servers{T: s.T, nodes: []*node{next}}).remake(0, "pki/sa.*", "certs sa")
+		const accepts = "    - --service-account-key-file=" + pki
+		s.publish(0, 1, 2)
+		s.inTurn(func(i int) {
+			s.nodes[i].write(s.T, pki+"next.pub", lab.ReadFile(s, next.path(pki+"sa.pub")))
+			s.nodes[i].replaceIn(s.T, apiServerManifest, accepts+"sa.pub\n", accepts+"sa.pub\n"+accepts+"next.pub\n")
+		})
+		onlyNext := stackedConfig + "  - {name: service-account-key-file, value: " + pki + "next.pub}\n"
+		eventually(s.T, 1, func() lab.Result {
+			return patchConfig(s.T, s.cluster, onlyNext, "--dry-run=server", "--warnings-as-errors")
+		}).Expect(s, 1, "Tokens are still signed with the key in "+pki+"sa.pub on master01, master02 and master03")
+
+		s.inTurn(func(i int) { s.nodes[i].write(s.T, pki+"sa.key", lab.ReadFile(s, next.path(pki+"sa.key"))) })
+		eventually(s.T, 0, func() lab.Result {
+			return patchConfig(s.T, s.cluster, onlyNext, "--dry-run=server", "--warnings-as-errors")
+		})
+		s.inTurn(func(i int) { s.nodes[i].replaceIn(s.T, apiServerManifest, accepts+"sa.pub\n", "") })
+	},
+	"a rotation of the encryption key, and then to KMS": func(s *servers) {
+		next, kms := newSecret(), "{kms: {apiVersion: v2, name: vault, endpoint: 'unix:///run/absent.sock'}}"
+		s.publish(0, 1, 2)
+		for _, providers := range []string{
+			aescbc("key1", s.secret, "key2", next), aescbc("key2", next, "key1", s.secret), aescbc("key2", next),
+			aescbc("key2", next) + ", " + kms, kms + ", " + aescbc("key2", next), kms,
+		} {
+			s.inTurn(func(i int) { s.encrypt(i, providers) })
+		}
+	},
+	"kubespray's linked pki": func(s *servers) {
+		for _, n := range s.nodes {
+			lab.Check(s, os.Rename(n.path(pki), n.path("/etc/kubernetes/ssl")))
+			lab.Check(s, os.Symlink("/etc/kubernetes/ssl", n.path("/etc/kubernetes/pki")))
+		}
+	},
+	"a rotated kubelet certificate that is about to rotate again": func(s *servers) {
+		const current, dated = "/var/lib/kubelet/pki/kubelet-client-current.pem", "/var/lib/kubelet/pki/kubelet-client-1.pem"
+		s.editKubeconfig(odd, "kubelet", func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+			s.nodes[odd].write(s.T, dated, append(signed(user.ClientCertificateData, s.pair(odd, "ca"), time.Now().Add(10*fixture.Day)), user.ClientKeyData...))
+			*user = clientcmdapi.AuthInfo{ClientCertificate: current, ClientKey: current}
+		})
+		lab.Check(s, os.Symlink(dated, s.nodes[odd].path(current)))
+		s.preflight(odd, "--publish").Expect(s, 0, "Published the report on Node master03")
+		s.preflight(odd, "--mounts=/etc/kubernetes").Expect(s, 0, "no findings", "Not checked", current)
+	},
+	"a host name that is not the node's": func(s *servers) {
+		s.nodes[odd].write(s.T, "/etc/hostname", []byte("ip-192-0-2-12\n"))
+		s.preflight(odd, "--publish").Expect(s, 0, "Published the report on Node master03")
+	},
+	"an endpoint without its port": func(s *servers) { s.store(strings.Replace(stackedConfig, ":6443", "", 1)) },
+	"renewed certificates": func(s *servers) {
+		s.nodes[odd].kubeadm(s.T, "certs", "renew", "all", "--config=/kubeadm.yaml").Must(s)
+	},
+}
+
+// This follows the advice of server-keys-differ with a real API server, which takes the part of each node in turn.
+func TestMergingEncryptionKeysLosesNoSecret(t *testing.T) {
+	t.Parallel()
+	common, own := newSecret(), newSecret()
+	file := tempFile(t, "encryption.yaml", encryptionWith(aescbc("key1", common)))
+	cluster := lab.StartCluster(t, lab.ClusterOptions{Args: []string{"--encryption-provider-config=" + file}})
+	restartWith := func(namesAndSecrets ...string) {
+		lab.WriteFile(t, file, encryptionWith(aescbc(namesAndSecrets...)))
+		cluster.StopAPIServer()
+		cluster.StartAPIServer(t)
+	}
+	create := func(name string) {
+		cluster.Kubectl(t, "create", "secret", "generic", name, fmt.Sprintf("--from-literal=%s=1", name)).Must(t)
+	}
+
+	create("by-the-others")
+	// The odd node has the others' key at the end already, because with an unreadable Secret it would not get ready.
+	restartWith("key1", own, "key1", common)
+	create("by-the-odd-one")
+	restartWith("key1", common, "key1", own)
+	paste(t, cluster, t.TempDir(), "kubectl get secrets --all-namespaces -o json | kubectl replace -f -").Must(t)
+	restartWith("key1", common)
+	cluster.Kubectl(t, "get", "secrets", "--output=jsonpath={..data}").Expect(t, 0, "by-the-others", "by-the-odd-one")
+}
