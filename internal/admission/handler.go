@@ -39,12 +39,11 @@ type Handler struct {
 	watcher  Watcher
 	recorder Recorder
 	limiter  *limiter
-	stored   storedObjects
 }
 
 // NewHandler returns a Handler that judges by the policy.
 func NewHandler(policy rules.Policy, watcher Watcher, recorder Recorder) *Handler {
-	return &Handler{policy: policy, watcher: watcher, recorder: recorder, limiter: newLimiter(), stored: newStoredObjects()}
+	return &Handler{policy: policy, watcher: watcher, recorder: recorder, limiter: newLimiter()}
 }
 
 // Validate serves POST /validate.
@@ -96,7 +95,7 @@ func (h *Handler) answer(ctx context.Context, request *request, review reviewer)
 	if !ok || !h.watcher.Guards(ref) {
 		return &admissionv1.AdmissionResponse{Allowed: true}
 	}
-	write, err := request.write(ref, h.stored)
+	write, err := request.write(ref)
 	if err != nil {
 		h.recorder.BadObject(err.Error())
 		return unchecked(err.Error())

@@ -169,14 +169,6 @@ func TestWithoutAWatchOnlyStoredCertificatesAreRemembered(t *testing.T) {
 	}
 }
 
-func TestAStoredObjectIsReadOnceAndNeverMistaken(t *testing.T) {
-	stored, ref := newStoredObjects(), rules.Guarded()[0]
-	first, again := fixture.Must(stored.read(ref, fixture.JSON(good))), fixture.Must(stored.read(ref, fixture.JSON(good)))
-	if other := fixture.Must(stored.read(ref, fixture.JSON(bad))); first != again || first.Equal(other) {
-		t.Errorf("read again: %t; mistaken: %t", first != again, first.Equal(other))
-	}
-}
-
 func TestManyFindingsFitTheWarnings(t *testing.T) {
 	config := fixture.Kubespray(strings.Repeat("x", 300)) + "apiServer:\n  extraArgs:\n"
 	for i := range 50 {

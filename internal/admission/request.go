@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	// This is encoding/json/v2 for Go 1.26. It is case-sensitive, and three times as fast as v1 on a review.
+	// This is encoding/json/v2 for Go 1.26. docs/performance.md says what it saves.
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -70,14 +70,14 @@ func (r *request) target() (rules.Ref, bool) {
 }
 
 // write decodes the objects that the operation has.
-func (r *request) write(ref rules.Ref, stored storedObjects) (write rules.Write, err error) {
+func (r *request) write(ref rules.Ref) (write rules.Write, err error) {
 	switch r.Operation {
 	case admissionv1.Create, admissionv1.Update, admissionv1.Delete:
 	default:
 		return write, errors.New("the operation is not CREATE, UPDATE or DELETE")
 	}
 	if r.Operation != admissionv1.Create {
-		if write.Stored, err = stored.read(ref, r.OldObject); err != nil {
+		if write.Stored, err = decodeObject(ref, "oldObject", r.OldObject); err != nil {
 			return write, err
 		}
 	}
