@@ -64,15 +64,19 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 		t.Parallel()
 		cluster := healthyCluster(t, lab.Newest)
 		release := cluster.Install(t, "--set=replicas=1")
+		retired, rotated := fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()}), fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})
+		lab.Check(t, cluster.Write("k3s-supervisor@master01", retired))
 		restore := cluster.BackUp(t)
 		for n := range 300 {
 			lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(fmt.Sprintf("%sclusterName: c%d\n", badConfig, n))))
 		}
-		lab.Check(t, cluster.Write("k3s-supervisor@master01", fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})))
+		lab.Check(t, cluster.Write("k3s-supervisor@master01", rotated))
 		awaitMetric(t, release, 1, "certlatch_stored_findings", "etcd-cert-node-specific")
 
 		restore()
 		eventually(t, 1, func() lab.Result { return patchConfig(t, cluster, badConfig, "--dry-run=server") })
+		// The servers still hold the rotated key, which is no replay now.
+		lab.Check(t, cluster.Write("k3s-supervisor@master01", rotated))
 		requireLoopRulesWork(t, cluster, ca)
 		awaitMetric(t, release, 0, "certlatch_stored_findings", "etcd-cert-node-specific")
 		awaitMetric(t, release, 1, "certlatch_facts_synced")

@@ -52,6 +52,9 @@ func TestScanNamesEachLoop(t *testing.T) {
 			says := slices.Concat(test.says, []string{"serving-loop-running", "A loop is running (" + kind + "): ", "certificates a second"})
 			k.scan().Expect(t, 1, says...)
 			k.scan("--observe=0").Without(t, "serving-loop-running")
+			if kind == "version mismatch" {
+				fix(t, k.cluster, t.TempDir()).Expect(t, 1, "serving-loop-running").Without(t, "Nothing to repair")
+			}
 
 			k.cluster.Install(t, "--set=mode=audit,replicas=1")
 			k.scan().Expect(t, 1, append(says, "audit mode")...)
@@ -219,4 +222,19 @@ func TestProbe(t *testing.T) {
 	viewer := "--kubeconfig=" + cluster.KubeconfigFor(t, cluster.Token(t, "kube-system", "viewer"))
 	eventually(t, 1, func() lab.Result { return scan(t, cluster, viewer) }).Expect(t, 1, "Could not read (forbidden): Nodes", "so a loop would go unseen")
 	scan(t, cluster, viewer, "--probe").Expect(t, 2, "cannot probe", "forbidden")
+}
+
+func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
+	t.Parallel()
+	cluster := healthyCluster(t, lab.Newest)
+	cluster.Kubectl(t, "patch", "configmap", "kubeadm-config", `--patch={"immutable":true}`).Must(t)
+	cluster.Install(t, "--set=replicas=1")
+	// This is how pods look on Nodes that are NotReady.
+	cluster.Kubectl(t, "patch", "deployment", lab.Name, "--namespace", lab.Name, "--subresource=status", `--patch={"status":{"readyReplicas":0}}`).Must(t)
+	scan(t, cluster, "--probe", "--observe=0").Expect(t, 1, "config-removed", "immutable", "Webhook: answering").Without(t, "Webhook: down")
+
+	override := overrideIn(t, cluster.Kubectl(t, "delete", "configmap", "kubeadm-config"))
+	cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)
+	cluster.Kubectl(t, "delete", "configmap", "kubeadm-config").Must(t)
+	scan(t, cluster, "--probe", "--observe=0").Expect(t, 1, "it has no such ConfigMap")
 }

@@ -39,6 +39,24 @@ func paragraphAfter(t *testing.T, result lab.Result, opening string) string {
 	return paragraph
 }
 
+// throughProxy returns a kubeconfig for a proxy in front of the real API server, which hands each PATCH to the test.
+func throughProxy(t *testing.T, cluster *lab.Cluster, onPatch func(w http.ResponseWriter, r *http.Request, forward http.Handler)) string {
+	t.Helper()
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: cluster.Address})
+	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPatch {
+			onPatch(w, r, proxy)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	kubeconfig := tempFile(t, "kubeconfig", lab.ReadFile(t, cluster.Kubeconfig))
+	cluster.Kubectl(t, "config", "set-cluster", "lab", "--kubeconfig", kubeconfig, "--server", front.URL, "--insecure-skip-tls-verify").Must(t)
+	return kubeconfig
+}
+
 func TestFixRepairsTheEtcdPair(t *testing.T) {
 	t.Parallel()
 	k, dir := newKubespray(t), t.TempDir()
@@ -53,18 +71,10 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 	k.requirePair(t, "node-master03")
 
 	t.Run("a concurrent edit makes it stop", func(t *testing.T) {
-		// In front of the real API server, this gets an edit in just before the write.
-		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: k.Address})
-		proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-		front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Method == http.MethodPatch {
-				k.Kubectl(t, "label", "configmap", "kubeadm-config", "team=platform")
-			}
-			proxy.ServeHTTP(w, r)
-		}))
-		defer front.Close()
-		kubeconfig := tempFile(t, "kubeconfig", lab.ReadFile(t, k.Kubeconfig))
-		k.Kubectl(t, "config", "set-cluster", "lab", "--kubeconfig", kubeconfig, "--server", front.URL, "--insecure-skip-tls-verify").Must(t)
+		kubeconfig := throughProxy(t, k.Cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+			k.Kubectl(t, "label", "configmap", "kubeadm-config", "team=platform")
+			forward.ServeHTTP(w, r)
+		})
 		fix(t, k.Cluster, dir, "--apply", "--kubeconfig", kubeconfig).Expect(t, 2, "was edited after it was read")
 		k.requirePair(t, "node-master03")
 	})
@@ -81,6 +91,35 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 	paste(t, k.Cluster, dir, paragraphAfter(t, applied, "To undo it:")).Must(t)
 	k.requirePair(t, "node-master03")
 	k.Kubectl(t, "get", "configmap", "kubeadm-config", "--output=yaml").Must(t).Without(t, "certlatch.io/allow")
+
+	t.Run("a lost reply, and an undo that fails", func(t *testing.T) {
+		kubeconfig := throughProxy(t, k.Cluster, func(_ http.ResponseWriter, r *http.Request, forward http.Handler) {
+			forward.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		})
+		undo := paragraphAfter(t, fix(t, k.Cluster, dir, "--apply", "--kubeconfig", kubeconfig).Must(t), "To undo it:")
+		undo, repaired := strings.ReplaceAll(undo, kubeconfig, k.Kubeconfig), k.Config(t)
+		k.requirePair(t, "node-master01")
+
+		patchConfig(t, k.Cluster, repaired+"# a later edit\n").Must(t)
+		paste(t, k.Cluster, dir, undo)
+		k.Kubectl(t, "get", "configmap", "kubeadm-config", "--output=yaml").Expect(t, 0, "a later edit").Without(t, "certlatch.io/allow")
+		patchConfig(t, k.Cluster, repaired).Must(t)
+		paste(t, k.Cluster, dir, undo).Must(t)
+		k.requirePair(t, "node-master03")
+	})
+
+	t.Run("what it may not read stops it", func(t *testing.T) {
+		k.Kubectl(t, "create", "serviceaccount", "editor").Must(t)
+		paste(t, k.Cluster, dir, `kubectl -n kube-system create role editor --verb=get,patch --resource=configmaps &&
+			kubectl -n kube-system create rolebinding editor --role=editor --serviceaccount=kube-system:editor &&
+			kubectl create clusterrole nodes --verb=list --resource=nodes &&
+			kubectl create clusterrolebinding nodes --clusterrole=nodes --serviceaccount=kube-system:editor`).Must(t)
+		editor := "--kubeconfig=" + k.KubeconfigFor(t, k.Token(t, "kube-system", "editor"))
+		eventually(t, 1, func() lab.Result { return scan(t, k.Cluster, editor) })
+		fix(t, k.Cluster, dir, "--apply", editor).Expect(t, 2, "--policy")
+		k.requirePair(t, "node-master03")
+	})
 
 	k.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
 	lateJoiner := k.nodes[0].clone(t)

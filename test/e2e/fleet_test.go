@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,31 @@ func TestFleet(t *testing.T) {
 	// The printed command reaches the right cluster, whatever the current context is.
 	paste(t, healthy, t.TempDir(), keep).Must(t)
 	scan(two...).Expect(t, 0, "Allowed by the override")
+
+	t.Run("a credential plugin that hangs", func(t *testing.T) {
+		pidFile := tempFile(t, "pid", nil)
+		add("stuck", healthy)
+		config.AuthInfos["stuck"] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
+			APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+			Command: "sh", Args: []string{"-c", `sleep 1200 & echo $$ $! > "$0"; wait`, pidFile},
+		}}
+		withStuck := tempFile(t, "kubeconfig", fixture.Must(clientcmd.Write(*config)))
+		certlatch(t, "scan", "--kubeconfig", withStuck, "--context=stuck", "--context=healthy00", "--timeout=5s", "--observe=0").
+			Expect(t, 2, "1 of 2 clusters could not be read", "credential plugin", "healthy00")
+		pids := strings.Fields(string(lab.ReadFile(t, pidFile)))
+		lab.Eventually(t, lab.Patience, func() error {
+			for _, pid := range pids {
+				// A process that has ended has no command line, even before it is reaped.
+				if command, _ := os.ReadFile("/proc/" + pid + "/cmdline"); len(command) > 0 {
+					return fmt.Errorf("%q is left behind", command)
+				}
+			}
+			return nil
+		})
+		if len(pids) != 2 {
+			t.Errorf("the plugin wrote %q", pids)
+		}
+	})
 
 	onTerminal := fmt.Sprintf("%s scan --kubeconfig %s --all-contexts --observe=0", lab.Certlatch(t), kubeconfig)
 	lab.Command{Path: installed(t, "script", "bsdutils"), Args: []string{"--quiet", "--return", "--command", onTerminal, "/dev/null"}, Env: []string{"TERM=xterm"}}.

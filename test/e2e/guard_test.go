@@ -32,6 +32,8 @@ func TestGuard(t *testing.T) {
 			t.Run("every kubectl verb is denied", g.kubectlVerbs)
 			t.Run("a stored fault blocks nothing", g.storedFault)
 			t.Run("the override fits one edit", g.override)
+			t.Run("two printed overrides add up", g.twoOverrides)
+			t.Run("KubeOne is warned, and each change leaves one Event", g.kubeOne)
 			t.Run("kubeadm is warned", g.kubeadmIsWarned)
 			t.Run("removal is denied", g.removal)
 			t.Run("serving names", g.servingNames)
@@ -99,6 +101,27 @@ func (g *guarded) override(t *testing.T) {
 	g.KubectlWith(t, fixture.JSON(together), "replace", "--filename=-").Must(t)
 	g.requireStored(t, g.bad)
 	lab.Check(t, g.Write("kubeadm", fixture.KubeadmConfig(g.good)))
+}
+
+func (g *guarded) twoOverrides(t *testing.T) {
+	lab.Check(t, g.Write("kubeadm", fixture.KubeadmConfig(g.bad+"certificatesDir: pki\n")))
+	commands := regexp.MustCompile(`Override: (.*)`).FindAllStringSubmatch(scan(t, g.Cluster, "--observe=0").Expect(t, 1, "2 denied").Stdout, -1)
+	for _, command := range commands {
+		paste(t, g.Cluster, t.TempDir(), command[1]).Must(t)
+	}
+	scan(t, g.Cluster, "--observe=0").Expect(t, 0, "0 denied, 2 warned")
+	lab.Check(t, g.Write("kubeadm", fixture.KubeadmConfig(g.good)))
+}
+
+func (g *guarded) kubeOne(t *testing.T) {
+	lab.Check(t, g.Write("kubeone", fixture.KubeadmConfig(g.good+"apiServer: {extraArgs: {encryption-provider-config: /etc/kubernetes/pki/seal.yaml}}\n")))
+	patchConfig(t, g.Cluster, g.good).Expect(t, 1, "encryption-dropped")
+	patchConfig(t, g.Cluster, g.good, "--field-manager=kubeone").Expect(t, 0, "Warning", "encryption-dropped")
+	awaitMetric(t, g.release, 1, "certlatch_findings_total", "encryption-dropped", "waived_kubeadm")
+
+	// Both replicas see both changes.
+	const changes = "kubectl -n kube-system get events --field-selector=reason=Changed | grep kubeone | grep -c seal.yaml"
+	eventually(t, 0, func() lab.Result { return paste(t, g.Cluster, t.TempDir(), `test "$(`+changes+`)" = 2`) })
 }
 
 func (g *guarded) kubeadmIsWarned(t *testing.T) {
@@ -252,7 +275,7 @@ func awaitEvents(t *testing.T, cluster *lab.Cluster, atLeast int) []corev1.Event
 	t.Helper()
 	var events []corev1.Event
 	lab.Eventually(t, lab.Patience, func() error {
-		list, err := cluster.Core.Events(metav1.NamespaceSystem).List(context.Background(), metav1.ListOptions{FieldSelector: "source=certlatch"})
+		list, err := cluster.Core.Events(metav1.NamespaceSystem).List(context.Background(), metav1.ListOptions{FieldSelector: "source=certlatch,type=Warning"})
 		if err != nil {
 			return err
 		}

@@ -60,10 +60,13 @@ func TestLatch(t *testing.T) {
 	k := newKubespray(t)
 	first, third := k.nodes[0], k.nodes[2]
 	values := "--values=" + lab.InProject("charts/certlatch/values-kubespray.yaml")
-	release := k.NewRelease(t)
+	release, running := k.NewRelease(t), ""
 	// step starts from a stored pair that draws no finding, and so is never latched.
 	step := func(name, stem string, helmArgs []string, run func(*testing.T)) {
-		release.Upgrade(t, append(helmArgs, "--set=replicas=1")...)
+		if installed := fmt.Sprint(helmArgs); installed != running {
+			release.Upgrade(t, append(helmArgs, "--set=replicas=1")...)
+			running = installed
+		}
 		t.Run(name, func(t *testing.T) {
 			first.store(t, strings.ReplaceAll(k.healthy, "node-master01", stem))
 			run(t)
@@ -103,6 +106,29 @@ func TestLatch(t *testing.T) {
 	k.publishAll(t)
 	strict := []string{values, "--set=policy.kubeadm.denyKubeadmWrites=true"}
 	step("with reports and denyKubeadmWrites", "node-master01", strict, inTurn("node-master01"))
+
+	step("a pair that a node could not use is not kept", "node-master01", []string{values}, func(t *testing.T) {
+		foreign := third.clone(t)
+		foreign.lay(t, "node-master01~ node-master03")
+		foreign.publish(t, "master03")
+		awaitMetric(t, release, 1, "certlatch_node_findings", `node="master03"`, "etcd-cert-unusable", `action="deny"`)
+		third.upload(t).Expect(t, 0, "did not keep")
+		k.requirePair(t, "node-master03")
+		first.store(t, k.healthy)
+		k.publishAll(t)
+	})
+
+	step("the pair stays after the founder is replaced", "node-master01", []string{values}, func(t *testing.T) {
+		k.Kubectl(t, "delete", "node", "master01").Must(t)
+		k.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
+		awaitMetric(t, release, 1, "certlatch_node_report_overdue", `node="master04"`)
+		third.upload(t).Expect(t, 0, "kept the stored etcd pair")
+		k.requirePair(t, "node-master01")
+
+		k.Kubectl(t, "delete", "node", "master04").Must(t)
+		k.SetNode(t, fixture.ControlPlaneNode("master01", 1, "v1.34.3"))
+		k.publishAll(t)
+	})
 
 	step("what it leaves alone", "node-master01", []string{values}, func(t *testing.T) {
 		bad := strings.ReplaceAll(k.healthy, "node-master01", "node-master03")

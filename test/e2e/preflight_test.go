@@ -149,6 +149,8 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	step("separate HTTP endpoints", func(t *testing.T, n *node) {
 		grpc, refusing, dead := startTLSEtcd(t, n.etcdCA, n.etcdCA), startTLSEtcd(t, n.etcdCA, fixture.NewCA("other")), "https://"+lab.NewAddress(t)
 		config := strings.Replace(n.kubesprayConfig("master01"), "endpoints:", fmt.Sprintf("endpoints: [%q, %q, %q]\n    httpEndpoints:", grpc, refusing, dead), 1)
+		stale := strings.Replace(n.kubesprayConfig("master01"), "    caFile:", fmt.Sprintf("    httpEndpoints: [%q, %q]\n    caFile:", dead, n.etcdURL), 1)
+		n.preflight(t, "--config", tempFile(t, "stored.yaml", []byte(stale))).Expect(t, 0, dead+" is unreachable")
 		n.preflight(t, "--config", tempFile(t, "stored.yaml", []byte(config))).Expect(t, 1, "2 denied", refusing+" refused", dead+" is unreachable")
 	})
 
@@ -207,7 +209,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	step("the Ansible play", func(t *testing.T, n *node) {
 		broken := n.clone(t)
 		lab.Check(t, os.Remove(broken.path(etcdSSL+"node-master01.pem")))
-		play := func(second *node) lab.Result {
+		play := func(second *node, to string) lab.Result {
 			inventory := "[kube_control_plane]\n"
 			for name, root := range map[string]string{"master01": n.root, "master02": second.root} {
 				inventory += fmt.Sprintf("%s ansible_connection=local certlatch_args='--root=%s --node=%[1]s'\n", name, root)
@@ -215,12 +217,12 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 			next := tempFile(t, "upgrade.yaml", []byte("- {hosts: all, gather_facts: false, tags: [control-plane], tasks: [debug: {msg: upgrade begins}]}\n"))
 			return lab.Command{
 				Path: installed(t, "ansible-playbook", "ansible-core"), Env: []string{"LC_ALL=C.UTF-8", "ANSIBLE_HOME=" + t.TempDir()},
-				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
+				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_to=" + to + " certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
 			}.Run(t)
 		}
-		play(n).Expect(t, 0, "no findings", "upgrade begins")
+		play(n, "1.99").Expect(t, 0, "no findings", "what else 1.99 refuses", "upgrade begins")
 		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "s ago, 0 findings\nmaster02", "s ago, 0 findings\nmaster03")
-		play(broken).Expect(t, 2, "etcd-file-missing").Without(t, "upgrade begins")
+		play(broken, "next").Expect(t, 2, "etcd-file-missing").Without(t, "upgrade begins")
 	})
 }
 

@@ -27,10 +27,13 @@ const (
 // The version that a Node shows for each library. Only their differing matters.
 var kubeletVersions = map[Library]string{Old: "v1.25.7+k3s1", Queued: "v1.34.2+k3s1", Wildcard: "v1.34.10+k3s1"}
 
+// Dir is that of the test server for this version.
+func (l Library) Dir() string { return "test/k3s/" + string(l) }
+
 // Build compiles the test server for this version.
 func (l Library) Build(t T) string {
 	t.Helper()
-	return Build(t, "test/k3s/"+string(l))
+	return Build(t, l.Dir())
 }
 
 // Server is a k3s server's part in writing the Secret. Change its fields and Start it again for a restart.

@@ -68,21 +68,28 @@ func Program(t T, name string) string {
 	return path
 }
 
-// builds has a function for each directory, which builds it at the first call.
+// builds has a function for each directory, which compiles it at the first call.
 var builds sync.Map
 
-// Build compiles the main package in a directory of the checkout, once per run.
-func Build(t T, dir string) string {
-	t.Helper()
-	binary := InProject(".tools", "build", strings.ReplaceAll(dir, "/", "-"))
-	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() ([]byte, error) {
+// Compile builds the main package in a directory of the checkout, once per run, and returns the binary.
+func Compile(dir string) (string, error) {
+	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() (string, error) {
+		binary := InProject(".tools", "build", strings.ReplaceAll(dir, "/", "-"))
 		command := exec.Command("go", "build", "-C", InProject(dir), "-o", binary)
 		command.Env = append(os.Environ(), "CGO_ENABLED=0")
-		return command.CombinedOutput()
+		if output, err := command.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("cannot build %s: %w\n%s", dir, err, output)
+		}
+		return binary, nil
 	}))
-	if output, err := build.(func() ([]byte, error))(); err != nil {
-		t.Fatalf("cannot build %s: %v\n%s", dir, err, output)
-	}
+	return build.(func() (string, error))()
+}
+
+// Build is Compile for a test.
+func Build(t T, dir string) string {
+	t.Helper()
+	binary, err := Compile(dir)
+	Check(t, err)
 	return binary
 }
 

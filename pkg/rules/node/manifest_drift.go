@@ -114,10 +114,13 @@ func (s *Snapshot) flagsNotRunning(component kubeadmconfig.Component, pod Pod) [
 		if _, skip := checkedElsewhere[arg.Name]; skip || isRunning || pod.Flags == nil || arg.Name == "" {
 			continue
 		}
+		advice := "To apply it now, first settle any other finding on this node. Then run kubeadm upgrade node phase control-plane here."
+		if arg.Name == "encryption-provider-config" {
+			advice = "If no API server encrypts yet, keep identity first in that file until all of them run with it. " + advice
+		}
 		findings = append(findings, rule.Finding{
-			Level: rule.Warn, Field: fieldOf(component.Name, text.Show(arg.Name)),
+			Level: rule.Warn, Field: fieldOf(component.Name, text.Show(arg.Name)), Advice: advice,
 			Problem: "It is stored as " + text.List(component.Args.Values(arg.Name)) + ", but this node runs without it until the next upgrade.",
-			Advice:  "To apply it now, first settle any other finding on this node. Then run kubeadm upgrade node phase control-plane here.",
 		})
 	}
 	return findings

@@ -47,7 +47,7 @@ func TestManifestDrift(t *testing.T) {
 		{name: "address types in another order", change: having("", "kube-apiserver", flag("kubelet-preferred-address-types", "Hostname,InternalIP,ExternalIP")), want: rule.Warn},
 		{name: "plugins in another order", change: having("apiServer: {extraArgs: [{name: enable-admission-plugins, value: 'A,B'}]}", "kube-apiserver", flag("enable-admission-plugins", "B", "A"))},
 		{name: "stored and not running", change: having("apiServer: {extraArgs: [{name: encryption-provider-config, value: /seal.yaml}]}", "kube-apiserver", flag("secure-port", "6443")),
-			want: rule.Warn, says: "--encryption-provider-config: It is stored as /seal.yaml, but this node runs without it"},
+			want: rule.Warn, says: "--encryption-provider-config: It is stored as /seal.yaml, but this node runs without it until the next upgrade. If no API server encrypts yet, keep identity first"},
 		{name: "stored, and no such manifest", change: having("scheduler: {extraArgs: [{name: v, value: '2'}]}", "kube-apiserver", flag("secure-port", "6443"))},
 		{name: "a member that joined", change: having("", "etcd", flag("initial-cluster-state", "existing"))},
 		{name: "an external CA", change: having("", "kube-controller-manager", flag("cluster-signing-key-file", ""))},
