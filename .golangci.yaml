@@ -37,7 +37,30 @@ linters:
             - github.com/certlatch/certlatch/internal/model
             - github.com/certlatch/certlatch/internal/text
             - github.com/certlatch/certlatch/pkg/rules
-        sources-and-outputs:
+        workflows:
+          files: ["**/internal/check/**", "**/internal/scan/**", "**/internal/preflight/**", "**/internal/server/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/certlatch/certlatch/internal/admission
+            - github.com/certlatch/certlatch/internal/model
+            - github.com/certlatch/certlatch/internal/output
+            - github.com/certlatch/certlatch/internal/source
+            - github.com/certlatch/certlatch/internal/telemetry
+            - github.com/certlatch/certlatch/internal/text
+            - github.com/certlatch/certlatch/pkg/rules
+        change:
+          files: ["**/internal/change/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/certlatch/certlatch/internal/model
+            - github.com/certlatch/certlatch/internal/output
+            - github.com/certlatch/certlatch/internal/scan
+            - github.com/certlatch/certlatch/internal/source
+            - github.com/certlatch/certlatch/internal/text
+            - github.com/certlatch/certlatch/pkg/rules
+        input-and-output:
           files:
             - "**/internal/source/**"
             - "**/internal/admission/**"

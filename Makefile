@@ -65,9 +65,9 @@ fuzz: ## Run each fuzz target for FUZZTIME
 		go test -run='^$$' -fuzz="^$${target#func }$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=200x ./$$(dirname $$file) || exit 1; done
 
 bench: ## Measure certlatch beside an allow-all server and OPA
-	@hack/tools.sh $(LAB_TOOLS) opa
+	@hack/tools.sh $(LAB_TOOLS) opa kubeadm-1.34
 	go run ./test/bench
-	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/source/files ./cmd/webhook
+	go test -run='^$$' -bench=. -benchmem ./internal/admission ./internal/source/files ./internal/scan ./cmd/webhook
 
 docs: ## Write the files that are generated from the rules and the chart's values
 	go run ./hack/generate

@@ -82,3 +82,14 @@ func TestCommandLine(t *testing.T) {
 		}
 	}
 }
+
+func TestAKubeconfigWithARepeatedNameIsNotPrinted(t *testing.T) {
+	const user = "- {name: admin, user: {token: hunter2, client-key-data: aHVudGVyMg==}}\n"
+	kubeconfig := "--kubeconfig=" + save(t, []byte("apiVersion: v1\nkind: Config\nusers:\n"+user+user))
+	for _, command := range []string{"scan", "scan --all-contexts", "fix", "preflight"} {
+		code, output := certlatch(nil, append(strings.Fields(command), kubeconfig)...)
+		if code != 2 || !strings.Contains(output, "duplicate name") || strings.Contains(output, "hunter2") || strings.Contains(output, "104 117") {
+			t.Errorf("%s: exit %d: %s", command, code, output)
+		}
+	}
+}

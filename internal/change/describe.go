@@ -11,7 +11,7 @@ import (
 )
 
 // diff shows the change, and says how sure it is.
-func (p *plan) diff() string {
+func (p *plan) diff(facts rule.Facts) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "--- %s %s, as stored\n+++ %[1]s %[2]s, repaired\n", p.object.Kind, p.object.Name)
 	for _, repair := range p.repairs {
@@ -25,12 +25,12 @@ func (p *plan) diff() string {
 	}
 	switch {
 	case p.object.Kind == rules.KindSecret:
-		out.WriteString("Servers cannot record these names, so their annotations go.\n")
+		out.WriteString("These names make the servers sign again without end, so their annotations are removed.\n")
 	case slices.ContainsFunc(p.repairs, func(repair rule.Repair) bool { return !repair.Proven }):
 		out.WriteString("Inferred: this is the first node's pair, so the other nodes probably have it.\n" +
 			"To be sure, run certlatch preflight --publish on each control-plane node.\n")
 	default:
-		out.WriteString("Proven: every control-plane node reports this pair.\n")
+		out.WriteString("Proven: every control-plane node reports this pair." + facts.NoteOnDownControlPlane() + "\n")
 	}
 	return out.String()
 }

@@ -37,7 +37,7 @@ func (f Fix) Run(ctx context.Context) (rules.Action, error) {
 		return "", err
 	}
 	for _, p := range plans {
-		fmt.Fprintln(f.Out, p.diff())
+		fmt.Fprintln(f.Out, p.diff(scanned.Facts))
 	}
 
 	guess := restsOnAGuess(scanned)

@@ -49,7 +49,7 @@ func (p *plan) howToUndo(clusterFlags, file string) string {
 	return strings.Join([]string{
 		"To undo it:",
 		annotate + "=" + strings.Join(append(earlier, p.undoTokens...), ",") + " &&",
-		patch + "; undone=$?",
-		restore + " && [ $undone = 0 ]",
+		patch + " && undone=yes || undone=no",
+		restore + " && [ $undone = yes ]",
 	}, "\n  ")
 }

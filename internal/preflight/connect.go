@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,15 +37,17 @@ func (p *Preflight) facts(ctx context.Context) (facts rule.Facts) {
 	return facts
 }
 
-// call makes a request. Where the default admin.conf is refused, it tries kubelet.conf, which rotates by itself.
+// call makes a request. Where the default admin.conf is damaged or refused, it tries kubelet.conf, which rotates by itself.
 func (p *Preflight) call(ctx context.Context, request func(context.Context, *cluster.Client) error) (err error) {
 	if p.client == nil {
-		if p.client, err = p.connect(p.Kubeconfig); err != nil {
-			return err
-		}
+		p.client, err = p.connect(p.Kubeconfig)
 	}
-	err = p.try(ctx, p.client, request)
-	if p.KubeconfigIsGiven || !isRefusal(err) {
+	// Without any admin.conf this is hardly a control-plane node.
+	isDamaged := err != nil && !errors.Is(err, fs.ErrNotExist)
+	if err == nil {
+		err = p.try(ctx, p.client, request)
+	}
+	if p.KubeconfigIsGiven || !isDamaged && !isRefusal(err) {
 		return err
 	}
 	if asKubelet, connectErr := p.connect(node.KubeletKubeconfig); connectErr == nil && p.try(ctx, asKubelet, request) == nil {
@@ -84,8 +87,7 @@ func (p *Preflight) connect(kubeconfig string) (*cluster.Client, error) {
 	case p.KubeconfigIsGiven:
 		config, err = p.Root.LoadKubeconfig(p.locate(kubeconfig), p.Context)
 	default:
-		rooted, _ := p.Root.Find(kubeconfig)
-		config, err = p.Root.LoadKubeconfig(rooted, p.Context)
+		config, err = p.Root.LoadOwnKubeconfig(kubeconfig, p.Context)
 	}
 	if err != nil {
 		return nil, err

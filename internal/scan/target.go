@@ -1,9 +1,11 @@
 package scan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -14,7 +16,13 @@ func (s *Scan) setTarget(to string) (_ []rule.NotChecked, err error) {
 		return nil, nil
 	}
 	if stored := s.Find(rules.KubeadmConfig); stored != nil {
-		if s.UpgradeTo, err = rules.Target(to, stored.KubernetesVersion()); err != nil {
+		s.UpgradeTo, err = rules.Target(to, stored.KubernetesVersion())
+		if errors.Is(err, kubeadmconfig.ErrNoNext) {
+			return []rule.NotChecked{{
+				Subject: "--to " + to, Reason: "The upgrade was not checked, because kubeadm-config has no version number.", Remedy: "Name the release, as in --to 1.34.",
+			}}, nil
+		}
+		if err != nil {
 			return nil, fmt.Errorf("--to: %w", err)
 		}
 		return nil, nil

@@ -19,7 +19,7 @@ type ClusterState struct {
 	Objects []*Object
 	// LacksKubeadmConfig is true if that ConfigMap is known not to exist.
 	LacksKubeadmConfig bool
-	// FounderIsAGuess is true if cluster-info could not be read. Nothing that is inferred is then offered as a repair.
+	// FounderIsAGuess is true if cluster-info is missing, or could not be read. Nothing that is inferred is then offered as a repair.
 	FounderIsAGuess bool
 	// UpgradeTo is a minor from Target, or zero. With it, kubeadm-config is also judged as the upgrade to that release would meet it.
 	UpgradeTo uint

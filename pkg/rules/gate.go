@@ -62,7 +62,7 @@ func (g *gate) choose(finding rule.Finding) rule.Finding {
 // objection says, in sentences, what the candidate would make worse. It is empty if the candidate passes.
 func (g *gate) objection(candidate rule.Candidate) string {
 	if candidate.Inferred && g.founderIsAGuess {
-		return "without cluster-info, which could not be read, nothing shows which node was the first."
+		return "without cluster-info, nothing shows which node was the first."
 	}
 	if harm := g.harmToNodes(candidate); harm != "" {
 		return harm

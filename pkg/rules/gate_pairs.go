@@ -36,7 +36,7 @@ func (g *gate) harmToNodes(candidate rule.Candidate) string {
 		case after[i].against != "" && (before[i].works() || isRepair):
 			harm = after[i].against
 		case candidate.Inferred && before[i].reported && before[i].works() && !after[i].works():
-			harm = "reports the present pair, and nothing shows that it has this one"
+			harm = "reports the stored pair, but not this one"
 		default:
 			continue
 		}

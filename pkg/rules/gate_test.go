@@ -106,7 +106,7 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 		{"its expiry has passed", "", reporting(expiredSince(3, m01), m01, m01, m01AndM03), "", "master03 reported that its copy would expire on"},
 		{"it is from another CA", "", reporting(fromAnotherCA(3, m01), m01, "?", m01AndM03), "", "master03 reported that it cannot use its copy"},
 		{"a node found fault with it", "rules: {etcd-cert-unusable: off}", reporting(foundFaulty(2, good), m01, m01, m01AndM03), "", "master02 reported that it cannot use"},
-		{"a guess for what a node reports", "", reporting(partial, m01, "node-master03", "?"), "", "master02 reports the present pair, and nothing shows"},
+		{"a guess for what a node reports", "", reporting(partial, m01, "node-master03", "?"), "", "master02 reports the stored pair, but not this one"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			results := onStored(fixture.Must(rules.ParsePolicy([]byte(test.policy))), bad, test.facts)

@@ -46,7 +46,7 @@ func PlanLatch(policy Policy, write Write, facts rule.Facts, now time.Time) Latc
 	kept := uploaded.WithEtcdPair(repairs[0].To, repairs[1].To)
 	objection := g.objection(rule.Candidate{Config: kept})
 	if objection == "" && g.isNoBetter(kept) {
-		objection = "it is not known to be on more nodes than the uploaded one."
+		objection = "nothing shows that more nodes have the stored pair than the uploaded one."
 	}
 	if objection == "" {
 		return LatchPlan{repairs, text.Line(results[i].Problem)}
@@ -55,11 +55,15 @@ func PlanLatch(policy Policy, write Write, facts rule.Facts, now time.Time) Latc
 		objection, text.Show(repairs[0].From), text.Show(repairs[1].From)))}
 }
 
-// isNoBetter is true for a stored pair that the rules deny too, unless it works on more nodes than the alternative.
+// isNoBetter is true for a stored pair that is known to be faulty too, unless it works on more nodes than the alternative.
 func (g *gate) isNoBetter(kept *kubeadmconfig.Config) bool {
 	working := func(config *kubeadmconfig.Config) int {
 		return len(slices.DeleteFunc(g.standings(config), func(s standing) bool { return !s.works() }))
 	}
-	isDenied := slices.ContainsFunc(g.asAPersonsWrite(kept), func(r Result) bool { return r.Waiver == AlreadyStored && isAboutThePair(r.Field) })
-	return isDenied && working(kept) <= working(g.alternative)
+	isFaulty := slices.ContainsFunc(g.standings(kept), func(s standing) bool { return s.against != "" })
+	// Where the founder is unknown, the rules deny a node's pair out of mere ignorance.
+	if facts := g.env.Facts; !isFaulty && facts.MadeByKubeadm() && facts.Founder() != "" {
+		isFaulty = slices.ContainsFunc(g.asAPersonsWrite(kept), func(r Result) bool { return r.Waiver == AlreadyStored && isAboutThePair(r.Field) })
+	}
+	return isFaulty && working(kept) <= working(g.alternative)
 }

@@ -19,11 +19,12 @@ const (
 	workers            = 5000
 )
 
-var objects = []string{"kubeadm-config", "k3s-serving", "kubeadm-config" + fixture.OneStored, "k3s-serving" + fixture.OneStored}
+var objects = []string{"kubeadm-config", "k3s-serving"}
 
 func main() {
 	lab.Main(func(t lab.T) {
 		measureCheck(t)
+		measurePreflight(t)
 
 		workloads := map[string][]fixture.Update{}
 		for _, object := range objects {

@@ -24,6 +24,8 @@ func TestServersThatAgree(t *testing.T) {
 	release := original.cluster.Install(t, "--set=replicas=1")
 	t.Run("faults", func(t *testing.T) { testFaultsAreFoundAndMended(t, original, release) })
 	t.Run("cluster-info", func(t *testing.T) { testANewEndpoint(original.fresh(t), release) })
+	t.Run("no majority", func(t *testing.T) { testThreeTokenKeys(original.fresh(t)) })
+	t.Run("a repeated flag", func(t *testing.T) { testKeepingARepeatedFlag(original.fresh(t)) })
 	t.Run("files that cannot be read", func(t *testing.T) { testUnreadableFiles(t, original) })
 	for name, state := range healthyStates {
 		t.Run(name, func(t *testing.T) {
@@ -62,6 +64,8 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 		{name: "the API server's pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "lacks 192.0.2.12", plant: takeFromMaster01("apiserver.crt", "apiserver.key")},
 		{name: "etcd's peer pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "initial-advertise-peer-urls", plant: takeFromMaster01("etcd/peer.crt", "etcd/peer.key")},
 		{name: "etcd's server pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "advertise-client-urls", plant: takeFromMaster01("etcd/server.crt", "etcd/server.key")},
+		{name: "etcd's peer pair is gone", action: "deny", rule: "etcd-file-missing", says: "1 denied", plant: func(s *servers) { s.remake(odd, "pki/etcd/peer.*") }},
+		{name: "the API server's etcd pair is gone", action: "deny", rule: "etcd-file-missing", says: "1 denied", plant: func(s *servers) { s.remake(odd, "pki/apiserver-etcd-*") }},
 		{name: "a stored name is not signed", action: "warn", rule: "node-cert-lacks-name", says: "lacks lb.example.com", plant: func(s *servers) {
 			s.nodes[odd].replaceIn(s.T, "/kubeadm.yaml", "lb.example.com", "old.example.com")
 			s.remake(odd, "pki/apiserver.crt pki/apiserver.key", "certs apiserver")
@@ -165,6 +169,38 @@ func testANewEndpoint(s *servers, release *lab.Release) {
 	paste(s.T, s.cluster, s.TempDir(), paragraphAfter(s.T, scan(s.T, s.cluster), "so update it.")).Must(s)
 	s.requireAgreement()
 	awaitMetric(s.T, release, 0, "certlatch_cluster_findings")
+}
+
+func testThreeTokenKeys(s *servers) {
+	var all []byte
+	for i := range s.nodes {
+		s.remake(i, "pki/sa.*", "certs sa")
+		all = append(all, s.read(i, pki+"sa.pub")...)
+	}
+	s.publish(0, 1, 2)
+	scan(s.T, s.cluster).Expect(s, 1, "Put every node's public key into sa.pub on every node", "compared by name alone")
+	for _, n := range s.nodes {
+		n.write(s.T, pki+"sa.pub", all)
+	}
+	s.requireAgreement(0, 1, 2)
+	s.inTurn(func(i int) { s.copy(0, i, "sa.key") })
+}
+
+func testKeepingARepeatedFlag(s *servers) {
+	const flag = "    - --service-account-key-file=" + pki
+	s.nodes[odd].write(s.T, pki+"next.pub", s.read(odd, pki+"sa.pub"))
+	s.nodes[odd].replaceIn(s.T, apiServerManifest, flag+"sa.pub\n", flag+"next.pub\n"+flag+"sa.pub\n")
+	byHand := s.read(odd, apiServerManifest)
+	s.preflight(odd).Expect(s, 0, "store one service-account-key-file entry for each value")
+
+	stored := stackedConfig + "  - {name: service-account-key-file, value: " + pki + "sa.pub}\n  - {name: service-account-key-file, value: " + pki + "next.pub}\n"
+	patchConfig(s.T, s.cluster, stored).Must(s)
+	s.preflight(odd).Expect(s, 0, "no findings")
+	s.nodes[odd].write(s.T, "/kubeadm.yaml", initFile(odd+1, stored))
+	s.remake(odd, "manifests/kube-apiserver.yaml", "control-plane apiserver")
+	if byKubeadm := s.read(odd, apiServerManifest); !bytes.Equal(byKubeadm, byHand) {
+		s.Errorf("kubeadm wrote:\n%s\nwant:\n%s", byKubeadm, byHand)
+	}
 }
 
 func testUnreadableFiles(t *testing.T, original *servers) {

@@ -233,8 +233,14 @@ func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
 	cluster.Kubectl(t, "patch", "deployment", lab.Name, "--namespace", lab.Name, "--subresource=status", `--patch={"status":{"readyReplicas":0}}`).Must(t)
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 1, "config-removed", "immutable", "Webhook: answering").Without(t, "Webhook: down")
 
-	override := overrideIn(t, cluster.Kubectl(t, "delete", "configmap", "kubeadm-config"))
-	cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)
-	cluster.Kubectl(t, "delete", "configmap", "kubeadm-config").Must(t)
+	withOverride := func(stdin []byte, args ...string) {
+		override := overrideIn(t, cluster.KubectlWith(t, stdin, args...))
+		cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)
+		cluster.KubectlWith(t, stdin, args...).Must(t)
+	}
+	withOverride(fixture.JSON(fixture.KubeadmConfig(goodConfig)), "replace", "--force", "--filename=-")
+	scan(t, cluster, "--probe", "--observe=0").Expect(t, 0, "no findings")
+
+	withOverride(nil, "delete", "configmap", "kubeadm-config")
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 1, "it has no such ConfigMap")
 }

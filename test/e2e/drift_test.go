@@ -79,7 +79,7 @@ scheduler:
 			n.replaceIn(t, etcd, "      path: /var/lib/etcd\n", "      path: /var/lib/etcd-restored\n")
 			n.offline(t, head).Expect(t, 0, "0 denied, 6 warned", "kubeadm patch",
 				"store encryption-provider-config with that value in apiServer.extraArgs", "store oidc-client-id with that value in apiServer.extraArgs",
-				"will make it NodeRestriction. To keep it, store enable-admission-plugins", "volume seal: It mounts /etc/seal",
+				"will make it NodeRestriction.\n  To keep it, store enable-admission-plugins", "volume seal: It mounts /etc/seal",
 				"store quota-backend-bytes with that value in etcd.local.extraArgs", "store /var/lib/etcd-restored as etcd.local.dataDir").Without(t, "newer")
 
 			// Storing what the findings say makes kubeadm itself write the edits.

@@ -125,7 +125,7 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 	lateJoiner := k.nodes[0].clone(t)
 	lateJoiner.lay(t, "node-master04 node-master03")
 	lateJoiner.publish(t, "master04")
-	fix(t, k.Cluster, dir, "--apply").Expect(t, 1, "knows no edit", "No pair is reported by every", "from master03 to master01 and master02")
+	fix(t, k.Cluster, dir, "--apply").Expect(t, 1, "knows no edit", "from master03 to master01 and master02")
 	k.requirePair(t, "node-master03")
 }
 

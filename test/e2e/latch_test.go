@@ -121,7 +121,7 @@ func TestLatch(t *testing.T) {
 	step("the pair stays after the founder is replaced", "node-master01", []string{values}, func(t *testing.T) {
 		k.Kubectl(t, "delete", "node", "master01").Must(t)
 		k.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
-		awaitMetric(t, release, 1, "certlatch_node_report_overdue", `node="master04"`)
+		awaitMetric(t, release, 0, "certlatch_node_expiry_timestamp_seconds", `node="master01"`)
 		third.upload(t).Expect(t, 0, "kept the stored etcd pair")
 		k.requirePair(t, "node-master01")
 

@@ -102,7 +102,7 @@ func TestFlipFlopsBetweenAToolAndAServerEnd(t *testing.T) {
 	}
 }
 
-func TestALifetimeOf100DaysIsBrakedNamedAndCured(t *testing.T) {
+func TestALifetimeOf100DaysIsStoppedNamedAndCured(t *testing.T) {
 	t.Parallel()
 	cluster := lab.StartCluster(t, lab.ClusterOptions{})
 	release := cluster.Install(t, "--set=replicas=1")

@@ -66,7 +66,11 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		n.writePair(t, "master02", n.etcdCA.Issue(fixture.Leaf{}))
 		// Without a load balancer, kubespray makes each node's own address the endpoint.
 		n.write(t, nodeConfigFile, initFile(2, strings.Replace(n.kubesprayConfig("master02"), n.apiURL, "192.0.2.11:6443", 1)))
-		n.initPhases(t, "control-plane all")
+		runIn(t, n.path("/etc/kubernetes"), "rm", "kubelet.conf", "pki/apiserver.crt", "pki/apiserver.key")
+		host, _ := lab.Split(n.apiURL)
+		n.replaceIn(t, nodeConfigFile, "certSANs: [", "certSANs: [192.0.2.10, "+host+", ")
+		n.initPhases(t, "certs apiserver", "kubeconfig kubelet", "control-plane all")
+		n.replaceIn(t, nodeConfigFile, "192.0.2.10, "+host+", ", "")
 		n.store(t, strings.Replace(healthy, n.apiURL, "192.0.2.10:6443", 1))
 		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 
@@ -157,7 +161,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	step("a change only in the file", func(t *testing.T, n *node) {
 		n.replaceIn(t, nodeConfigFile, "scheduler:\n  extraArgs:\n", "scheduler:\n  extraArgs:\n  - {name: v, value: '4'}\n")
 		result := n.preflight(t).Expect(t, 0, "config-file-drift\n  scheduler.extraArgs.v: The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
-		command := regexp.MustCompile(`To apply the file, run: kubeadm (.*)`).FindStringSubmatch(result.Stdout)
+		command := regexp.MustCompile(`upload it.\s+kubeadm (.*)`).FindStringSubmatch(result.Stdout)
 		if command == nil {
 			t.Fatalf("no command in:\n%s", result.Stdout)
 		}
@@ -179,12 +183,21 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		n.preflight(t, "--publish").Expect(t, 2, "mounted-file-missing", "it was not compared", "Published the report")
 		scan(t, n.cluster).Expect(t, 1, "deny  node/master01  mounted-file-missing", "warn  node/master01  config-file-drift")
 		n.store(t, healthy)
-		scan(t, n.cluster).Expect(t, 0, "0 findings, 2 from before an edit")
+		scan(t, n.cluster).Expect(t, 0, "0 findings, 3 from before an edit")
 	})
 
 	step("a change only in the manifest", func(t *testing.T, n *node) {
 		n.replaceIn(t, "/etc/kubernetes/manifests/kube-apiserver.yaml", "--etcd-servers=", "--etcd-servers=https://198.51.100.13:2379,")
 		n.preflight(t).Expect(t, 0, "etcd-manifest-drift\n  kube-apiserver.yaml --etcd-servers: ", "0 denied, 1 warned")
+	})
+
+	step("a damaged admin.conf", func(t *testing.T, n *node) {
+		n.write(t, "/etc/kubernetes/admin.conf", []byte("junk"))
+		n.preflight(t).Expect(t, 0, "admin.conf cannot be used")
+		lab.Check(t, os.Remove(n.path("/etc/kubernetes/admin.conf")))
+		lab.Check(t, syscall.Mkfifo(n.path("/etc/kubernetes/admin.conf"), 0o600))
+		lab.Check(t, os.Remove(n.path("/etc/kubernetes/manifests/kube-scheduler.yaml")))
+		n.preflight(t).Expect(t, 0, "kube-scheduler.yaml is missing, so that pod's flags and files were not checked")
 	})
 
 	step("what cannot be read", func(t *testing.T, n *node) {
@@ -272,9 +285,9 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 		for from, to := range map[string]string{"ca.crt": "ca.pem", "healthcheck-client.crt": "client.pem", "healthcheck-client.key": "client-key.pem"} {
 			lab.Check(t, os.Rename(n.path(pki+from), n.path(filepath.Join(pki, to))))
 		}
-		n.preflight(t, stored).Expect(t, 1, "3 denied",
-			pki+"ca.crt is missing, so kubeadm upgrade would fail here. This node has "+pki+"ca.pem.",
-			pki+"healthcheck-client.crt is missing, so kubeadm upgrade would fail here. This node has "+pki+"client.pem.",
+		n.preflight(t, stored).Expect(t, 1, "2 denied",
+			pki+"ca.crt is missing, so kubeadm upgrade would fail here.\n  This node has "+pki+"ca.pem.",
+			pki+"healthcheck-client.crt is missing, so kubeadm upgrade would fail here. The same holds for its key, healthcheck-client.key.\n  This node has "+pki+"client.pem.",
 			"This node has "+pki+"client-key.pem.")
 	})
 	t.Run("http against TLS", func(t *testing.T) {

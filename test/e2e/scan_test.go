@@ -64,7 +64,13 @@ func TestScan(t *testing.T) {
 		cluster.Install(t)
 		objects := map[string]fixture.Object{"kubeadm-config": fixture.KubeadmConfig(badConfig), "k3s-serving": secret}
 		for _, f := range scanned {
-			cluster.KubectlWith(t, fixture.JSON(objects[f.Object]), "create", "--filename=-").Expect(t, 1, f.Field+": ["+f.Rule+"] "+f.Message)
+			denial := cluster.KubectlWith(t, fixture.JSON(objects[f.Object]), "create", "--filename=-")
+			// A certificate and its key are one cause.
+			if f.Field == "etcd.external.keyFile" {
+				denial.Expect(t, 1, "The same holds for its key in keyFile").Without(t, f.Field)
+				continue
+			}
+			denial.Expect(t, 1, f.Field+": ["+f.Rule+"] "+f.Message)
 		}
 	})
 

@@ -16,6 +16,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/certlatch/certlatch/internal/text"
 )
 
 // ErrNoCluster means that nothing says where a cluster is.
@@ -28,7 +30,7 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 		return nil, ErrNoCluster
 	}
 	if err != nil {
-		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+		return nil, fmt.Errorf("loading the kubeconfig: %w", text.WithoutKubeconfigEntries(err))
 	}
 	return config, nil
 }
@@ -37,7 +39,7 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 func Contexts(kubeconfig string) ([]string, error) {
 	config, err := loadingRules(kubeconfig).Load()
 	if err != nil {
-		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+		return nil, fmt.Errorf("loading the kubeconfig: %w", text.WithoutKubeconfigEntries(err))
 	}
 	if len(config.Contexts) == 0 {
 		return nil, ErrNoCluster

@@ -82,7 +82,7 @@ func (s *surveyor) readFacts(ctx context.Context) {
 		assembler.AddClusterInfo(info.CreationTimestamp)
 		assembler.AddDiscovery(facts.Discovery(info))
 	}
-	s.found.Facts, s.found.FounderIsAGuess = assembler.Facts(), apierrors.IsForbidden(err)
+	s.found.Facts, s.found.FounderIsAGuess = assembler.Facts(), err != nil
 }
 
 // readAPIServers finds out when each was started, if any node reports keys to compare that with.

@@ -69,11 +69,20 @@ func (r *reader) parseKubeconfig(data []byte, dir string) node.Kubeconfig {
 	return k
 }
 
+// LoadOwnKubeconfig is LoadKubeconfig for a file that the user did not name, and that therefore must not be a pipe or huge.
+func (r Root) LoadOwnKubeconfig(file, contextName string) (*rest.Config, error) {
+	rooted, found := r.Find(file)
+	if _, err := r.locate(file); found && err != nil {
+		return nil, fmt.Errorf("cannot read the kubeconfig %s: %w", file, err)
+	}
+	return r.LoadKubeconfig(rooted, contextName)
+}
+
 // LoadKubeconfig reads one of the node's kubeconfigs. Absolute paths in it are taken under the root where they exist there.
 func (r Root) LoadKubeconfig(kubeconfig, contextName string) (*rest.Config, error) {
 	loaded, err := clientcmd.LoadFromFile(kubeconfig)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the kubeconfig (pass --kubeconfig or --config): %w", err)
+		return nil, fmt.Errorf("cannot read the kubeconfig (pass --kubeconfig or --config): %w", text.WithoutKubeconfigEntries(err))
 	}
 	for _, reference := range clientcmd.GetConfigFileReferences(loaded) {
 		if rooted, found := r.Find(*reference); found {

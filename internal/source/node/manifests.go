@@ -21,7 +21,11 @@ func (r *reader) readManifests() {
 	for _, name := range []string{kubeadmconfig.APIServer, kubeadmconfig.ControllerManager, kubeadmconfig.Scheduler, kubeadmconfig.Etcd} {
 		file := node.ManifestDir + name + ".yaml"
 		data, err := r.root.read(file)
-		if _, absent := errors.AsType[absence](err); absent {
+		if absent, isAbsence := errors.AsType[absence](err); isAbsence {
+			// Without the API server's, this is no control-plane node, and NotChecked says so once.
+			if _, hasAPIServer := r.Pods[kubeadmconfig.APIServer]; hasAPIServer && (name != kubeadmconfig.Etcd || r.Config.External == nil) {
+				r.Unread[file] = node.Unread{Why: string(absent) + ", so that pod's flags and files were not checked", Remedy: "If the pod should run here, restore the file."}
+			}
 			continue
 		}
 		if err != nil {

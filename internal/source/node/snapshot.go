@@ -77,7 +77,9 @@ type reader struct {
 // noteUnread puts a file on the list of what was not checked.
 func (r *reader) noteUnread(file string, err error) {
 	unread := node.Unread{Why: "could not be read: " + err.Error(), Remedy: "Look at that file."}
-	switch {
+	switch absent, isAbsence := errors.AsType[absence](err); {
+	case isAbsence:
+		unread = node.Unread{Why: string(absent) + ", so it was not checked", Remedy: "Restore it."}
 	case errors.Is(err, errUnseen):
 		unread = node.Unread{Why: "is outside the mounts, so it was not checked", Remedy: "Run on the node itself: sudo certlatch preflight"}
 	case errors.Is(err, fs.ErrPermission):

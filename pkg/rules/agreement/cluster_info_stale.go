@@ -51,12 +51,13 @@ func staleAddress(endpoint string, env rule.Env) []rule.Finding {
 	}
 	switch lacking, unknown := env.Facts.CertificatesWithout(host, env.Now); {
 	case len(lacking) > 0:
-		finding.Advice = "Leave it for now. First sign apiserver.crt again on " + text.List(lacking) + ", where certlatch preflight prints the commands."
+		finding.Advice = "Leave it for now. First sign apiserver.crt again on " + text.List(lacking) + ", where certlatch preflight prints the commands." +
+			env.Facts.NoteOnDownNodes(lacking...)
 	case len(unknown) > 0:
 		finding.Advice = "Update it only once every API server's certificate has the new name. To know, run certlatch preflight --publish on " + text.List(unknown) + "."
 	default:
 		script := "s|server: https*://[^ \\\"]*|server: https://" + net.JoinHostPort(host, port) + "|"
-		finding.Advice = "Every API server's certificate has the new name, so update it."
+		finding.Advice = "Every API server's certificate has the new name, so update it." + env.Facts.NoteOnDownControlPlane()
 		finding.Commands = "kubectl -n kube-public get configmap cluster-info -o json | sed " + text.ShellWord(script) + " | kubectl replace -f -"
 	}
 	return []rule.Finding{finding}

@@ -54,7 +54,7 @@ var trustKinds = []trustKind{
 		field: "cluster CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.ClusterCA },
 		issues: "certificates from a cluster CA", breaks: "a login works through some API servers only",
 		repair: "Copy ca.crt and ca.key from %s to %s. Then run certlatch preflight there, which says what to sign again.",
-		share:  "Put both CAs into the API servers' client CA file on every node.",
+		share:  "Put both CAs into a new file on every node, and name it in each API server's --client-ca-file. Leave ca.crt alone: the controller manager exits on a bundle.",
 	},
 	{
 		field: "front-proxy CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.FrontProxyCA },
@@ -70,6 +70,8 @@ var trustKinds = []trustKind{
 	},
 }
 
+const keepOldFiles = " Keep a backup of each file that you replace."
+
 func (k trustKind) compare(nodes []rule.Node, env rule.Env) []rule.Finding {
 	trust := func(node rule.Node) *nodereport.Trust { return k.of(node.Report.Keys) }
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node rule.Node) bool { return trust(node) == nil })
@@ -82,9 +84,9 @@ func (k trustKind) compare(nodes []rule.Node, env rule.Env) []rule.Finding {
 	issuers, refusers := namesOf(d.issuers), namesOf(d.refusers)
 	problem := fmt.Sprintf("%s %s %s that %s %s not accept, so %s.", text.List(issuers), text.ByCount(issuers, "uses", "use"), k.issues,
 		text.List(refusers), text.ByCount(refusers, "does", "do"), k.breaks)
-	advice := k.share + " Then choose one node's files, and copy them to the others."
+	advice := k.share + " Then choose one node's files, and copy them to the others." + keepOldFiles
 	if d.sound != "" {
-		advice = fmt.Sprintf(k.repair, text.Show(d.sound), text.List(namesOf(d.odd)))
+		advice = fmt.Sprintf(k.repair, text.Show(d.sound), text.List(namesOf(d.odd))) + keepOldFiles
 	}
 	return []rule.Finding{d.finding(k.field, problem, advice, env)}
 }

@@ -22,6 +22,8 @@ func TestServerSettingsDiffer(t *testing.T) {
 		{name: "two ranges in other words", usual: "--cluster-cidr 10.42.0.0/16 --cluster-cidr 2001:db8::/56", third: "--cluster-cidr=10.42.0.0/16,2001:0db8:0::/56"},
 		{name: "the DNS address that the range implies", usual: "--service-cidr 10.50.0.0/16", third: "--service-cidr 10.50.0.0/16 --cluster-dns 10.50.0.10"},
 		{name: "the command line wins", usual: "--flannel-backend host-gw", third: "--flannel-backend none --flannel-backend host-gw"},
+		{name: "one dash", usual: "--disable traefik", third: "-disable traefik"},
+		{name: "as the API server's argument", usual: "--service-node-port-range 20000-32767", third: "--kube-apiserver-arg service-node-port-range=20000-32767"},
 		{name: "what is a node's own", third: "--node-ip 192.0.2.12 --tls-san c --data-dir /srv --flannel-iface eth1 --disable-etcd --token ********"},
 		{name: "what RKE2 forces", program: "rke2", third: "--secrets-encryption --disable-cloud-controller --cni canal"},
 		{name: "a variable for a flag", program: "rke2", usual: "--cni cilium", thirdsEnv: `{"RKE2_CNI":"cilium"}`},

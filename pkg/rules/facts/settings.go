@@ -15,6 +15,7 @@ const k3s, rke2 = "k3s", "rke2"
 
 // sharedSettings returns the settings that all servers of a cluster must agree on. Two ways to say the same give the same result.
 func sharedSettings(program string, args []string, environment string) map[string]string {
+	args = withTwoDashes(args)
 	if program == rke2 {
 		args = slices.Concat(argsInEnvironment(environment, args), args)
 	}
@@ -35,6 +36,11 @@ func sharedSettings(program string, args []string, environment string) map[strin
 		"service-node-port-range":     last("service-node-port-range", "30000-32767"),
 		"disable":                     disabledComponents(args),
 	}
+	for _, arg := range flagValues(args, "--kube-apiserver-arg") {
+		if ports, isRange := strings.CutPrefix(strings.TrimLeft(arg, "-"), "service-node-port-range="); isRange {
+			settings["service-node-port-range"] = ports
+		}
+	}
 	settings["cluster-dns"] = list("cluster-dns", tenthAddresses(settings["service-cidr"]))
 
 	switches := []string{"disable-helm-controller", "embedded-registry", "supervisor-metrics"}
@@ -53,6 +59,17 @@ func sharedSettings(program string, args []string, environment string) map[strin
 		settings[flag] = text.WithoutKey(value)
 	}
 	return settings
+}
+
+// withTwoDashes spells -flag as --flag, which Go's flag parser takes for the same.
+func withTwoDashes(args []string) []string {
+	spelt := slices.Clone(args)
+	for i, arg := range spelt {
+		if strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") {
+			spelt[i] = "-" + arg
+		}
+	}
+	return spelt
 }
 
 // argsInEnvironment returns the flags that RKE2 takes from a variable where they are not given.

@@ -23,7 +23,11 @@ const (
 // pair is a client certificate and its key, as paths.
 type pair struct{ cert, key string }
 
-func (p pair) String() string {
+// asValueOf names the half of the pair that belongs in a field, and then the other.
+func (p pair) asValueOf(field string) string {
+	if field == kubeadmconfig.KeyFileField {
+		return text.Show(p.key) + ", with its certificate " + text.Show(path.Base(p.cert))
+	}
 	return text.Show(p.cert) + ", with its key " + text.Show(path.Base(p.key))
 }
 
@@ -40,7 +44,7 @@ func advise(finding rule.Finding, config *kubeadmconfig.Config, env rule.Env) ru
 	var candidates []rule.Candidate
 	for _, p := range best[:min(len(best), maxCandidates)] {
 		if len(holders[p]) == len(env.Facts.ControlPlane()) {
-			candidate := storePair(config, p, fmt.Sprintf("Use %s. Every control-plane node reports that pair.", p))
+			candidate := storePair(config, p, fmt.Sprintf("Use %s. Every control-plane node reports that pair.%s", p.asValueOf(finding.Field), env.Facts.NoteOnDownControlPlane()))
 			candidates = append(candidates, withRepair(candidate, finding.Field, client, p))
 		}
 	}
@@ -59,10 +63,10 @@ func storePair(config *kubeadmconfig.Config, p pair, advice string) rule.Candida
 }
 
 func inferredCandidate(config *kubeadmconfig.Config, field string, founders pair, isCertain bool) rule.Candidate {
-	candidate := storePair(config, founders, fmt.Sprintf("Use %s. That is the first node's pair, so the others probably have it. %s", founders, howToKnow))
+	candidate := storePair(config, founders, fmt.Sprintf("Use %s. That is the first node's pair, so the others probably have it. %s", founders.asValueOf(field), howToKnow))
 	candidate.Inferred = true
 	if !isCertain {
-		candidate.Advice = fmt.Sprintf("Use the first node's pair. That is %s, if the inventory calls the node so. %s", text.Show(founders.cert), howToKnow)
+		candidate.Advice = fmt.Sprintf("Use the first node's pair. It is probably %s, but check the name on that node. %s", text.Show(founders.cert), howToKnow)
 		return candidate
 	}
 	return withRepair(candidate, field, config.KubeadmClient(), founders)
@@ -197,6 +201,10 @@ func whatToCopy(client kubeadmconfig.Identity, best []pair, holders map[pair][]s
 		copied, sources, then = best[0], holders[best[0]], ". After that, certlatch fix can store that pair."
 	case owner != "" && slices.Contains(reportsOn(copied.cert, env).unknown, owner) && !reportsOn(copied.cert, env).doubted:
 		sources = []string{owner}
+	case len(reportsOn(copied.cert, env).expired) > 0:
+		return "Renew it on every control-plane node, then run certlatch preflight --publish on each."
+	case len(reportsOn(copied.cert, env).missing) > 0:
+		return "Put a working pair at these paths on every control-plane node, then run certlatch preflight --publish on each."
 	default:
 		return useSharedPath
 	}
@@ -204,6 +212,8 @@ func whatToCopy(client kubeadmconfig.Identity, best []pair, holders map[pair][]s
 	if len(others) == 0 {
 		return useSharedPath
 	}
+	isUp := func(node string) bool { return env.Facts.NoteOnDownNodes(node) == "" }
+	source := sources[max(slices.IndexFunc(sources, isUp), 0)]
 	return fmt.Sprintf("Copy %s and %s from %s to %s, then run certlatch preflight --publish there%s",
-		text.Show(copied.cert), text.Show(copied.key), text.Show(sources[0]), text.List(others), then)
+		text.Show(copied.cert), text.Show(copied.key), text.Show(source), text.List(others), then+env.Facts.NoteOnDownNodes(source))
 }

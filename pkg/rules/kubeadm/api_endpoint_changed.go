@@ -51,7 +51,7 @@ kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it doe
 func endpointMoved(was, now string, env rule.Env) rule.Finding {
 	finding := rule.Finding{Level: rule.Warn, Field: "controlPlaneEndpoint", Value: was + "\n" + now}
 	if now == "" {
-		finding.Problem, finding.Advice = text.Show(was)+" is removed, so kubeadm will refuse to join another control-plane node.", "Keep it."
+		finding.Problem, finding.Advice = text.Show(was)+" is removed, so kubeadm will refuse to join another control-plane node.", "Leave controlPlaneEndpoint set."
 		return finding
 	}
 	finding.Problem = fmt.Sprintf("It changes from %s to %s.", text.Show(was), text.Show(now))
@@ -60,7 +60,7 @@ func endpointMoved(was, now string, env rule.Env) rule.Finding {
 		finding.Problem += " The API server's certificate lacks the new name on " + text.List(lacking) + "." + env.Facts.NoteOnDownNodes(lacking...)
 	}
 	if len(lacking)+len(unknown) == 0 && len(env.Facts.ControlPlane()) > 0 {
-		finding.Advice = "Every node reports a certificate with the new name, so you can now change the kubeconfigs and cluster-info."
+		finding.Advice = "Every node reports a certificate with the new name, so you can now change the kubeconfigs and cluster-info." + env.Facts.NoteOnDownControlPlane()
 		return finding
 	}
 	finding.Advice = "First sign every apiserver.crt again with the new name: certlatch preflight prints the commands on each node. " +

@@ -67,7 +67,7 @@ func TestFollowingTheAdviceOnReleasesAndValuesEndsAllFindings(t *testing.T) {
 		{now, api("1.34.3", issuer+"https://z"), "Add " + oldIssuer + " as the first", "", api("1.34.3", issuer+oldIssuer, issuer+"https://z")},
 		{now, api("1.34.3", issuer+"https://a"), "Add " + oldIssuer + " as the last", "", api("1.34.3", issuer+"https://a", issuer+oldIssuer)},
 		{now, api("1.36.0", issuer+"https://z"), "Add " + oldIssuer + " as the last", "", api("1.36.0", issuer+"https://z", issuer+oldIssuer)},
-		{now + "networking: {podSubnet: 10.60.0.0/16}", now, "Keep it.", "", now + "networking: {podSubnet: 10.60.0.0/16}"},
+		{now + "networking: {podSubnet: 10.60.0.0/16}", now, "Leave podSubnet set.", "", now + "networking: {podSubnet: 10.60.0.0/16}"},
 		{now, now + "networking: {serviceSubnet: 10.70.0.0/16}", "Keep its base address.", "10.70", "10.96"},
 		{now, onRelease("1.34.1"), "Set it to the version that the control plane runs.", "1.34.1", "1.34.3"},
 

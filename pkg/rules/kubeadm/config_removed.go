@@ -24,7 +24,7 @@ To delete it on purpose, first set the annotation that the denial prints. It hol
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "immutable", Value: "true",
 			Problem: "kubeadm must rewrite this ConfigMap at the end of every upgrade, and could not.",
-			Advice:  "Leave immutable unset. Once it is stored, the only way back is to delete the ConfigMap and create it again without it.",
+			Advice:  "Leave immutable unset. If it is stored already, save the ConfigMap to a file and take immutable out. Then run kubectl replace --force with that file, and with the override that the deletion asks for.",
 		}}
 	},
 	Delete: func(stored *ConfigMap, _ rule.Env) []rule.Finding {

@@ -19,7 +19,7 @@ func TestEtcdFileUnavailable(t *testing.T) {
 		{name: "node-named, and so another rule's", proposed: founders, env: reporting("", "", "")},
 		{name: "local etcd", proposed: local, env: reporting("", "", "")},
 		{name: "on no node", proposed: shared, env: reporting("node-master01", "node-master01", "node-master01"), want: rule.Deny,
-			says: "client.pem is missing on master01, master02 and master03 (reported 20 | with its key node-master01-key.pem. Every"},
+			says: "client.pem is missing on master01, master02 and master03 (reported 20 | node-master01-key.pem, with its certificate node-master01.pem. Every"},
 		{name: "listed as shared, but reported missing", proposed: shared, env: listed, want: rule.Deny, says: "from master01 to master03, then | keyFile"},
 		{name: "an expired copy", proposed: shared, env: reporting("client", "client!", "client"), want: rule.Deny, says: "has expired on master02"},
 		{name: "the CA", proposed: replace(shared, "ca.pem", "ca2.pem"), env: reporting("client ca2", "client", "client ca2"), want: rule.Deny,

@@ -45,7 +45,7 @@ It also warns if an edit leaves no service-account-key-file that holds the key w
 			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Problem: problem, Advice: advice})
 		}
 		if was := podRange(stored); was != "" && podRange(proposed) == "" {
-			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range.", "Keep it.")
+			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range.", "Leave podSubnet set.")
 		}
 
 		was, now := stored.ServiceSubnet, proposed.ServiceSubnet

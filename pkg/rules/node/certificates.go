@@ -36,6 +36,18 @@ func allowsClientUse(certificate *x509.Certificate) bool {
 
 // chainsTo leaves dates and usage aside, which have their own findings.
 func chainsTo(chain, authorities []*x509.Certificate, now time.Time) bool {
+	return verify(chain, authorities, now) == nil || outdatedCA(chain, authorities, now) != nil
+}
+
+// outdatedCA returns the CA above a certificate that is not valid now, if the certificate has no way around it.
+func outdatedCA(chain, authorities []*x509.Certificate, now time.Time) *x509.Certificate {
+	if invalid, is := errors.AsType[x509.CertificateInvalidError](verify(chain, authorities, now)); is && invalid.Reason == x509.Expired {
+		return invalid.Cert
+	}
+	return nil
+}
+
+func verify(chain, authorities []*x509.Certificate, now time.Time) error {
 	options := x509.VerifyOptions{
 		Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(),
 		CurrentTime: now, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny},
@@ -49,8 +61,7 @@ func chainsTo(chain, authorities []*x509.Certificate, now time.Time) bool {
 	leaf := *chain[0]
 	leaf.NotBefore, leaf.NotAfter = now, now
 	_, err := leaf.Verify(options)
-	invalid, isInvalid := errors.AsType[x509.CertificateInvalidError](err)
-	return err == nil || isInvalid && invalid.Reason == x509.Expired
+	return err
 }
 
 // foreignIssuer ends a sentence about a certificate that does not chain to the CA file.

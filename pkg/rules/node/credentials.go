@@ -21,7 +21,7 @@ var keyFlags = map[string][]string{
 	kubeadmconfig.APIServer: {
 		"client-ca-file", "tls-cert-file", "tls-private-key-file", "kubelet-client-certificate", "kubelet-client-key", "kubelet-certificate-authority",
 		"requestheader-client-ca-file", "proxy-client-cert-file", "proxy-client-key-file",
-		"service-account-key-file", "service-account-signing-key-file", "etcd-cafile", "etcd-certfile",
+		"service-account-key-file", "service-account-signing-key-file", "etcd-cafile", "etcd-certfile", "etcd-keyfile",
 	},
 	kubeadmconfig.ControllerManager: {
 		"client-ca-file", "root-ca-file", "requestheader-client-ca-file", "cluster-signing-cert-file", "cluster-signing-key-file",
@@ -89,7 +89,7 @@ type credential struct {
 	made artifact
 }
 
-// credentials returns those of the API server and of the kubeconfigs. etcd's have rules of their own.
+// credentials returns those of the API server and of the kubeconfigs. The stored etcd files have rules of their own.
 func (s *Snapshot) credentials() []credential {
 	const pod = kubeadmconfig.APIServer
 	clientCA := s.FileOf(pod, "client-ca-file")
@@ -103,6 +103,10 @@ func (s *Snapshot) credentials() []credential {
 	add("tls-cert-file", "tls-private-key-file", "", apiServerPair)
 	add("kubelet-client-certificate", "kubelet-client-key", clientCA, kubeletClientPair)
 	add("proxy-client-cert-file", "proxy-client-key-file", s.FileOf(pod, "requestheader-client-ca-file"), frontProxyPair)
+	// With kubespray each API server runs with its node's own pair, whichever one is stored.
+	if !slices.Contains(hostPaths(s.Config, s.Config.Files()), s.FileOf(pod, "etcd-certfile")) {
+		add("etcd-certfile", "etcd-keyfile", s.FileOf(pod, "etcd-cafile"), runningEtcdPair)
+	}
 
 	for _, file := range s.KubeconfigFiles() {
 		if k := s.Kubeconfigs[file]; k.HasCertificate {

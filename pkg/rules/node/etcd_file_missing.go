@@ -26,27 +26,58 @@ or this node's own pair.`,
 	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, setting := range s.Config.Files() {
-			file := s.Files[setting.Value]
-			if file.Absence == "" {
-				continue
+			if s.Files[setting.Value].Absence != "" {
+				findings = append(findings, s.missingEtcdFile(setting))
 			}
-			onHost, fix := s.Config.HostPathOf(setting), "Copy it from a node that has it."
-			if found := lookAlikes(onHost, file.Neighbours); len(found) > 0 {
-				fix = "This node has " + text.List(found) + ". Link the expected name to the right one."
-			}
-			if setting.Field == kubeadmconfig.CertFileField || setting.Field == kubeadmconfig.KeyFileField {
-				fix += " Or run certlatch fix, which looks for a pair that every control-plane node has."
-			}
-			findings = append(findings, rule.Finding{
-				Level: rule.Deny, Field: setting.Field, Value: setting.Value,
-				Problem: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here.", Advice: fix,
-			})
 		}
-		if client := s.Config.KubeadmClient(); s.Config.External != nil && s.Files[client.Key.Value].Absence == s.Files[client.Cert.Value].Absence {
+		if s.Config.External == nil {
+			tieLocalPairs(findings)
+		} else if client := s.Config.KubeadmClient(); s.Files[client.Key.Value].Absence == s.Files[client.Cert.Value].Absence {
 			rule.TiePair(findings, client)
 		}
 		return findings
 	},
+}
+
+func (s *Snapshot) missingEtcdFile(setting Setting) rule.Finding {
+	file, onHost := s.Files[setting.Value], s.Config.HostPathOf(setting)
+	finding := rule.Finding{
+		Level: rule.Deny, Field: setting.Field, Value: setting.Value,
+		Problem: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here.", Advice: "Copy it from a node that has it.",
+	}
+	// Each of kubeadm's own files has a purpose, and none stands in for another.
+	found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool {
+		_, isKubeadms := s.kubeadmsPair(other)
+		return isKubeadms
+	})
+	switch made, isKubeadms := s.kubeadmsPair(onHost); {
+	case len(found) > 0:
+		finding.Advice = "This node has " + text.List(found) + ". Link the expected name to the right one."
+	case isKubeadms:
+		names := map[artifact][]wantedName{etcdServerPair: s.etcdServerNames(), etcdPeerPair: s.etcdPeerNames()}[made]
+		finding.Advice = "Make the pair again with these commands. Another node's would have the wrong names."
+		if finding.Commands = s.remake(made, s.inPKI(made.stem+".crt"), s.inPKI(made.stem+".key"), s.namesToSign(File{}, names)); finding.Commands == "" {
+			finding.Advice = "Have etcd's CA sign a new pair for this node."
+		}
+	}
+	if setting.Field == kubeadmconfig.CertFileField || setting.Field == kubeadmconfig.KeyFileField {
+		finding.Advice += " Or run certlatch fix, which looks for a pair that every control-plane node has."
+	}
+	return finding
+}
+
+// tieLocalPairs is rule.TiePair for local etcd, whose files all have one field. Each key follows its certificate.
+func tieLocalPairs(findings []rule.Finding) {
+	for i := 1; i < len(findings); i++ {
+		cert, key := &findings[i-1], &findings[i]
+		if stem, isCert := strings.CutSuffix(cert.Value, ".crt"); isCert && key.Value == stem+".key" {
+			key.KeyOf = cert.Field
+			cert.Problem += " The same holds for its key, " + text.Show(path.Base(key.Value)) + "."
+			if cert.Commands == "" && key.Advice != cert.Advice {
+				cert.Advice += " For the key: " + key.Advice
+			}
+		}
+	}
 }
 
 // lookAlikes returns the files of the same kind beside a missing one that share a word with it.

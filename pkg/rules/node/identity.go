@@ -37,7 +37,7 @@ func (s *Snapshot) witnesses() []witness {
 	var all []witness
 	address := s.advertisedAddress()
 	if node := s.Facts.NodeAt(address); node != "" {
-		all = append(all, witness{"the Node with this node's address", []string{node}})
+		all = append(all, witness{"the Node that has its address", []string{node}})
 	}
 	if s.InitName != "" && address != "" && hostname.Canonical(s.InitAddress) == address {
 		all = append(all, witness{ConfigFilePath, []string{s.InitName}})
@@ -70,7 +70,11 @@ func (s *Snapshot) contradiction(name string) (witness, bool) {
 	if len(witnesses) == 0 && s.NodeName != "" {
 		witnesses = []witness{{"--node", []string{s.NodeName}}}
 	}
-	confirms := func(w witness) bool { return hostname.Covers(w.names, name) }
+	// A list of names proves nothing against a witness that knows just one.
+	isExact := func(w witness) bool { return len(w.names) == 1 }
+	confirms := func(w witness) bool {
+		return hostname.Covers(w.names, name) && (isExact(w) || !slices.ContainsFunc(witnesses, isExact))
+	}
 	if len(witnesses) == 0 || slices.ContainsFunc(witnesses, confirms) || s.onlyStoredNamesHide(name, witnesses) {
 		return witness{}, false
 	}
@@ -111,7 +115,11 @@ func (s *Snapshot) NameToPublishUnder(host string) (string, error) {
 	if name == "" {
 		return "", errors.New("cannot tell which Node these files belong to, because kubelet.conf names none; pass --node")
 	}
-	if w, isContradicted := s.contradiction(name); isContradicted {
+	w, isContradicted := s.contradiction(name)
+	if host != "" && len(s.witnesses()) == 0 && hostname.Short(strings.ToLower(host)) != hostname.Short(name) {
+		w, isContradicted = witness{"the host name", []string{host}}, true
+	}
+	if isContradicted {
 		return "", fmt.Errorf("cannot tell which Node these files belong to: %s says %s, but %s says %s; pass --node", source, text.Show(name), w.source, text.List(w.names))
 	}
 	return name, nil

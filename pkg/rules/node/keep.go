@@ -59,6 +59,9 @@ func (s *Snapshot) storeFlag(component kubeadmconfig.Component, flag string, val
 	advice := "To keep it, store " + text.Show(flag) + " with that value in " + component.Field + ".extraArgs" + unlessPatched
 	if len(values) > 1 {
 		advice = "To keep it, store one " + text.Show(flag) + " entry for each value in " + component.Field + ".extraArgs" + unlessPatched + " Do not join them with a comma."
+		if !s.Config.HasV1beta4Form() {
+			advice = "Only v1beta4 can repeat an argument, so first convert the stored text with kubeadm config migrate. " + advice
+		}
 	}
 	if slices.ContainsFunc(values, path.IsAbs) {
 		advice = "First make sure that every control-plane node has what it names, because all of them would get it. " + advice

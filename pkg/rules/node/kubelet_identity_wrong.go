@@ -27,7 +27,7 @@ is compared with the Node that has this node's address, and with the node's own 
 		case name == "":
 			problem = fmt.Sprintf("The kubelet logs in as %s, which is no node's identity, so kubeadm upgrade would fail here.", text.Show(subject))
 		case isContradicted:
-			problem = fmt.Sprintf("The kubelet logs in as the node %s, but %s calls this node %s.", text.Show(name), w.source, text.List(w.names))
+			problem = fmt.Sprintf("The kubelet logs in as the node %s, but this node is %s, according to %s.", text.Show(name), text.List(w.names), w.source)
 		default:
 			return nil
 		}

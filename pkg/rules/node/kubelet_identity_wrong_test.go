@@ -22,12 +22,14 @@ func TestKubeletIdentityWrong(t *testing.T) {
 		{name: "its own", change: kubeadms()},
 		{name: "a Node that the certificate calls otherwise", change: kubeadms(inACluster, serving(clusterCA, fixture.Leaf{Names: []string{"ip-11", "192.0.2.11"}}))},
 		{name: "an administrator's", change: kubeadms(kubeletIs("kubernetes-admin")), want: rule.Deny, says: "no node's identity"},
-		{name: "another node's", change: kubeadms(kubeletIs("system:node:master01")), want: rule.Deny, says: "calls this node master02"},
+		{name: "another node's", change: kubeadms(kubeletIs("system:node:master01")), want: rule.Deny, says: "this node is master02"},
 		{name: "another node's, by the Nodes", change: kubeadms(inACluster, kubeletIs("system:node:master01")), want: rule.Deny, says: `name: "master02"`},
 	})
 }
 
 func TestAReportGoesOnlyToTheNodeOfItsFiles(t *testing.T) {
+	namesBoth := serving(clusterCA, fixture.Leaf{Names: append([]string{"master01"}, servedNames...)})
+	storesBoth := func(s *Snapshot) { s.Config.CertSANs = []string{"master01", "master02"} }
 	noKubelet := func(s *Snapshot) { clear(s.Kubeconfigs) }
 	for _, test := range []struct {
 		change            func(*Snapshot)
@@ -36,6 +38,9 @@ func TestAReportGoesOnlyToTheNodeOfItsFiles(t *testing.T) {
 		{kubeadms(), "", "laptop", "master02<nil>"},
 		{kubeadms(kubeletIs("system:node:master01")), "", "master02", "pass --node"},
 		{kubeadms(kubeletIs("system:node:master01")), "master02", "", "master02<nil>"},
+		{kubeadms(inACluster, kubeletIs("system:node:master01"), namesBoth), "", "", "pass --node"},
+		{kubeadms(kubeletIs("system:node:master01"), namesBoth, storesBoth), "", "master02", "pass --node"},
+		{kubeadms(namesBoth, storesBoth), "", "master02.example.com", "master02<nil>"},
 		{kubeadms(noKubelet), "", "Master02", "master02<nil>"},
 		{kubeadms(noKubelet), "", "", "pass --node"},
 	} {

@@ -22,7 +22,7 @@ var nodeCertLacksName = rule.Rule[*Snapshot]{
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The API server's or local etcd's certificate lacks a name that is in use (deny), or that is only stored so far (warn).",
 		Doc: `Clients that use such a name are refused. In use are the node's advertised address, the address of the kubernetes Service,
-and the address in each of the node's kubeconfigs. Stored are controlPlaneEndpoint and the lists of SANs. The usual causes are a
+and the address in each of the node's kubeconfigs but super-admin.conf. Stored are controlPlaneEndpoint and the lists of SANs. The usual causes are a
 new endpoint, a new address, and a certificate that was copied from another node.
 
 Neither an upgrade nor kubeadm certs renew adds a name. The finding has the commands that sign the certificate again. They keep
@@ -42,7 +42,7 @@ every name that it has now, and the old pair as a backup.`,
 // wantedName is a name that a certificate should have.
 type wantedName struct {
 	name, why string
-	// storedIn is the field that calls for a name which nothing is known to use yet.
+	// storedIn is the field or file that calls for a name which nothing is known to use yet.
 	storedIn string
 }
 
@@ -100,13 +100,17 @@ func (s *Snapshot) namesToSign(file File, wanted []wantedName) []string {
 }
 
 func (s *Snapshot) apiServerNames() []wantedName {
-	wanted := []wantedName{{name: s.advertisedAddress(), why: "this node's advertised address"}}
+	var wanted []wantedName
+	// kubeadm signs for the node's own address, and not for one that a stored argument makes it advertise.
+	if _, isStored := s.Config.APIServer.Last("advertise-address"); !isStored {
+		wanted = append(wanted, wantedName{name: s.advertisedAddress(), why: "this node's advertised address"})
+	}
 	firstRange, _, _ := strings.Cut(s.APIServer["service-cluster-ip-range"], ",")
 	if prefix, err := netip.ParsePrefix(firstRange); err == nil {
 		wanted = append(wanted, wantedName{name: prefix.Masked().Addr().Next().String(), why: "the address of the kubernetes Service"})
 	}
 	for _, file := range s.KubeconfigFiles() {
-		if k := s.Kubeconfigs[file]; s.reachesThisServer(k) {
+		if k := s.Kubeconfigs[file]; s.reachesThisServer(k) && file != superAdminKubeconfig {
 			wanted = append(wanted, wantedName{name: k.serverName(), why: "the address in " + text.Show(path.Base(file))})
 		}
 	}
@@ -116,6 +120,10 @@ func (s *Snapshot) apiServerNames() []wantedName {
 	}
 	for _, name := range s.Config.CertSANs {
 		wanted = append(wanted, wantedName{name, "stored in apiServer.certSANs", "apiServer.certSANs"})
+	}
+	// That file is kept for emergencies, and is often forgotten when the endpoint changes.
+	if k := s.Kubeconfigs[superAdminKubeconfig]; s.reachesThisServer(k) {
+		wanted = append(wanted, wantedName{k.serverName(), "the address in super-admin.conf, which may be an old one", "super-admin.conf"})
 	}
 	return wanted
 }

@@ -27,6 +27,13 @@ func TestNodeCertLacksName(t *testing.T) {
 		{name: "a name in capitals, and a placeholder", change: kubeadms(storing("API.example.com", "{{ host }}"))},
 		{name: "a proxy, and tls-server-name", change: kubeadms(reaching("https://127.0.0.1:6443", "kubernetes"))},
 		{name: "a proxy", change: kubeadms(reaching("https://127.0.0.1:6443", "")), want: rule.Deny, says: "127.0.0.1 (the address in kubelet.conf)"},
+		{name: "an address that a stored argument advertises", change: kubeadms(func(s *Snapshot) {
+			s.APIServer["advertise-address"] = "198.51.100.5"
+			s.Config = s.Config.WithArg(s.Config.Components()[0], "advertise-address", "198.51.100.5")
+		})},
+		{name: "a forgotten super-admin.conf", change: kubeadms(func(s *Snapshot) {
+			s.Kubeconfigs[superAdminKubeconfig] = Kubeconfig{Server: "https://retired.example.com:6443", VerifiesServer: true}
+		}), want: rule.Warn, says: "may be an old one"},
 		{name: "its own address", change: kubeadms(without("192.0.2.11")), want: rule.Deny, says: "advertised address"},
 		{name: "the Service's address", change: kubeadms(without("10.96.0.1")), want: rule.Deny, says: "kubernetes Service"},
 		{name: "the stored endpoint", change: kubeadms(without("api.example.com")), want: rule.Warn, says: "controlPlaneEndpoint"},

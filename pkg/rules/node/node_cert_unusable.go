@@ -12,6 +12,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,10 +26,10 @@ be valid now, match its key, and chain to the CA that will judge it. The control
 bundle, or the controller manager exits when it becomes the leader.
 
 It warns 30 days before a certificate expires, but not for the kubelet's, which rotates by itself. A fault in admin.conf or
-super-admin.conf is only a warning, because no component uses them. etcd's files have rules of their own.`,
+super-admin.conf is only a warning, because no component uses them. The stored etcd files have rules of their own.`,
 	},
 	State: func(s *Snapshot, env rule.Env) []rule.Finding {
-		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(), s.judgeTokenKeys(), s.judgeKubeconfigs(env.Now))
+		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(env.Now), s.judgeTokenKeys(), s.judgeKubeconfigs(env.Now))
 		foreignCAs := s.foreignAuthorities(env.Now)
 		for _, ca := range foreignCAs {
 			findings = append(findings, s.foreignAuthority(ca, env.Now))
@@ -73,6 +74,10 @@ func (s *Snapshot) judgeCredential(c credential, now time.Time) []rule.Finding {
 	if c.user == "" {
 		level = rule.Warn
 	}
+	if c.made == runningEtcdPair && s.Files[file].Absence != "" {
+		return []rule.Finding{unusable(rule.Warn, c.field, file, fault+" The API server cannot start again with this manifest.",
+			"Restore it, or move this node to the stored pair with kubeadm upgrade node phase control-plane.")}
+	}
 	finding := unusable(level, c.field, file, fault, "")
 	finding.Advice, finding.Commands = s.howToRemake(c)
 	if len(c.cert.Certificates) > 0 && now.Before(c.cert.Certificates[0].NotBefore) {
@@ -99,8 +104,26 @@ func (s *Snapshot) faultIn(c credential, now time.Time) (level rule.Level, file,
 	case c.made == apiServerPair && s.noKubeconfigTrusts(chain, now):
 		return rule.Deny, c.certFile, "was signed by a CA that none of this node's kubeconfigs trusts."
 	}
-	level, fault = validity(chain[0], now)
+	if level, fault = validity(chain[0], now); level == rule.Deny {
+		return level, c.certFile, fault
+	}
+	// A CA file of which nothing is valid has a finding of its own.
+	if authorities := s.Files[cmp.Or(c.judge, s.inPKI("ca.crt"))].Certificates; isCurrent(authorities, now) {
+		if ca := outdatedCA(chain, authorities, now); ca != nil {
+			_, fault = validity(ca, now)
+			return rule.Deny, c.certFile, "depends on the CA " + text.Show(ca.Subject.CommonName) + ", which " + fault
+		}
+	}
 	return level, c.certFile, fault
+}
+
+// isCurrent is true for a bundle whose youngest CA is valid now.
+func isCurrent(authorities []*x509.Certificate, now time.Time) bool {
+	if len(authorities) == 0 {
+		return false
+	}
+	level, _ := validity(youngest(authorities), now)
+	return level != rule.Deny
 }
 
 func (s *Snapshot) howToRemake(c credential) (advice, commands string) {
@@ -200,7 +223,7 @@ func faultInAuthority(file File, now time.Time) (level rule.Level, fault, advice
 	return level, fault, "Check this node's clock. If that is right, the CA has to be rotated on all control-plane nodes together."
 }
 
-func (s *Snapshot) judgeSigner() []rule.Finding {
+func (s *Snapshot) judgeSigner(now time.Time) []rule.Finding {
 	const pod, certFlag, keyFlag = kubeadmconfig.ControllerManager, "cluster-signing-cert-file", "cluster-signing-key-file"
 	certFile, keyFile := s.FileOf(pod, certFlag), s.FileOf(pod, keyFlag)
 	certificates, key := s.Files[certFile].Certificates, s.Files[keyFile]
@@ -210,6 +233,11 @@ func (s *Snapshot) judgeSigner() []rule.Finding {
 	if len(certificates) > 1 {
 		return []rule.Finding{unusable(rule.Deny, fieldOf(pod, certFlag), certFile, "is a bundle, so the controller manager exits when it becomes the leader.",
 			"Leave the bundle as it is. Put the one CA that signs into a file of its own, and name that in --"+certFlag+".")}
+	}
+	clientCA := s.FileOf(kubeadmconfig.APIServer, "client-ca-file")
+	if trusted := s.Files[clientCA].Certificates; len(trusted) > 0 && !chainsTo(certificates, trusted, now) {
+		return []rule.Finding{unusable(rule.Deny, fieldOf(pod, certFlag), certFile, "is not in "+text.Show(clientCA)+", so the API server would refuse the kubelets' next certificates.",
+			"Sign with a CA that every API server accepts. In a rotation, add the new CA to the API servers' client CA files first.")}
 	}
 	fault := absenceOr(key, key.PublicKey != nil, "private key")
 	if key.PublicKey != nil && !bytes.Equal(key.PublicKey, certificates[0].RawSubjectPublicKeyInfo) {
@@ -242,6 +270,13 @@ func (s *Snapshot) judgeTokenKeys() []rule.Finding {
 		findings = append(findings, unusable(rule.Deny, fieldOf(kubeadmconfig.APIServer, signingFlag), s.FileOf(kubeadmconfig.APIServer, signingFlag),
 			fmt.Sprintf("does not match any key in %s, so this API server refuses its own tokens.", text.List(s.FilesOf(kubeadmconfig.APIServer, acceptedFlag))),
 			"Restore both from another control-plane node, and restart the API server and the controller manager."))
+		return findings
+	}
+	const managersFlag = "service-account-private-key-file"
+	file := s.FileOf(kubeadmconfig.ControllerManager, managersFlag)
+	if tokens, key := s.tokenTrust(), s.Files[file].PublicKey; tokens != nil && key != nil && !slices.Contains(tokens.Accepts, nodereport.Digest(key)) {
+		findings = append(findings, unusable(rule.Warn, fieldOf(kubeadmconfig.ControllerManager, managersFlag), file,
+			"is no key that the API server accepts, so the tokens that the controller manager puts into Secrets would be refused.", "Give it the API server's signing key."))
 	}
 	return findings
 }
@@ -263,6 +298,9 @@ func (s *Snapshot) judgeKubeconfigs(now time.Time) []rule.Finding {
 		case !k.VerifiesServer:
 		case len(k.CA.Certificates) == 0 && k.CA.isSeen():
 			fault = "has no CA that can be read."
+		case len(k.CA.Certificates) > 0 && !isCurrent(k.CA.Certificates, now) && isCurrent(s.Files[s.inPKI("ca.crt")].Certificates, now):
+			_, fault = validity(youngest(k.CA.Certificates), now)
+			fault = "has a copy of the CA that " + fault
 		case s.distrusts(k, served, now) && !s.noKubeconfigTrusts(served, now):
 			fault = "does not trust the CA that signed this node's API server certificate."
 		}

@@ -13,6 +13,24 @@ func TestNodeCertUnusable(t *testing.T) {
 		return fixture.Leaf{CommonName: "system:node:master02", Names: servedNames, NotAfter: time.Now().Add(days * fixture.Day)}
 	}
 	other := fixture.NewCA("other")
+	lapsed := *clusterCA.Cert
+	lapsed.NotAfter = time.Now().Add(-fixture.Day)
+	withFlag := func(pod, flag, file string, content File) func(*Snapshot) {
+		return func(s *Snapshot) {
+			if s.Pods[pod].Flags == nil {
+				s.Pods[pod] = Pod{Flags: map[string][]string{}}
+			}
+			s.Pods[pod].Flags[flag], s.Files[file] = []string{file}, content
+		}
+	}
+	runningWith := func(leaf fixture.Leaf) func(*Snapshot) {
+		own := ca.Issue(leaf).Cert
+		return kubeadms(withFlag(apiServer, "etcd-certfile", etcdDir+"own.pem", holding(own)), withFlag(apiServer, "etcd-keyfile", etcdDir+"own-key.pem", keyOf(own)))
+	}
+	signingWith := func(signer *fixture.Pair) func(*Snapshot) {
+		const pod = "kube-controller-manager"
+		return kubeadms(withFlag(pod, "cluster-signing-cert-file", "/signer.crt", holding(signer.Cert)), withFlag(pod, "cluster-signing-key-file", "/signer.key", keyOf(signer.Cert)))
+	}
 	testRule(t, nodeCertUnusable, []state{
 		{name: "no manifests"},
 		{name: "sound", change: kubeadms()},
@@ -27,6 +45,17 @@ func TestNodeCertUnusable(t *testing.T) {
 		{name: "no key", change: kubeadms(withFile(pki+"apiserver.key", absent())), want: rule.Deny, says: "apiserver.key is missing"},
 		{name: "another key", change: kubeadms(withFile(pki+"apiserver.key", keyOf(other.Cert))), want: rule.Deny, says: "does not match the key"},
 		{name: "admin.conf of another CA", change: kubeadms(loggingIn(AdminKubeconfig, other, inDays(99))), want: rule.Warn, says: "admin.conf was signed by other"},
+		{name: "its own etcd pair", change: runningWith(inDays(99))},
+		{name: "its own etcd pair has expired", change: runningWith(inDays(-1)), want: rule.Deny, says: "own.pem expired"},
+		{name: "the signer in a file of its own", change: signingWith(clusterCA)},
+		{name: "a signer that the API server does not trust", change: signingWith(other), want: rule.Deny, says: "the kubelets' next certificates"},
+		{name: "a rotation that stalled", change: kubeadms(withFile(pki+"ca.crt", holding(&lapsed, other.Cert))), want: rule.Deny,
+			says: "apiserver.crt depends on the CA kubernetes, which expired | kubelet.conf depends on"},
+		{name: "an old copy of the CA", change: kubeadms(func(s *Snapshot) {
+			k := s.Kubeconfigs[KubeletKubeconfig]
+			k.CA = holding(&lapsed)
+			s.Kubeconfigs[KubeletKubeconfig] = k
+		}), want: rule.Deny, says: "has a copy of the CA that expired"},
 		{name: "a CA that signed nothing here", change: kubeadms(loggingIn(AdminKubeconfig, clusterCA, inDays(99)), withFile(pki+"ca.crt", holding(other.Cert))),
 			want: rule.Deny, says: "before you sign anything"},
 	})

@@ -29,7 +29,24 @@ var (
 	frontProxyPair    = artifact{phase: "front-proxy-client", stem: "front-proxy-client", ca: "front-proxy-ca"}
 	etcdServerPair    = artifact{phase: "etcd-server", stem: "etcd/server", ca: "etcd/ca"}
 	etcdPeerPair      = artifact{phase: "etcd-peer", stem: "etcd/peer", ca: "etcd/ca"}
+	etcdClientPair    = artifact{phase: "apiserver-etcd-client", stem: "apiserver-etcd-client", ca: "etcd/ca"}
+	etcdHealthPair    = artifact{phase: "etcd-healthcheck-client", stem: "etcd/healthcheck-client", ca: "etcd/ca"}
+
+	// runningEtcdPair is one that kubeadm did not make.
+	runningEtcdPair = artifact{ca: "etcd/ca"}
+
+	kubeadmsPairs = []artifact{apiServerPair, kubeletClientPair, frontProxyPair, etcdServerPair, etcdPeerPair, etcdClientPair, etcdHealthPair}
 )
+
+// kubeadmsPair returns the pair that kubeadm makes at the path of a certificate or a key.
+func (s *Snapshot) kubeadmsPair(file string) (artifact, bool) {
+	for _, made := range kubeadmsPairs {
+		if file == s.inPKI(made.stem+".crt") || file == s.inPKI(made.stem+".key") {
+			return made, true
+		}
+	}
+	return artifact{}, false
+}
 
 // The new files are made here, so that the old ones stay in use until all has gone well.
 const workDir = "/etc/kubernetes/new-pki"

@@ -21,9 +21,9 @@ func (s *Snapshot) keys() *nodereport.Keys {
 	}
 	served := s.Files[s.FileOf(apiServer, "tls-cert-file")]
 	clientCA := s.Files[s.FileOf(apiServer, "client-ca-file")]
-	clients := []File{served}
+	clients := []File{served, s.Files[s.FileOf(kubeadmconfig.ControllerManager, "cluster-signing-cert-file")]}
 	for _, c := range s.credentials() {
-		if c.user != "" && c.user != kubelet && c.made != frontProxyPair {
+		if c.user != "" && c.user != kubelet && c.made != frontProxyPair && c.made != runningEtcdPair {
 			clients = append(clients, c.cert)
 		}
 	}

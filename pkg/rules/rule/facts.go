@@ -139,6 +139,15 @@ func (f Facts) NoteOnDownNodes(names ...string) string {
 	return " " + text.List(down) + text.ByCount(down, " is", " are") + " down (NotReady). If a node is gone for good, deleting its Node settles this."
 }
 
+// NoteOnDownControlPlane is NoteOnDownNodes for a message that rests on the reports of all control-plane nodes.
+func (f Facts) NoteOnDownControlPlane() string {
+	var names []string
+	for _, node := range f.controlPlane {
+		names = append(names, node.Name)
+	}
+	return f.NoteOnDownNodes(names...)
+}
+
 // NodeAt returns the name of the one server that has this name, short name or address, or "".
 func (f Facts) NodeAt(host string) string { return f.hosts[hostname.Canonical(host)] }
 

@@ -44,14 +44,14 @@ server needs, cures a loop and always passes. A name that a wildcard covers is n
 				level, rest, advice = rule.Warn, "and servers do not add names to a static certificate.", "Make sure that no client uses it."
 			case need != "":
 				rest = "but " + need + ", so clients would fail until a server puts it back."
-				advice = "Keep it, or first take it out of the servers' configuration."
+				advice = "Leave the name in, or first take it out of the servers' configuration."
 			case env.WriterIsNoServer() && env.History.PutBack(hostname.Canonical(loss.name), env.Now.Add(-putBackWindow)):
 				rest = "but it was dropped in the last day and a server put it back, so something uses it."
-				advice = "Keep it, and have tools leave these annotations alone."
+				advice = "Leave the name in, and have tools leave these annotations alone."
 			case mixed != "":
 				rest, advice = "while the servers' versions differ ("+mixed+"), and one may put it back.", "Prune names once the upgrade is done."
 			case len(env.Facts.Servers()) == 0:
-				rest, advice = "and no server is known, so nothing shows that it is unused.", "Keep it."
+				rest, advice = "and no server is known, so nothing shows that it is unused.", "Leave the name in."
 			default:
 				level, rest, advice = rule.Warn, "and no server needs it.", "Make sure that no client uses it."
 			}
