@@ -36,7 +36,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 	for name, fault := range map[string]lab.Fault{"accepts and closes": lab.AcceptsAndCloses, "a reset, then a black hole": lab.BlackHole} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cluster := healthyCluster(t, lab.Newest)
+			cluster := healthyCluster(t)
 			balancer := lab.StartBalancer(t, cluster.Address)
 			cluster.PodAddress = balancer.Address
 			release := cluster.Install(t, "--set=replicas=1")
@@ -62,7 +62,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 
 	t.Run("etcd is restored to an older revision", func(t *testing.T) {
 		t.Parallel()
-		cluster := healthyCluster(t, lab.Newest)
+		cluster := healthyCluster(t)
 		release := cluster.Install(t, "--set=replicas=1")
 		retired, rotated := fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()}), fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})
 		lab.Check(t, cluster.Write("k3s-supervisor@master01", retired))
@@ -85,7 +85,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 
 func TestSignalsOfAGuardThatGuardsNothing(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	release := cluster.Install(t, "--set=replicas=1,mode=audit")
 	awaitMetric(t, release, 1, "certlatch_in_path")
 	if left := time.Until(time.Unix(int64(release.Metric(t, "certlatch_serving_expiry_timestamp_seconds", "k3s-serving")), 0)); left.Round(fixture.Day) != 365*fixture.Day {

@@ -13,7 +13,7 @@ import (
 
 func TestNothingFromAnObjectEscapes(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	release, ca := installWithOwnCA(t, cluster, "--set=mode=audit,replicas=1")
 	pod := release.Pods()[0]
 	hook := webhook{pod.WebhookAddress, clientFor(ca)}

@@ -56,7 +56,7 @@ func TestHelmLifecycle(t *testing.T) {
 	for _, helm := range []string{"helm-3", "helm-4"} {
 		t.Run(helm, func(t *testing.T) {
 			t.Parallel()
-			cluster := healthyCluster(t, lab.Newest)
+			cluster := ownHealthyCluster(t, lab.Newest)
 			cluster.Kubectl(t, "create", "namespace", lab.Name).Must(t)
 			lifecycle := func(t *testing.T, mode string, afterInstall func(), values ...string) {
 				release := cluster.NewRelease(t)
@@ -107,7 +107,7 @@ func TestHelmLifecycle(t *testing.T) {
 
 func TestChartOptions(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	digest := "sha256:" + strings.Repeat("ab", 32)
 	release := cluster.Install(t, "--values", tempFile(t, "values.yaml", []byte(`
 guard: {k3sServing: false, rke2Serving: false}

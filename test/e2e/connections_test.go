@@ -17,7 +17,7 @@ import (
 
 func TestManyConnectionsStayWithinTheMemoryLimit(t *testing.T) {
 	t.Parallel()
-	release, ca := installWithOwnCA(t, healthyCluster(t, lab.Newest), "--set=replicas=1")
+	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
 	pod := release.Pods()[0]
 	dial := func(address string) net.Conn {
 		conn, err := net.Dial("tcp", address)

@@ -47,7 +47,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+			k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 			test.begin(k)
 			says := slices.Concat(test.says, []string{"serving-loop-running", "A loop is running (" + kind + "): ", "certificates a second"})
 			k.scan().Expect(t, 1, says...)
@@ -69,7 +69,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 // Each write of a replay is a race, and one server can win them all, so the ledger says whom to expect.
 func TestScanNamesEveryWriterOfALoop(t *testing.T) {
 	t.Parallel()
-	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	replay(lab.Old, lab.Old)(k)
 
 	const observe = 10 * time.Second
@@ -89,7 +89,7 @@ func TestScanNamesEveryWriterOfALoop(t *testing.T) {
 
 func TestScanNamesAWriteThatItWatched(t *testing.T) {
 	t.Parallel()
-	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	mismatch(lab.Server{Library: lab.Queued})(k)
 
 	watching := k.cluster.Command(lab.Certlatch(t), "scan", "--observe=6s", "--output=json").Start(t)
@@ -105,7 +105,7 @@ func TestScanNamesAWriteThatItWatched(t *testing.T) {
 
 func TestScanSeesNoLoopInHealthyOperations(t *testing.T) {
 	t.Parallel()
-	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	k.unguarded = true
 	k.joinAll(lab.Wildcard)
 	k.scan("--fail-on=warn").Expect(t, 0, "no findings", "last written by k3s-supervisor@server1")
@@ -127,7 +127,7 @@ func TestScanSeesNoLoopInHealthyOperations(t *testing.T) {
 
 func TestAWildcardOnOldServersIsWarnedAboutBeforeItLoops(t *testing.T) {
 	t.Parallel()
-	k := newK3s(t, lab.StartCluster(t, lab.ClusterOptions{}), "k3s-serving")
+	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	for range 2 {
 		k.join(lab.Server{Library: lab.Queued, SANs: []string{wildcard}})
 	}
@@ -142,7 +142,7 @@ func TestAWildcardOnOldServersIsWarnedAboutBeforeItLoops(t *testing.T) {
 
 func TestMissingAndUnneededNames(t *testing.T) {
 	t.Parallel()
-	cluster := lab.StartCluster(t, lab.ClusterOptions{})
+	cluster := clusters.Borrow(t)
 	release := cluster.Install(t, "--set=replicas=1")
 	k := newK3s(t, cluster, "k3s-serving")
 	k.joinAll(lab.Wildcard, lab.Wildcard)
@@ -179,7 +179,7 @@ func TestMissingAndUnneededNames(t *testing.T) {
 
 func TestProbe(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	versions := func() string {
 		return cluster.Kubectl(t, "get", "configmap/kubeadm-config", "secret/k3s-serving", "--output=jsonpath={.items[*].metadata.resourceVersion}").Must(t).Stdout
 	}
@@ -226,7 +226,7 @@ func TestProbe(t *testing.T) {
 
 func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	cluster.Kubectl(t, "patch", "configmap", "kubeadm-config", `--patch={"immutable":true}`).Must(t)
 	cluster.Install(t, "--set=replicas=1")
 	// This is how pods look on Nodes that are NotReady.

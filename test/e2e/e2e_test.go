@@ -21,11 +21,21 @@ var (
 )
 
 // healthyCluster has master01 to master03, dedicated etcd, and both guarded objects.
-func healthyCluster(t *testing.T, version string) *lab.Cluster {
+func healthyCluster(t *testing.T) *lab.Cluster {
 	t.Helper()
-	cluster := lab.StartCluster(t, lab.ClusterOptions{Version: version})
+	return makeHealthy(t, clusters.Borrow(t))
+}
+
+// ownHealthyCluster is for a test that must not share its API server, or needs another version.
+func ownHealthyCluster(t *testing.T, version string) *lab.Cluster {
+	t.Helper()
+	return makeHealthy(t, lab.StartCluster(t, lab.ClusterOptions{Version: version}))
+}
+
+func makeHealthy(t *testing.T, cluster *lab.Cluster) *lab.Cluster {
+	t.Helper()
 	cluster.Found(t)
-	lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(configFor(version, "master01"))))
+	lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(configFor(cluster.Version, "master01"))))
 	lab.Check(t, cluster.Write("k3s-supervisor@master01", fixture.Serving(fixture.NewCA("k3s-server-ca"), fixture.Leaf{Names: fixture.Names()})))
 	return cluster
 }

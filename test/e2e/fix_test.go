@@ -131,7 +131,7 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 
 func TestFixRemovesInvalidNames(t *testing.T) {
 	t.Parallel()
-	cluster, dir, canary := healthyCluster(t, lab.Newest), t.TempDir(), fixture.NewCanary()
+	cluster, dir, canary := healthyCluster(t), t.TempDir(), fixture.NewCanary()
 	annotations := func() lab.Result {
 		return cluster.Kubectl(t, "get", "secret", "k3s-serving", "--output=jsonpath={.metadata.annotations}").Must(t)
 	}

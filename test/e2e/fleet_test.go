@@ -17,7 +17,7 @@ import (
 
 func TestFleet(t *testing.T) {
 	t.Parallel()
-	healthy, broken := healthyCluster(t, lab.Newest), healthyCluster(t, lab.Newest)
+	healthy, broken := healthyCluster(t), healthyCluster(t)
 	lab.Check(t, broken.Write("kubeadm", fixture.KubeadmConfig(badConfig)))
 
 	config := clientcmdapi.NewConfig()

@@ -26,7 +26,7 @@ func TestGuard(t *testing.T) {
 	for _, version := range []string{lab.Newest, lab.Oldest} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			g := &guarded{Cluster: healthyCluster(t, version), good: configFor(version, "master01"), bad: configFor(version, "master03")}
+			g := &guarded{Cluster: ownHealthyCluster(t, version), good: configFor(version, "master01"), bad: configFor(version, "master03")}
 			g.release = g.Install(t)
 
 			t.Run("every kubectl verb is denied", g.kubectlVerbs)
@@ -249,7 +249,7 @@ func requireNothingLeft(t *testing.T, cluster *lab.Cluster) {
 
 func TestNotesProveThatTheGuardIsLive(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	rke2 := fixture.Serving(fixture.NewCA("rke2-server-ca"), fixture.Leaf{Names: fixture.Names()})
 	rke2.Name = "rke2-serving"
 	lab.Check(t, cluster.Write("rke2-supervisor@master01", rke2))

@@ -136,7 +136,7 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 	for name, operate := range healthyOperations {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cluster := lab.StartCluster(t, lab.ClusterOptions{})
+			cluster := clusters.Borrow(t)
 			release := cluster.Install(t, "--set=webhook.failurePolicy=Fail")
 			probes := release.Metric(t, "certlatch_decisions_total", `object="rke2-serving"`)
 
@@ -165,7 +165,7 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 
 func TestEditsByHandBesideRealServers(t *testing.T) {
 	t.Parallel()
-	cluster := lab.StartCluster(t, lab.ClusterOptions{})
+	cluster := clusters.Borrow(t)
 	release := cluster.Install(t)
 	k := newK3s(t, cluster, "k3s-serving")
 	k.joinAll(lab.Queued, lab.Queued)

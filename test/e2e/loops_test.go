@@ -43,18 +43,25 @@ func mismatch(older ...lab.Server) func(*k3s) {
 	}
 }
 
+type loop struct {
+	name, rule string
+	begin      func(*k3s)
+	replicas   int
+	// restart replaces the webhook, and its history, while the loop runs.
+	restart bool
+	// watch is how long the loop must stay ended. It is longer than the pause that earns a writer another turn.
+	watch time.Duration
+}
+
+// This one waits longest, and as a test of its own it starts early.
+func TestLoopsStayEndedAfterAPause(t *testing.T) {
+	loop{name: "mismatch, v0.3.5 with v0.8.4", rule: "churn", begin: mismatch(lab.Server{Library: lab.Old}), watch: 70 * time.Second}.run(t)
+}
+
 func TestLoops(t *testing.T) {
+	t.Parallel()
 	slow := lab.Server{Library: lab.Queued, Lag: 600 * time.Millisecond}
-	tests := []struct {
-		name, rule string
-		begin      func(*k3s)
-		replicas   int
-		// restart replaces the webhook, and its history, while the loop runs.
-		restart bool
-		// watch is how long the loop must stay ended. It is longer than the pause that earns a writer another turn.
-		watch time.Duration
-	}{
-		{name: "mismatch, v0.3.5 with v0.8.4", rule: "churn", begin: mismatch(lab.Server{Library: lab.Old}), watch: 70 * time.Second},
+	for _, test := range []loop{
 		{name: "mismatch, v0.7.5 with v0.8.4", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued})},
 		{name: "mismatch, a slow older server, two replicas", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued}, slow), replicas: 2},
 		{name: "mismatch, webhook restarted", rule: "churn", begin: mismatch(lab.Server{Library: lab.Queued}, slow), restart: true},
@@ -67,54 +74,54 @@ func TestLoops(t *testing.T) {
 		{name: "replay, 3 new servers", rule: "replay", begin: replay(lab.Wildcard, lab.Wildcard, lab.Wildcard)},
 		{name: "replay, 4 mixed servers, two replicas", rule: "replay", begin: replay(lab.Old, lab.Queued, lab.Wildcard, lab.Wildcard), replicas: 2},
 		{name: "replay, 3 mixed servers, webhook restarted", rule: "replay", begin: replay(lab.Old, lab.Queued, lab.Wildcard), restart: true},
+	} {
+		t.Run(test.name, test.run)
 	}
+}
+
+func (test loop) run(t *testing.T) {
 	t.Parallel()
-	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			t.Parallel()
-			cluster := lab.StartCluster(t, lab.ClusterOptions{})
-			release := cluster.Install(t, fmt.Sprint("--set=replicas=", max(test.replicas, 1)))
-			if test.restart {
-				release.Kill(t)
-			} else {
-				cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
-			}
-
-			k := newK3s(t, cluster, "k3s-serving")
-			test.begin(k)
-			rate := k.requireLoop()
-
-			if test.restart {
-				release.Roll(t)
-			} else {
-				cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
-			}
-			switchedOn := k.ledger.Count()
-			k.ledger.AwaitQuiet(t, 3*time.Second)
-			ended := k.ledger.Count()
-			if late := k.ledger.Over(max(test.watch, 7*time.Second)); late != 0 {
-				t.Errorf("the loop did not stay ended: %d more certificates", late)
-			}
-			denied := release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule)
-			t.Logf("MEASURED | %s | %.0f | %d | %.0f", test.name, rate, ended-switchedOn, denied)
-			if ended-switchedOn > maxAfterWebhook || denied == 0 {
-				t.Fatalf("%d more certificates (at most %d), %v denials by %s", ended-switchedOn, maxAfterWebhook, denied, test.rule)
-			}
-
-			k.converge()
-			k.teach("new.example.com", k.servers[0])
-
-			// With or without a webhook, v0.3.5 gives a new key up for the stored one at its first event,
-			// and a renewal at start can overwrite it before any write. So the server that rotates is mended first.
-			last := k.servers[len(k.servers)-1]
-			if last.Library != lab.Wildcard || last.LifetimeDays != 0 {
-				last.Library, last.LifetimeDays = lab.Wildcard, 0
-				k.restart(last)
-				k.converge()
-			}
-			k.rotate(last)
-		})
+	cluster := clusters.Borrow(t)
+	release := cluster.Install(t, fmt.Sprint("--set=replicas=", max(test.replicas, 1)))
+	if test.restart {
+		release.Kill(t)
+	} else {
+		cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
 	}
+
+	k := newK3s(t, cluster, "k3s-serving")
+	test.begin(k)
+	rate := k.requireLoop()
+
+	if test.restart {
+		release.Roll(t)
+	} else {
+		cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
+	}
+	switchedOn := k.ledger.Count()
+	k.ledger.AwaitQuiet(t, 3*time.Second)
+	ended := k.ledger.Count()
+	if late := k.ledger.Over(max(test.watch, 7*time.Second)); late != 0 {
+		t.Errorf("the loop did not stay ended: %d more certificates", late)
+	}
+	denied := release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule)
+	t.Logf("MEASURED | %s | %.0f | %d | %.0f", test.name, rate, ended-switchedOn, denied)
+	if ended-switchedOn > maxAfterWebhook || denied == 0 {
+		t.Fatalf("%d more certificates (at most %d), %v denials by %s", ended-switchedOn, maxAfterWebhook, denied, test.rule)
+	}
+
+	k.converge()
+	k.teach("new.example.com", k.servers[0])
+
+	// With or without a webhook, v0.3.5 gives a new key up for the stored one at its first event,
+	// and a renewal at start can overwrite it before any write. So the server that rotates is mended first.
+	last := k.servers[len(k.servers)-1]
+	if last.Library != lab.Wildcard || last.LifetimeDays != 0 {
+		last.Library, last.LifetimeDays = lab.Wildcard, 0
+		k.restart(last)
+		k.converge()
+	}
+	k.rotate(last)
 }
 
 // requireLoop shows that a loop is running, and returns its certificates a second.

@@ -8,6 +8,8 @@ import (
 	"github.com/certlatch/certlatch/test/lab"
 )
 
+var clusters lab.Pool
+
 // TestMain compiles the programs before a full run, so that no test holds an API server while it waits for the compiler.
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -18,5 +20,8 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
+	// With many tests at once, threads and garbage collection are a large part of what the other programs cost.
+	lab.ToolEnv = []string{"GOMAXPROCS=1", "GOGC=300"}
+	defer clusters.Close()
 	m.Run()
 }

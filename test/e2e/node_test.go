@@ -98,7 +98,7 @@ func (n *node) kubeadm(t *testing.T, args ...string) lab.Result {
 	t.Helper()
 	return lab.Command{
 		Path: lab.Program(t, "kubeadm-"+cmp.Or(n.version, lab.Newest)), Args: append([]string{"--rootfs", n.root}, args...),
-		Env: []string{"NO_PROXY=*", "KUBECONFIG=", lab.LessGarbageCollection},
+		Env: []string{"NO_PROXY=*", "KUBECONFIG="},
 	}.Run(t)
 }
 

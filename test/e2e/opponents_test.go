@@ -69,7 +69,7 @@ func TestFlipFlopsBetweenAToolAndAServerEnd(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cluster := lab.StartCluster(t, lab.ClusterOptions{})
+			cluster := clusters.Borrow(t)
 			release := cluster.Install(t)
 			k := newK3s(t, cluster, "k3s-serving")
 			k.joinAll(lab.Wildcard, lab.Wildcard)
@@ -104,7 +104,7 @@ func TestFlipFlopsBetweenAToolAndAServerEnd(t *testing.T) {
 
 func TestALifetimeOf100DaysIsStoppedNamedAndCured(t *testing.T) {
 	t.Parallel()
-	cluster := lab.StartCluster(t, lab.ClusterOptions{})
+	cluster := clusters.Borrow(t)
 	release := cluster.Install(t, "--set=replicas=1")
 	k := newK3s(t, cluster, "k3s-serving")
 	server := k.join(lab.Server{Library: lab.Wildcard, LifetimeDays: 100})

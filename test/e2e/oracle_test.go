@@ -104,7 +104,7 @@ func TestKubeadmAgrees(t *testing.T) {
 
 func TestWhatKubeadmStoresDrawsNoFinding(t *testing.T) {
 	t.Parallel()
-	cluster := lab.StartCluster(t, lab.ClusterOptions{})
+	cluster := clusters.Borrow(t)
 	cluster.Found(t)
 	for _, version := range []string{"1.24", "1.30", "1.34"} {
 		for n, name := range []string{"master01", "master02", "master03"} {

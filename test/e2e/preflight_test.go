@@ -166,8 +166,10 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 			t.Fatalf("no command in:\n%s", result.Stdout)
 		}
 		n.kubeadm(t, strings.Fields(command[1])...).Must(t)
-		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
+		n.preflight(t).Expect(t, 0, "--v: It is stored as 4, but this node runs without it", "0 denied, 1 warned")
 		n.upgrade(t, "--dry-run").Expect(t, 0, "- --v=4")
+		n.initPhases(t, "control-plane scheduler")
+		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 	})
 
 	step("a stale file", func(t *testing.T, n *node) {

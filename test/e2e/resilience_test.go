@@ -31,7 +31,7 @@ func installWithOwnCA(t *testing.T, cluster *lab.Cluster, values ...string) (*la
 
 func TestRollingRestartAndRenewalLoseNoVerdict(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	release, ca := installWithOwnCA(t, cluster, "--set=webhook.failurePolicy=Fail,shutdownDelaySeconds=5")
 
 	ctx, stop := context.WithTimeout(t.Context(), 5*time.Minute)
@@ -88,7 +88,7 @@ func TestLosingTheCluster(t *testing.T) {
 	run := func(name string, test func(*testing.T, *lab.Cluster, *lab.Release, repairCheck)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cluster := healthyCluster(t, lab.Newest)
+			cluster := healthyCluster(t)
 			release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
 			// The founder's file passes only while there are facts.
 			test(t, cluster, release, func() bool {

@@ -10,7 +10,7 @@ import (
 
 func TestScan(t *testing.T) {
 	t.Parallel()
-	cluster := healthyCluster(t, lab.Newest)
+	cluster := healthyCluster(t)
 	scan := func(t *testing.T, args ...string) lab.Result {
 		return cluster.Command(lab.Certlatch(t), append([]string{"scan", "--observe=0"}, args...)...).Run(t)
 	}

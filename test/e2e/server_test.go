@@ -153,7 +153,7 @@ func TestServer(t *testing.T) {
 
 func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 	t.Parallel()
-	release, ca := installWithOwnCA(t, healthyCluster(t, lab.Newest), "--set=replicas=1")
+	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
 	pod := release.Pods()[0]
 	hook := webhook{pod.WebhookAddress, clientFor(ca)}
 

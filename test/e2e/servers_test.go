@@ -47,12 +47,17 @@ type servers struct {
 	nodes   []*node
 	// secret is the one encryption key that all start with.
 	secret string
+	// programs holds those that the advice calls, with their libraries.
+	programs string
 }
 
 func newServers(t *testing.T) *servers {
 	t.Helper()
 	needRoot(t, "kubeadm --rootfs")
-	s := &servers{T: t, cluster: lab.StartCluster(t, lab.ClusterOptions{}), secret: newSecret()}
+	s := &servers{T: t, cluster: clusters.Borrow(t), secret: newSecret(), programs: t.TempDir()}
+	const install = `mkdir bin && cp -L "$0" bin/kubeadm && for p in sh mkdir ln cp rm; do cp -L "$(command -v $p)" bin; done &&
+		cp -L --parents $(ldd bin/* 2>/dev/null | grep -o '/[^ ]*\.so[^ ]*' | sort -u) .`
+	runIn(t, s.programs, "sh", "-c", install, lab.Program(t, "kubeadm-"+lab.Newest))
 	s.cluster.Found(t)
 	for i := range 3 {
 		n := &node{root: t.TempDir()}
@@ -72,7 +77,7 @@ func newServers(t *testing.T) *servers {
 // fresh returns copies for one test to change, and resets what the cluster stores.
 func (s *servers) fresh(t *testing.T) *servers {
 	t.Helper()
-	copied := &servers{T: t, cluster: s.cluster, secret: s.secret}
+	copied := &servers{T: t, cluster: s.cluster, secret: s.secret, programs: s.programs}
 	for _, n := range s.nodes {
 		copied.nodes = append(copied.nodes, n.clone(t))
 	}
@@ -182,9 +187,7 @@ func (s *servers) follow(i int) {
 	var printed struct{ Findings []struct{ Commands []string } }
 	lab.Check(s, json.Unmarshal([]byte(s.preflight(i, "--output=json").Stdout), &printed))
 
-	const install = `mkdir -p bin && cp -L "$0" bin/kubeadm && for p in sh mkdir ln cp rm; do cp -L "$(command -v $p)" bin; done &&
-		cp -L --parents $(ldd bin/* 2>/dev/null | grep -o '/[^ ]*\.so[^ ]*' | sort -u) .`
-	runIn(s.T, s.nodes[i].root, "sh", "-c", install, lab.Program(s, "kubeadm-"+lab.Newest))
+	runIn(s.T, s.nodes[i].root, "cp", "-al", s.programs+"/.", ".")
 	for _, finding := range printed.Findings {
 		lab.Command{
 			Path: "/bin/sh", Args: []string{"-ec", strings.Join(finding.Commands, "\n")}, Chroot: s.nodes[i].root, Dir: "/", Env: []string{"PATH=/bin", "KUBECONFIG="},

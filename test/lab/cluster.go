@@ -25,10 +25,6 @@ const (
 	Oldest = "1.24"
 )
 
-// LessGarbageCollection is for the environment of a program whose memory is not measured.
-// The API server, Helm and kubeadm then start with a third less work.
-const LessGarbageCollection = "GOGC=400"
-
 // Cluster is a real etcd and kube-apiserver. It has no kubelet, scheduler or controllers.
 type Cluster struct {
 	Version, Address string
@@ -80,7 +76,7 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 		"--authorization-mode=Node,RBAC", "--allow-privileged", "--disable-admission-plugins=ServiceAccount",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + accountKey, "--service-account-signing-key-file=" + accountKey,
-	}, o.Args...), Env: []string{LessGarbageCollection}}
+	}, o.Args...)}
 
 	c.CA = ReadFile(t, filepath.Join(o.PKI, "ca.crt"))
 	c.Kubeconfig = c.KubeconfigFor(t, token)
@@ -141,7 +137,7 @@ func (c *Cluster) kubeconfigAt(t T, address, token string) string {
 
 // Command returns a command that is pointed at this cluster, and keeps its caches out of the user's home.
 func (c *Cluster) Command(path string, args ...string) Command {
-	return Command{Path: path, Args: args, Env: []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.dir, "HELM_NAMESPACE=", "NO_PROXY=*", LessGarbageCollection}}
+	return Command{Path: path, Args: args, Env: []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.dir, "HELM_NAMESPACE=", "NO_PROXY=*"}}
 }
 
 // Kubectl runs kubectl, in kube-system unless the arguments name another namespace.

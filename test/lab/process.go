@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -35,6 +36,9 @@ type Process struct {
 	exited         chan struct{}
 }
 
+// ToolEnv is added to the environment of each program that hack/tools.sh provides.
+var ToolEnv []string
+
 // Start starts the command.
 func (c Command) Start(t T) *Process {
 	t.Helper()
@@ -42,6 +46,9 @@ func (c Command) Start(t T) *Process {
 	p.stdout.also = &p.output
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = bytes.NewReader(c.Stdin), &p.stdout, &p.output
 	p.cmd.Env, p.cmd.Dir = append(os.Environ(), c.Env...), c.Dir
+	if filepath.Dir(c.Path) == InProject(".tools", "bin") {
+		p.cmd.Env = append(p.cmd.Env, ToolEnv...)
+	}
 	// A session of its own has no terminal for kubectl edit to wait on, and can be signalled as a group.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL, Chroot: c.Chroot}
 	if c.User != 0 {

@@ -49,9 +49,14 @@ func (p *program) TempDir() string {
 func (p *program) exit(code int, message string) {
 	p.exiting.Lock()
 	fmt.Fprint(os.Stderr, message)
+	p.cleanUp()
+	os.Exit(code)
+}
+
+// cleanUp is the last thing that a program does, so nothing can be started after it.
+func (p *program) cleanUp() {
 	p.mu.Lock()
 	for _, cleanup := range slices.Backward(p.cleanups) {
 		cleanup()
 	}
-	os.Exit(code)
 }

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -160,15 +161,20 @@ func (r *Release) awaitRegistration(t T) {
 		return
 	}
 	Eventually(t, Patience, func() error {
-		for resource, name := range map[string]string{"configmaps": "kubeadm-config", "secrets": "k3s-serving"} {
-			r.cluster.Core.RESTClient().Post().Namespace(metav1.NamespaceSystem).Resource(resource).Param("dryRun", "All").
-				SetHeader("Content-Type", "application/json").Body(fmt.Appendf(nil, `{"metadata":{"name":%q}}`, name)).Do(context.Background())
-		}
+		_ = r.cluster.createGuardedAsDryRun() // a denial shows just as well that the webhook is called
 		if r.Metric(t, "certlatch_decisions_total") == 0 {
 			return fmt.Errorf("the API server does not call the webhook:\n%s", r.Pods()[0].Output())
 		}
 		return nil
 	})
+}
+
+func (c *Cluster) createGuardedAsDryRun() (err error) {
+	for resource, name := range map[string]string{"configmaps": "kubeadm-config", "secrets": "k3s-serving"} {
+		err = errors.Join(err, c.Core.RESTClient().Post().Namespace(metav1.NamespaceSystem).Resource(resource).Param("dryRun", "All").
+			SetHeader("Content-Type", "application/json").Body(fmt.Appendf(nil, `{"metadata":{"name":%q}}`, name)).Do(context.Background()).Error())
+	}
+	return err
 }
 
 // serve listens on the Service's ClusterIP, and hands each connection to the next pod.

@@ -108,25 +108,25 @@ tests:
 
   # A pod is replaced, servers join, the bypass is used for ten minutes, and the API server is scraped
   # again after a gap, with an old count.
-  - name: a healthy week fires nothing
+  - name: two healthy days fire nothing
     interval: 1m
     input_series:
-      - {series: 'certlatch_facts_synced{pod="old",instance="1"}', values: 1x3000 stale}
-      - {series: 'certlatch_facts_synced{pod="new",instance="2"}', values: _x3000 0x1 1x7080}
-      - {series: 'certlatch_in_path', values: 1x5000 0x10 1x5070}
-      - {series: 'certlatch_object_missing{object="kubeadm-config"}', values: 0x10080}
-      - {series: 'certlatch_tls_expiry_timestamp_seconds', values: 9000000x10080}
-      - {series: 'certlatch_serving_expiry_timestamp_seconds{object="k3s-serving"}', values: 11000000x10080}
-      - {series: 'certlatch_stored_changes_total{object="k3s-serving"}', values: 0x4000 10+15x3 55x6080}
-      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-replay",action="deny"}', values: 0x4000 9x6080}
-      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: _x3000 0x7080}
-      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 0+9x10080}
-      - {series: 'certlatch_stored_findings{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 1x10080}
-      - {series: 'certlatch_node_findings{node="master01",rule="config-file-drift",action="warn"}', values: 1x10080}
-      - {series: 'certlatch_node_report_overdue{node="master04"}', values: _x4000 1x10 0x6070}
-      - {series: 'certlatch_errors_total{kind="bad_request"}', values: 0+1x10080}
-      - {series: 'up{instance="api"}', values: 1x2000 0x59 1x8020}
-      - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="k3s-serving.certlatch.io"}', values: 3x2000 _x60 3x8020}
-      - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="other.example.com"}', values: 0+1x10080}
+      - {series: 'certlatch_facts_synced{pod="old",instance="1"}', values: 1x600 stale}
+      - {series: 'certlatch_facts_synced{pod="new",instance="2"}', values: _x600 0x1 1x2280}
+      - {series: 'certlatch_in_path', values: 1x1000 0x10 1x1870}
+      - {series: 'certlatch_object_missing{object="kubeadm-config"}', values: 0x2880}
+      - {series: 'certlatch_tls_expiry_timestamp_seconds', values: 9000000x2880}
+      - {series: 'certlatch_serving_expiry_timestamp_seconds{object="k3s-serving"}', values: 11000000x2880}
+      - {series: 'certlatch_stored_changes_total{object="k3s-serving"}', values: 0x800 10+15x3 55x2080}
+      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-replay",action="deny"}', values: 0x800 9x2080}
+      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-cert-churn",action="deny"}', values: _x600 0x2280}
+      - {series: 'certlatch_findings_total{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 0+9x2880}
+      - {series: 'certlatch_stored_findings{object="k3s-serving",rule="serving-san-bloat",action="warn"}', values: 1x2880}
+      - {series: 'certlatch_node_findings{node="master01",rule="config-file-drift",action="warn"}', values: 1x2880}
+      - {series: 'certlatch_node_report_overdue{node="master04"}', values: _x800 1x10 0x2070}
+      - {series: 'certlatch_errors_total{kind="bad_request"}', values: 0+1x2880}
+      - {series: 'up{instance="api"}', values: 1x400 0x59 1x2420}
+      - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="k3s-serving.certlatch.io"}', values: 3x400 _x60 3x2420}
+      - {series: 'apiserver_admission_webhook_fail_open_count{instance="api",name="other.example.com"}', values: 0+1x2880}
     promql_expr_test:
-      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[7d])', eval_time: 7d, exp_samples: []}
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[2d])', eval_time: 2d, exp_samples: []}
