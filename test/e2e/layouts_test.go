@@ -56,9 +56,9 @@ func (n *node) expectPair(t *testing.T, stem string) {
 	n.initPhases(t, "control-plane apiserver")
 }
 
-func (n *node) publish(t *testing.T, name string, args ...string) lab.Result {
+func (n *node) publish(t *testing.T, name string) lab.Result {
 	t.Helper()
-	result := n.preflight(t, append(args, "--publish", "--node", name)...)
+	result := n.preflight(t, "--publish", "--node", name)
 	return result.Expect(t, result.Code, "Published the report on Node "+name)
 }
 

@@ -63,7 +63,7 @@ func newServers(t *testing.T) *servers {
 		n := &node{root: t.TempDir()}
 		s.nodes = append(s.nodes, n)
 		if i > 0 {
-			s.copy(0, i, "ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key", "sa.key", "sa.pub")
+			s.copyFromFirst(i, "ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key", "sa.key", "sa.pub")
 		}
 		n.write(t, nodeConfigFile, initFile(i+1, stackedConfig))
 		n.initPhases(t, "certs all", "kubeconfig all", "control-plane all", "etcd local")
@@ -103,11 +103,11 @@ func nameOf(i int) string { return fmt.Sprint("master0", i+1) }
 
 func (s *servers) read(i int, file string) []byte { return lab.ReadFile(s, s.nodes[i].path(file)) }
 
-// copy takes files in the PKI directory from one node to another.
-func (s *servers) copy(from, to int, files ...string) {
+// copyFromFirst takes files in the PKI directory from master01 to another node.
+func (s *servers) copyFromFirst(to int, files ...string) {
 	s.Helper()
 	for _, file := range files {
-		s.nodes[to].write(s.T, pki+file, s.read(from, pki+file))
+		s.nodes[to].write(s.T, pki+file, s.read(0, pki+file))
 	}
 }
 

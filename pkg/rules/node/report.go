@@ -2,6 +2,7 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"maps"
 	"path"
@@ -93,4 +94,27 @@ func (s *Snapshot) keyOf(name string, listing Directory, now time.Time) string {
 		}
 	}
 	return ""
+}
+
+// earliestExpiry is that of the certificates that the components use, or zero.
+func (s *Snapshot) earliestExpiry() time.Time {
+	var files []File
+	for _, file := range s.KeyFiles() {
+		files = append(files, s.Files[file])
+	}
+	for _, file := range s.Config.Files() {
+		files = append(files, s.Files[file.Value])
+	}
+	for _, c := range s.credentials() {
+		if c.user != "" && c.user != kubelet {
+			files = append(files, c.cert)
+		}
+	}
+	var earliest time.Time
+	for _, file := range files {
+		if len(file.Certificates) > 0 && !expiry(file.Certificates).After(cmp.Or(earliest, expiry(file.Certificates))) {
+			earliest = expiry(file.Certificates)
+		}
+	}
+	return earliest.UTC()
 }
