@@ -109,7 +109,8 @@ func TestChartOptions(t *testing.T) {
 	t.Parallel()
 	cluster := healthyCluster(t)
 	digest := "sha256:" + strings.Repeat("ab", 32)
-	release := cluster.Install(t, "--values", tempFile(t, "values.yaml", []byte(`
+	release := cluster.NewRelease(t)
+	release.Upgrade(t, "--values", tempFile(t, "values.yaml", []byte(`
 guard: {k3sServing: false, rke2Serving: false}
 policy: {rules: {config-removed: off}}
 image: {registry: images.example.com, digest: "`+digest+`"}

@@ -20,8 +20,7 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
-	// With many tests at once, threads and garbage collection are a large part of what the other programs cost.
-	lab.ToolEnv = []string{"GOMAXPROCS=1", "GOGC=300"}
+	lab.Frugal = true
 	defer clusters.Close()
 	m.Run()
 }

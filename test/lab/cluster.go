@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,7 +77,7 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 		"--authorization-mode=Node,RBAC", "--allow-privileged", "--disable-admission-plugins=ServiceAccount",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + accountKey, "--service-account-signing-key-file=" + accountKey,
-	}, o.Args...)}
+	}, slices.Concat(ifFrugal(frugalAPIServer), o.Args)...)}
 
 	c.CA = ReadFile(t, filepath.Join(o.PKI, "ca.crt"))
 	c.Kubeconfig = c.KubeconfigFor(t, token)

@@ -36,6 +36,7 @@ func startEtcd(t T, address string, server *fixture.Pair, clientCA []byte) *etcd
 	args = append(args, "--data-dir="+filepath.Join(dir, "data"), "--unsafe-no-fsync",
 		"--listen-client-urls="+url, "--advertise-client-urls="+url,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	args = append(args, ifFrugal(frugalEtcd)...)
 	e := &etcd{address: address, url: url, dataDir: filepath.Join(dir, "data"), command: Command{Path: Program(t, "etcd"), Args: args}}
 	e.start(t)
 	return e

@@ -33,7 +33,10 @@ func Check(t T, err error) {
 // Eventually waits until the check returns nil, and otherwise ends the run with its last error.
 func Eventually(t T, limit time.Duration, check func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(limit); ; time.Sleep(100 * time.Millisecond) {
+	pause := 30 * time.Millisecond
+	for deadline := time.Now().Add(limit); ; time.Sleep(pause) {
+		// Most checks pass soon, and one that does not should not keep the machine busy.
+		pause = min(pause*3/2, 400*time.Millisecond)
 		err := check()
 		if err == nil {
 			return

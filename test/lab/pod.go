@@ -47,7 +47,9 @@ func startPod(t T, c *Cluster, spec corev1.PodSpec) *Pod {
 		WriteFile(t, filepath.Join(account, "token"), []byte(token))
 		WriteFile(t, filepath.Join(account, "ca.crt"), c.CA)
 		// A copy made by this process could still be open in a child that it forks meanwhile.
-		Command{Path: "cp", Args: []string{command.Path, filepath.Join(p.Root, "certlatch")}}.Run(t).Must(t)
+		if binary := filepath.Join(p.Root, "certlatch"); os.Link(command.Path, binary) != nil {
+			Command{Path: "cp", Args: []string{command.Path, binary}}.Run(t).Must(t)
+		}
 		host, port := Split(cmp.Or(c.PodAddress, c.Address))
 		command.Env = append(command.Env, "KUBERNETES_SERVICE_HOST="+host, "KUBERNETES_SERVICE_PORT="+port)
 		command.Path, command.Dir, command.Chroot, command.User = "/certlatch", "/", p.Root, uint32(*spec.SecurityContext.RunAsUser)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,9 +37,6 @@ type Process struct {
 	exited         chan struct{}
 }
 
-// ToolEnv is added to the environment of each program that hack/tools.sh provides.
-var ToolEnv []string
-
 // Start starts the command.
 func (c Command) Start(t T) *Process {
 	t.Helper()
@@ -47,7 +45,7 @@ func (c Command) Start(t T) *Process {
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = bytes.NewReader(c.Stdin), &p.stdout, &p.output
 	p.cmd.Env, p.cmd.Dir = append(os.Environ(), c.Env...), c.Dir
 	if filepath.Dir(c.Path) == InProject(".tools", "bin") {
-		p.cmd.Env = append(p.cmd.Env, ToolEnv...)
+		p.cmd.Env = append(p.cmd.Env, ifFrugal(frugalEnv)...)
 	}
 	// A session of its own has no terminal for kubectl edit to wait on, and can be signalled as a group.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL, Chroot: c.Chroot}
@@ -66,6 +64,10 @@ func (c Command) Start(t T) *Process {
 // Run runs the command to its end.
 func (c Command) Run(t T) Result {
 	t.Helper()
+	// Only a certlatch that keeps running has its memory measured.
+	if filepath.Dir(c.Path) == InProject(".tools", "build") {
+		c.Env = slices.Concat(ifFrugal(frugalEnv), c.Env)
+	}
 	return c.Start(t).Wait(t, cmp.Or(c.Limit, 3*time.Minute))
 }
 

@@ -44,7 +44,8 @@ func (c *Cluster) NewRelease(t T) *Release {
 func (c *Cluster) Install(t T, helmArgs ...string) *Release {
 	t.Helper()
 	r := c.NewRelease(t)
-	r.Upgrade(t, helmArgs...)
+	// That download is a large part of Helm's work. The tests of the chart itself call Upgrade, and validate.
+	r.Upgrade(t, append(helmArgs, "--disable-openapi-validation")...)
 	return r
 }
 
