@@ -48,7 +48,7 @@ test-schemas: ## Check our manifests against other projects' API types
 	go test -C test/schemas -vet=off -count=1 ./...
 
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
-	go test -vet=off -count=1 -v -timeout=25m -parallel=6 -run='$(RUN)' ./test/e2e
+	go test -vet=off -count=1 -v -timeout=25m -parallel=7 -run='$(RUN)' ./test/e2e
 
 lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
 	@hack/tools.sh golangci-lint apidiff helm-4 actionlint

@@ -56,7 +56,8 @@ scheduler:
 	for _, version := range kubeadmVersions {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			head := configHead(version)
+			// RSA keys are slow to make, so only the last node has them.
+			head := configHead(version) + "featureGates: {PublicKeysECDSA: true}\n"
 			for _, healthy := range []struct{ config, address string }{
 				{external, "192.0.2.10"},
 				{"networking: {podSubnet: '10.60.0.0/16,fd00:1::/56', serviceSubnet: '10.70.0.0/16,fd00:2::/112'}\n", "192.0.2.10"},
@@ -69,6 +70,7 @@ scheduler:
 			lab.Check(t, os.Remove(n.path("/srv/audit/rules.yaml")))
 			n.offline(t, head+extras).Expect(t, 1, "mounted-file-missing", "/srv/audit/rules.yaml is missing", "1 denied, 0 warned")
 
+			head = configHead(version)
 			n = writtenBy(t, version, head, "192.0.2.10")
 			n.offline(t, head).Expect(t, 0, "no findings")
 			const apiServer, etcd = "/etc/kubernetes/manifests/kube-apiserver.yaml", "/etc/kubernetes/manifests/etcd.yaml"

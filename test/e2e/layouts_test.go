@@ -126,12 +126,13 @@ func TestVerdictsWithReportsAgreeWithKubeadm(t *testing.T) {
 			n.expectPair(t, layout.stored)
 			// Every root passes for master01 with kubeadm, which therefore stays a Node.
 			cluster.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
-			cluster.Kubectl(t, "label", "nodes", "--all", "node-role.kubernetes.io/control-plane-").Must(t)
+			for i := range 4 {
+				setControlPlane(t, cluster, nameOf(i), i < len(layout.nodes) && layout.nodes[i] != gone)
+			}
 
 			var failed, refused string
 			for i, files := range layout.nodes {
 				if name := fmt.Sprint("master0", i+1); files != gone {
-					cluster.Kubectl(t, "label", "node", name, "node-role.kubernetes.io/control-plane=").Must(t)
 					n.lay(t, files)
 					if strings.Contains(n.publish(t, name).Output, "refused the client certificate") {
 						refused += fmt.Sprint(i + 1)
@@ -160,6 +161,12 @@ func TestVerdictsWithReportsAgreeWithKubeadm(t *testing.T) {
 			}
 		})
 	}
+}
+
+func setControlPlane(t *testing.T, cluster *lab.Cluster, node string, is bool) {
+	t.Helper()
+	patch := fmt.Appendf(nil, `{"metadata":{"labels":{"node-role.kubernetes.io/control-plane":%s}}}`, map[bool]string{true: `""`, false: "null"}[is])
+	lab.Check(t, cluster.Core.RESTClient().Patch("application/merge-patch+json").Resource("nodes").Name(node).Body(patch).Do(t.Context()).Error())
 }
 
 func blames(f finding, node string, inItsOwnReport bool) bool {

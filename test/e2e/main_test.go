@@ -3,6 +3,7 @@ package e2e
 import (
 	"flag"
 	"log"
+	"runtime/debug"
 	"testing"
 
 	"github.com/certlatch/certlatch/test/lab"
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	lab.Frugal = true
+	debug.SetGCPercent(400)
 	defer clusters.Close()
 	m.Run()
 }

@@ -45,7 +45,7 @@ func TestRollingRestartAndRenewalLoseNoVerdict(t *testing.T) {
 				if err := edit(n); err != nil {
 					t.Errorf("%s edit %d: %v", name, n, err)
 				}
-				time.Sleep(10 * time.Millisecond)
+				time.Sleep(40 * time.Millisecond)
 			}
 			t.Logf("MEASURED %d %s edits", n, name)
 		})

@@ -69,7 +69,7 @@ func (s *Server) Start(t T, c *Cluster) {
 	WriteFile(t, filepath.Join(s.dir, "ca.crt"), s.CA.CertPEM)
 	WriteFile(t, filepath.Join(s.dir, "ca.key"), s.CA.KeyPEM)
 
-	command := Command{Path: s.Library.Build(t), Env: []string{"GOLANG_PROTOBUF_REGISTRATION_CONFLICT=ignore"}, Args: []string{
+	command := Command{Path: s.Library.Build(t), Env: append([]string{"GOLANG_PROTOBUF_REGISTRATION_CONFLICT=ignore"}, ifFrugal(frugalEnv)...), Args: []string{
 		"--kubeconfig=" + c.Kubeconfig, "--user-agent=k3s-supervisor@" + s.Name + "/" + kubeletVersions[s.Library],
 		"--listen=" + s.address, "--data-dir=" + s.dir, "--sans=" + strings.Join(s.Names(), ","),
 		"--lag=" + s.Lag.String(), fmt.Sprint("--rotate=", s.Rotate),

@@ -64,10 +64,11 @@ func (c Command) Start(t T) *Process {
 // Run runs the command to its end.
 func (c Command) Run(t T) Result {
 	t.Helper()
-	// Only a certlatch that keeps running has its memory measured.
+	// Only a program that keeps running has its memory measured. A build still gets every core.
 	if filepath.Dir(c.Path) == InProject(".tools", "build") {
 		c.Env = slices.Concat(ifFrugal(frugalEnv), c.Env)
 	}
+	c.Env = slices.Concat(ifFrugal(frugalMemory), c.Env)
 	return c.Start(t).Wait(t, cmp.Or(c.Limit, 3*time.Minute))
 }
 
