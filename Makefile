@@ -47,8 +47,9 @@ test-schemas: ## Check our manifests against other projects' API types
 	@hack/tools.sh helm-4
 	go test -C test/schemas -vet=off -count=1 ./...
 
+# test/e2e/main_test.go limits how many tests run at once.
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
-	go test -vet=off -count=1 -v -timeout=25m -parallel=7 -run='$(RUN)' ./test/e2e
+	go test -vet=off -count=1 -v -timeout=25m -parallel=100 -run='$(RUN)' ./test/e2e
 
 lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
 	@hack/tools.sh golangci-lint apidiff helm-4 actionlint

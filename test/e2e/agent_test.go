@@ -35,7 +35,7 @@ func agentOn(t *testing.T, cluster *lab.Cluster, node string) (container corev1.
 }
 
 func TestNodeAgent(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	k := newKubespray(t)
 	t.Run("old and new mix", k.testOldAndNewMix)
 	k.Kubectl(t, "annotate", "nodes", "--all", nodereport.Annotation+"-").Must(t)
@@ -129,7 +129,7 @@ func TestNodeAgent(t *testing.T) {
 }
 
 func TestTheDefaultsInstallNoAgentNoMutationAndNoWritePermission(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	rendered := template(t, "helm-4").Must(t).Without(t, "DaemonSet", "Mutating", "hostPath")
 	for line := range strings.Lines(rendered.Stdout) {
 		if _, verbs, found := strings.Cut(strings.TrimSpace(line), "verbs: "); found && verbs != "[list, watch]" && verbs != "[create, patch]" {

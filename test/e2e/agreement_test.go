@@ -18,7 +18,7 @@ import (
 )
 
 func TestServersThatAgree(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	original := newServers(t)
 	release := original.cluster.Install(t, "--set=replicas=1")
 	t.Run("faults", func(t *testing.T) { testFaultsAreFoundAndMended(t, original, release) })
@@ -230,7 +230,7 @@ func testUnreadableFiles(t *testing.T, original *servers) {
 
 // This follows the advice of server-keys-differ with a real API server, which takes the part of each node in turn.
 func TestMergingEncryptionKeysLosesNoSecret(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	common, own := newSecret(), newSecret()
 	file := tempFile(t, "encryption.yaml", encryptionWith(aescbc("key1", common)))
 	cluster := lab.StartCluster(t, lab.ClusterOptions{Args: []string{"--encryption-provider-config=" + file}})

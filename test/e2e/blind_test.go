@@ -35,7 +35,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 	ca := fixture.NewCA("k3s-server-ca")
 	for name, fault := range map[string]lab.Fault{"accepts and closes": lab.AcceptsAndCloses, "a reset, then a black hole": lab.BlackHole} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			mostlyWaits(t)
 			cluster := healthyCluster(t)
 			balancer := lab.StartBalancer(t, cluster.Address)
 			cluster.PodAddress = balancer.Address
@@ -61,7 +61,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 	}
 
 	t.Run("etcd is restored to an older revision", func(t *testing.T) {
-		t.Parallel()
+		mostlyWaits(t)
 		cluster := healthyCluster(t)
 		release := cluster.Install(t, "--set=replicas=1")
 		retired, rotated := fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()}), fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})
@@ -84,7 +84,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 }
 
 func TestSignalsOfAGuardThatGuardsNothing(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := healthyCluster(t)
 	release := cluster.Install(t, "--set=replicas=1,mode=audit")
 	awaitMetric(t, release, 1, "certlatch_in_path")

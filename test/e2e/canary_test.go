@@ -12,7 +12,7 @@ import (
 )
 
 func TestNothingFromAnObjectEscapes(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := healthyCluster(t)
 	release, ca := installWithOwnCA(t, cluster, "--set=mode=audit,replicas=1")
 	pod := release.Pods()[0]

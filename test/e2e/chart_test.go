@@ -55,7 +55,7 @@ func TestHelmLifecycle(t *testing.T) {
 	t.Parallel()
 	for _, helm := range []string{"helm-3", "helm-4"} {
 		t.Run(helm, func(t *testing.T) {
-			t.Parallel()
+			mostlyComputes(t)
 			cluster := ownHealthyCluster(t, lab.Newest)
 			cluster.Kubectl(t, "create", "namespace", lab.Name).Must(t)
 			lifecycle := func(t *testing.T, mode string, afterInstall func(), values ...string) {
@@ -106,7 +106,7 @@ func TestHelmLifecycle(t *testing.T) {
 }
 
 func TestChartOptions(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := healthyCluster(t)
 	digest := "sha256:" + strings.Repeat("ab", 32)
 	release := cluster.NewRelease(t)
@@ -143,7 +143,7 @@ dashboard: {enabled: true}
 }
 
 func TestBadValuesFailAtRenderTime(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	key := base64.StdEncoding.EncodeToString(fixture.NewCA("ca").KeyPEM)
 	for args, reason := range map[string]string{
 		"--set=webhook.failurePolicy=Fail,mode=audit":                                    "audit mode promises",
@@ -176,7 +176,7 @@ func TestBadValuesFailAtRenderTime(t *testing.T) {
 }
 
 func TestMonitoring(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	var rule struct{ Spec any }
 	rendered := template(t, "helm-4", "--set=prometheusRule.enabled=true", "--show-only=templates/monitoring.yaml").Must(t).Stdout
 	lab.Check(t, yaml.Unmarshal([]byte(rendered), &rule))

@@ -16,7 +16,7 @@ import (
 )
 
 func TestManyConnectionsStayWithinTheMemoryLimit(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
 	pod := release.Pods()[0]
 	dial := func(address string) net.Conn {

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDemo(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	// The demo builds these too, and must not replace them under the other tests.
 	lab.Certlatch(t)
 	lab.Queued.Build(t)

@@ -46,7 +46,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 		},
 	} {
 		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
+			mostlyWaits(t)
 			k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 			test.begin(k)
 			says := slices.Concat(test.says, []string{"serving-loop-running", "A loop is running (" + kind + "): ", "certificates a second"})
@@ -68,7 +68,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 
 // Each write of a replay is a race, and one server can win them all, so the ledger says whom to expect.
 func TestScanNamesEveryWriterOfALoop(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	replay(lab.Old, lab.Old)(k)
 
@@ -88,7 +88,7 @@ func TestScanNamesEveryWriterOfALoop(t *testing.T) {
 }
 
 func TestScanNamesAWriteThatItWatched(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	mismatch(lab.Server{Library: lab.Queued})(k)
 
@@ -104,7 +104,7 @@ func TestScanNamesAWriteThatItWatched(t *testing.T) {
 }
 
 func TestScanSeesNoLoopInHealthyOperations(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	k.unguarded = true
 	k.joinAll(lab.Wildcard)
@@ -126,7 +126,7 @@ func TestScanSeesNoLoopInHealthyOperations(t *testing.T) {
 }
 
 func TestAWildcardOnOldServersIsWarnedAboutBeforeItLoops(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 	for range 2 {
 		k.join(lab.Server{Library: lab.Queued, SANs: []string{wildcard}})
@@ -141,7 +141,7 @@ func TestAWildcardOnOldServersIsWarnedAboutBeforeItLoops(t *testing.T) {
 }
 
 func TestMissingAndUnneededNames(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := clusters.Borrow(t)
 	release := cluster.Install(t, "--set=replicas=1")
 	k := newK3s(t, cluster, "k3s-serving")
@@ -178,7 +178,7 @@ func TestMissingAndUnneededNames(t *testing.T) {
 }
 
 func TestProbe(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := healthyCluster(t)
 	versions := func() string {
 		return cluster.Kubectl(t, "get", "configmap/kubeadm-config", "secret/k3s-serving", "--output=jsonpath={.items[*].metadata.resourceVersion}").Must(t).Stdout
@@ -225,7 +225,7 @@ func TestProbe(t *testing.T) {
 }
 
 func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := healthyCluster(t)
 	cluster.Kubectl(t, "patch", "configmap", "kubeadm-config", `--patch={"immutable":true}`).Must(t)
 	cluster.Install(t, "--set=replicas=1")

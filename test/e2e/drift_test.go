@@ -55,7 +55,7 @@ scheduler:
 `
 	for _, version := range kubeadmVersions {
 		t.Run(version, func(t *testing.T) {
-			t.Parallel()
+			mostlyComputes(t)
 			// RSA keys are slow to make, so only the last node has them.
 			head := configHead(version) + "featureGates: {PublicKeysECDSA: true}\n"
 			for _, healthy := range []struct{ config, address string }{
@@ -100,7 +100,7 @@ etcd: {local: {dataDir: /var/lib/etcd-restored, extraArgs: {quota-backend-bytes:
 }
 
 func TestInvalidValuesAreThoseThatKubeadmRefuses(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	const tls = ", caFile: /a, certFile: /b, keyFile: /c}}"
 	for _, line := range []string{
 		"networking: {serviceSubnet: 10.0.0.0/11}", "networking: {serviceSubnet: 10.0.0.0/12}", "networking: {serviceSubnet: 10.0.0.0/28}",

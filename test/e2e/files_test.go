@@ -17,7 +17,7 @@ import (
 
 // Each form holds a healthy and a faulty text, or hides one, so that another reading gives another verdict.
 func TestCheckReadsFilesAsKubectlDoes(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	goodJSON, badJSON := string(fixture.JSON(fixture.KubeadmConfig(goodConfig))), string(fixture.JSON(fixture.KubeadmConfig(badConfig)))
 	toYAML := func(text string) string { return string(fixture.Must(yaml.JSONToYAML([]byte(text)))) }
 	good, bad := toYAML(goodJSON), toYAML(badJSON)
@@ -67,7 +67,7 @@ func TestCheckReadsFilesAsKubectlDoes(t *testing.T) {
 }
 
 func TestAPipeOverTheLimitIsRefusedInBoundedMemory(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	pipeline := exec.Command("sh", "-c", `yes "# padding" | head -c 400000000 | "$0" check -`, lab.Certlatch(t))
 	output, _ := pipeline.CombinedOutput()
 	peakMiB := pipeline.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10

@@ -58,7 +58,7 @@ func throughProxy(t *testing.T, cluster *lab.Cluster, onPatch func(w http.Respon
 }
 
 func TestFixRepairsTheEtcdPair(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	k, dir := newKubespray(t), t.TempDir()
 	k.Install(t, "--set=replicas=1")
 	k.nodes[2].upload(t).Must(t)
@@ -130,7 +130,7 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 }
 
 func TestFixRemovesInvalidNames(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster, dir, canary := healthyCluster(t), t.TempDir(), fixture.NewCanary()
 	annotations := func() lab.Result {
 		return cluster.Kubectl(t, "get", "secret", "k3s-serving", "--output=jsonpath={.metadata.annotations}").Must(t)

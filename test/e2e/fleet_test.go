@@ -16,7 +16,7 @@ import (
 )
 
 func TestFleet(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	healthy, broken := healthyCluster(t), healthyCluster(t)
 	lab.Check(t, broken.Write("kubeadm", fixture.KubeadmConfig(badConfig)))
 

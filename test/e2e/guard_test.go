@@ -25,7 +25,7 @@ func TestGuard(t *testing.T) {
 	t.Parallel()
 	for _, version := range []string{lab.Newest, lab.Oldest} {
 		t.Run(version, func(t *testing.T) {
-			t.Parallel()
+			mostlyComputes(t)
 			g := &guarded{Cluster: ownHealthyCluster(t, version), good: configFor(version, "master01"), bad: configFor(version, "master03")}
 			g.release = g.Install(t)
 
@@ -248,7 +248,7 @@ func requireNothingLeft(t *testing.T, cluster *lab.Cluster) {
 }
 
 func TestNotesProveThatTheGuardIsLive(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := healthyCluster(t)
 	rke2 := fixture.Serving(fixture.NewCA("rke2-server-ca"), fixture.Leaf{Names: fixture.Names()})
 	rke2.Name = "rke2-serving"

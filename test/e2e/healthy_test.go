@@ -135,7 +135,7 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 	t.Parallel()
 	for name, operate := range healthyOperations {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			mostlyWaits(t)
 			cluster := clusters.Borrow(t)
 			release := cluster.Install(t, "--set=webhook.failurePolicy=Fail")
 			probes := release.Metric(t, "certlatch_decisions_total", `object="rke2-serving"`)
@@ -164,7 +164,7 @@ func TestHealthyOperationsEndAsWithoutTheWebhook(t *testing.T) {
 }
 
 func TestEditsByHandBesideRealServers(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := clusters.Borrow(t)
 	release := cluster.Install(t)
 	k := newK3s(t, cluster, "k3s-serving")

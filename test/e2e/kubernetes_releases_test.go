@@ -17,7 +17,7 @@ import (
 var comparedMinors = []uint{24, 34}
 
 func TestTheTableOfReleasesIsWhatTheComponentsAccept(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	for _, minor := range comparedMinors {
 		controllerManager := ask.Program{Path: lab.Program(t, fmt.Sprint("kube-controller-manager-1.", minor)), Scratch: t.TempDir()}
 		reported, err := controllerManager.GatesInMetrics()
@@ -50,7 +50,7 @@ func TestTheTableOfReleasesIsWhatTheComponentsAccept(t *testing.T) {
 }
 
 func TestKubeadmHasTheGatesAndTheEtcdOfItsRelease(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	for _, minor := range comparedMinors {
 		kubeadm := func(args ...string) lab.Result {
 			return lab.Command{Path: lab.Program(t, fmt.Sprint("kubeadm-1.", minor)), Args: args}.Run(t)

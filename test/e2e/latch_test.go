@@ -56,7 +56,7 @@ func (k *kubespray) requirePair(t *testing.T, stem string) {
 }
 
 func TestLatch(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	k := newKubespray(t)
 	first, third := k.nodes[0], k.nodes[2]
 	values := "--values=" + lab.InProject("charts/certlatch/values-kubespray.yaml")

@@ -73,7 +73,7 @@ var (
 )
 
 func TestVerdictsWithReportsAgreeWithKubeadm(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	founder := foundingNode(t)
 	healthy := founder.cluster.Config(t)
 	const gone, every = "", "node-master01 node-master02 node-master03"

@@ -80,7 +80,7 @@ func TestLoops(t *testing.T) {
 }
 
 func (test loop) run(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := clusters.Borrow(t)
 	release := cluster.Install(t, fmt.Sprint("--set=replicas=", max(test.replicas, 1)))
 	if test.restart {

@@ -26,3 +26,17 @@ func TestMain(m *testing.M) {
 	defer clusters.Close()
 	m.Run()
 }
+
+// Tests that wait for a loop or a timeout run beside those that keep the processor busy. With one limit for both
+// kinds, the waiting ones would all come last, because most are subtests.
+var computing, waiting = make(chan struct{}, 4), make(chan struct{}, 5)
+
+func mostlyComputes(t *testing.T) { runInParallel(t, computing) }
+func mostlyWaits(t *testing.T)    { runInParallel(t, waiting) }
+
+// runInParallel is for a test that has no parallel subtests.
+func runInParallel(t *testing.T, places chan struct{}) {
+	t.Parallel()
+	places <- struct{}{}
+	t.Cleanup(func() { <-places })
+}

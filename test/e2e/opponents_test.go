@@ -68,7 +68,7 @@ func TestFlipFlopsBetweenAToolAndAServerEnd(t *testing.T) {
 		"an issuer puts its pair back": {(*k3s).flapKey, "serving-cert-contested", 8},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			mostlyWaits(t)
 			cluster := clusters.Borrow(t)
 			release := cluster.Install(t)
 			k := newK3s(t, cluster, "k3s-serving")
@@ -103,7 +103,7 @@ func TestFlipFlopsBetweenAToolAndAServerEnd(t *testing.T) {
 }
 
 func TestALifetimeOf100DaysIsStoppedNamedAndCured(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := clusters.Borrow(t)
 	release := cluster.Install(t, "--set=replicas=1")
 	k := newK3s(t, cluster, "k3s-serving")

@@ -12,7 +12,7 @@ import (
 )
 
 func TestKubeadmAgrees(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	n := foundingNode(t)
 	healthy := n.cluster.Config(t)
 
@@ -103,7 +103,7 @@ func TestKubeadmAgrees(t *testing.T) {
 }
 
 func TestWhatKubeadmStoresDrawsNoFinding(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := clusters.Borrow(t)
 	cluster.Found(t)
 	for _, version := range []string{"1.24", "1.30", "1.34"} {

@@ -69,7 +69,7 @@ func testDist(t *testing.T, cluster *lab.Cluster) {
 }
 
 func TestAFreshCloneBuilds(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	clone := t.TempDir()
 	runIn(t, clone, installed(t, "git", "git"), "-c", "safe.directory=*", "clone", "--quiet", "file://"+lab.InProject(), ".")
 	runIn(t, clone, "make", "build")
@@ -78,7 +78,7 @@ func TestAFreshCloneBuilds(t *testing.T) {
 
 // Nothing is pulled: the builder is an empty image with busybox, into which this machine's Go is mounted.
 func TestImage(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	needRoot(t, "buildah")
 	storage := t.TempDir()
 	t.Cleanup(func() { runIn(t, "/", "chmod", "-R", "u+w", storage) })

@@ -48,7 +48,7 @@ func hangingAddress(t *testing.T) string {
 }
 
 func TestPreflightWithExternalEtcd(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	founder := foundingNode(t)
 	healthy := founder.cluster.Config(t)
 	step := func(name string, run func(*testing.T, *node)) {
@@ -242,7 +242,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 }
 
 func TestPreflightWithLocalEtcd(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	needRoot(t, "kubeadm --rootfs")
 	const pki, manifest = pki + "etcd/", "/etc/kubernetes/manifests/etcd.yaml"
 	// kubeadm's default, which only this test uses. The port is etcd's own, so nothing else may have it.

@@ -16,7 +16,7 @@ import (
 
 // An API server costs more to start than most of these steps, so they share one. Each leaves nothing behind but the last.
 func TestRelease(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := ownHealthyCluster(t, lab.Newest)
 	t.Run("make dist works outside the checkout", func(t *testing.T) { testDist(t, cluster) })
 	t.Run("make release", func(t *testing.T) { testRelease(t, cluster) })
@@ -76,7 +76,7 @@ func testRelease(t *testing.T, cluster *lab.Cluster) {
 
 // These share an API server too. The last step installs cert-manager's kinds, which would change what the others render.
 func TestUpgradesAndOtherInstalls(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := ownHealthyCluster(t, lab.Newest)
 	_, rest, _ := strings.Cut(string(lab.ReadFile(t, lab.InProject("Makefile"))), "RELEASED  := ")
 	released, _, _ := strings.Cut(rest, "\n")

@@ -30,7 +30,7 @@ func installWithOwnCA(t *testing.T, cluster *lab.Cluster, values ...string) (*la
 }
 
 func TestRollingRestartAndRenewalLoseNoVerdict(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	cluster := healthyCluster(t)
 	release, ca := installWithOwnCA(t, cluster, "--set=webhook.failurePolicy=Fail,shutdownDelaySeconds=5")
 
@@ -87,7 +87,7 @@ func TestLosingTheCluster(t *testing.T) {
 	// Each case breaks a cluster of its own.
 	run := func(name string, test func(*testing.T, *lab.Cluster, *lab.Release, repairCheck)) {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+			mostlyWaits(t)
 			cluster := healthyCluster(t)
 			release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
 			// The founder's file passes only while there are facts.
@@ -145,7 +145,7 @@ func TestLosingTheCluster(t *testing.T) {
 }
 
 func TestALoopInAuditModeStaysQuiet(t *testing.T) {
-	t.Parallel()
+	mostlyWaits(t)
 	policy := tempFile(t, "audit.yaml", []byte("apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, verbs: [update], resources: [{resources: [secrets]}]}]\n"))
 	auditLog := t.TempDir() + "/audit.log"
 	cluster := lab.StartCluster(t, lab.ClusterOptions{Args: []string{"--audit-policy-file=" + policy, "--audit-log-path=" + auditLog}})

@@ -9,7 +9,7 @@ import (
 )
 
 func TestScan(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	cluster := healthyCluster(t)
 	scan := func(t *testing.T, args ...string) lab.Result {
 		return cluster.Command(lab.Certlatch(t), append([]string{"scan", "--observe=0"}, args...)...).Run(t)

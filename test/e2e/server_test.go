@@ -103,7 +103,7 @@ func (s *standalone) awaitReadiness(t *testing.T, want string) {
 }
 
 func TestServer(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	binary := lab.Certlatch(t)
 
 	t.Run("without a cluster, until the end of its shutdown delay", func(t *testing.T) {
@@ -152,7 +152,7 @@ func TestServer(t *testing.T) {
 }
 
 func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
-	t.Parallel()
+	mostlyComputes(t)
 	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
 	pod := release.Pods()[0]
 	hook := webhook{pod.WebhookAddress, clientFor(ca)}
