@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -60,10 +59,6 @@ func serveCommand() *cobra.Command {
 func (o *serveOptions) run(cmd *cobra.Command) error {
 	if err := o.complete(cmd); err != nil {
 		return err
-	}
-	// The live heap is so small that the default collects hundreds of times a second under load.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(150)
 	}
 	if err := telemetry.StartLogging(cmd.ErrOrStderr(), o.logLevel.value); err != nil {
 		return err
