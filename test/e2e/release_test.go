@@ -24,8 +24,7 @@ func TestRelease(t *testing.T) {
 
 func testRelease(t *testing.T, cluster *lab.Cluster) {
 	// crane and Helm take only this address for a registry without TLS.
-	_, port := lab.Split(lab.NewAddress(t))
-	address := "127.0.0.1:" + port
+	address := lab.NewAddressOn(t, "127.0.0.1")
 	crane := lab.Program(t, "crane")
 	lab.Command{Path: crane, Args: []string{"registry", "serve", "--address", address}}.Start(t).WaitUntil(t, func() error { return lab.Listens(address) })
 

@@ -60,8 +60,7 @@ func (s *Server) Start(t T, c *Cluster) {
 		s.Kill()
 	} else {
 		// Each server records the address on which it is reached, so all get the same one.
-		_, port := Split(NewAddress(t))
-		s.address, s.dir = serversHost+":"+port, t.TempDir()
+		s.address, s.dir = NewAddressOn(t, serversHost), t.TempDir()
 	}
 	node := fixture.ControlPlaneNode(s.Name, 1, kubeletVersions[s.Library])
 	node.Annotations["k3s.io/node-args"] = string(fixture.JSON([]string{"server", "--tls-san", strings.Join(append([]string{serversHost, fixture.TLSSAN}, s.SANs...), ",")}))

@@ -4,8 +4,6 @@ package lab
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -112,26 +110,6 @@ func WriteFile(t T, path string, data []byte) string {
 	Check(t, os.WriteFile(path+".new", data, 0o644))
 	Check(t, os.Rename(path+".new", path))
 	return path
-}
-
-// NewHost returns a loopback address of its own, so that parallel runs do not compete for ports.
-func NewHost() string {
-	return fmt.Sprintf("127.%d.%d.%d", 64+rand.N(128), rand.N(256), 1+rand.N(254))
-}
-
-// NewAddress returns a free host:port on a new host.
-func NewAddress(t T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", NewHost()+":0")
-	Check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// Split returns the halves of an address from NewAddress.
-func Split(address string) (host, port string) {
-	host, port, _ = strings.Cut(address, ":")
-	return host, port
 }
 
 // ReadFile returns a file's content.
