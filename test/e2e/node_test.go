@@ -52,6 +52,7 @@ type node struct {
 	// etcdCA signs both the node's pair and etcd's.
 	etcdCA          *fixture.Pair
 	etcdURL, apiURL string
+	serviceRange    string
 	cluster         *lab.Cluster
 }
 
@@ -135,7 +136,7 @@ etcd:
     caFile: /etc/ssl/etcd/ssl/ca.pem
     certFile: /etc/ssl/etcd/ssl/node-%[3]s.pem
     keyFile: /etc/ssl/etcd/ssl/node-%[3]s-key.pem
-networking: {podSubnet: 10.233.64.0/18, serviceSubnet: 127.43.0.0/16}
+networking: {podSubnet: 10.233.64.0/18, serviceSubnet: %[4]s}
 apiServer:
   certSANs: [master01, master02, master03, LB.example.com]
   extraArgs:
@@ -146,7 +147,7 @@ apiServer:
 scheduler:
   extraArgs:
   - {name: profiling, value: "False"}
-`, n.apiURL, n.etcdURL, host)
+`, n.apiURL, n.etcdURL, host, n.serviceRange)
 }
 
 func startTLSEtcd(t *testing.T, serverCA, clientCA *fixture.Pair) string {
@@ -160,7 +161,7 @@ func startTLSEtcd(t *testing.T, serverCA, clientCA *fixture.Pair) string {
 func foundingNode(t *testing.T) *node {
 	t.Helper()
 	needRoot(t, "kubeadm --rootfs")
-	n := &node{root: t.TempDir(), etcdCA: fixture.NewCA("etcd-ca"), apiURL: lab.NewAddress(t)}
+	n := &node{root: t.TempDir(), etcdCA: fixture.NewCA("etcd-ca"), apiURL: lab.NewAddress(t), serviceRange: lab.NewServiceRange()}
 	n.etcdURL = startTLSEtcd(t, n.etcdCA, n.etcdCA)
 	n.write(t, etcdSSL+"ca.pem", n.etcdCA.CertPEM)
 	n.writePair(t, "master01", n.etcdCA.Issue(fixture.Leaf{CommonName: "etcd-node-master01"}))
@@ -174,7 +175,7 @@ func foundingNode(t *testing.T) *node {
 		n.write(t, file, regexp.MustCompile(`server: .*`).ReplaceAll(lab.ReadFile(t, n.path(file)), []byte("server: https://"+n.apiURL)))
 	}
 
-	n.cluster = lab.StartCluster(t, lab.ClusterOptions{Address: n.apiURL, PKI: n.path("/etc/kubernetes/pki")})
+	n.cluster = lab.StartCluster(t, lab.ClusterOptions{Address: n.apiURL, ServiceRange: n.serviceRange, PKI: n.path("/etc/kubernetes/pki")})
 	n.cluster.Found(t)
 	for _, component := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
 		_, err := n.cluster.Core.Pods(metav1.NamespaceSystem).Create(t.Context(), &corev1.Pod{

@@ -13,8 +13,8 @@ func NewHost() string {
 	return fmt.Sprintf("127.%d.%d.%d", 64+rand.N(128), rand.N(256), 1+rand.N(254))
 }
 
-// newServiceRange keeps the ClusterIPs of parallel clusters apart from each other, and from NewHost's addresses.
-func newServiceRange() string {
+// NewServiceRange keeps the ClusterIPs of parallel clusters apart from each other, and from NewHost's addresses.
+func NewServiceRange() string {
 	return fmt.Sprintf("127.%d.0.0/16", 192+rand.N(63))
 }
 

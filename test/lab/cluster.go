@@ -44,7 +44,7 @@ type Cluster struct {
 
 // ClusterOptions replace the lab's own choices, for an API server on a PKI that kubeadm made.
 type ClusterOptions struct {
-	Version, Address string
+	Version, Address, ServiceRange string
 	// PKI is a directory with ca.crt, apiserver.crt and apiserver.key.
 	PKI  string
 	Args []string
@@ -70,7 +70,7 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 		"--etcd-servers=" + c.etcd.url,
 		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
 		// The API server dials a webhook at its ClusterIP, which must therefore be on loopback.
-		"--service-cluster-ip-range=" + newServiceRange(), "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=" + cmp.Or(o.ServiceRange, NewServiceRange()), "--endpoint-reconciler-type=none",
 		"--tls-cert-file=" + filepath.Join(o.PKI, "apiserver.crt"), "--tls-private-key-file=" + filepath.Join(o.PKI, "apiserver.key"),
 		"--client-ca-file=" + filepath.Join(o.PKI, "ca.crt"), "--cert-dir=" + c.dir,
 		"--token-auth-file=" + file("tokens.csv", []byte(token+",kubernetes-admin,1,system:masters\n")),
