@@ -34,10 +34,15 @@ the finding says so where that is the case.`,
 func (s *Snapshot) judgeIdentity(identity kubeadmconfig.Identity, now time.Time) []rule.Finding {
 	var findings []rule.Finding
 	add := func(level rule.Level, about kubeadmconfig.Setting, fault, advice string) {
-		if fault != "" {
-			problem := text.Show(s.Config.HostPathOf(about)) + " " + fault
-			findings = append(findings, rule.Finding{Level: level, Field: about.Field, Value: problem, Problem: problem, Advice: advice})
+		if fault == "" {
+			return
 		}
+		problem := text.Show(s.Config.HostPathOf(about)) + " " + fault
+		finding := rule.Finding{Level: level, Field: about.Field, Value: problem, Problem: problem, Advice: advice}
+		if about != identity.CA {
+			s.offerNewPair(&finding, identity, now)
+		}
+		findings = append(findings, finding)
 	}
 	certificates := func(setting kubeadmconfig.Setting) []*x509.Certificate {
 		file := s.Files[setting.Value]
@@ -51,7 +56,7 @@ func (s *Snapshot) judgeIdentity(identity kubeadmconfig.Identity, now time.Time)
 			}
 			advice := "Renew it on every control-plane node. kubeadm never refreshes a copy that a join made."
 			if now.Before(deciding.NotBefore) {
-				advice = "Check this node's clock."
+				advice = checkTheClock
 			}
 			level, fault := validity(deciding, now)
 			add(level, setting, fault, advice)
@@ -77,6 +82,27 @@ func (s *Snapshot) judgeIdentity(identity kubeadmconfig.Identity, now time.Time)
 		add(rule.Deny, identity.Cert, foreignIssuer(chain[0], authorities, identity.CA.Value), "Issue it again from the CA that etcd trusts.")
 	}
 	return findings
+}
+
+// offerNewPair replaces the advice where the pair and its CA are kubeadm's, and the CA can still sign.
+func (s *Snapshot) offerNewPair(finding *rule.Finding, identity kubeadmconfig.Identity, now time.Time) {
+	certFile, keyFile := s.Config.HostPathOf(identity.Cert), s.Config.HostPathOf(identity.Key)
+	made, isKubeadms := s.kubeadmsPair(certFile)
+	if !isKubeadms || s.Config.HostPathOf(identity.CA) != s.inPKI(made.ca+".crt") || !isCurrent(s.Files[identity.CA.Value].Certificates, now) {
+		return
+	}
+	cert := s.Files[identity.Cert.Value]
+	commands := s.remake(made, certFile, keyFile, s.namesToSign(cert, s.etcdNames(made)))
+	if commands == "" || cert.isFromTheFuture(now) {
+		return
+	}
+	finding.Advice, finding.Commands = remakeIfSameCA, commands
+	switch made {
+	case etcdServerPair, etcdPeerPair:
+		finding.Advice += " " + restartEtcd
+	case etcdClientPair:
+		finding.Advice += " Then restart the API server."
+	}
 }
 
 func (s *Snapshot) has(path string) bool {

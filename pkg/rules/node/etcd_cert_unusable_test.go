@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -44,5 +45,32 @@ func TestEtcdCertUnusable(t *testing.T) {
 		{name: "a CA of the same name", change: withFile(caFile, holding(fixture.NewCA("etcd-ca").Cert)), want: rule.Deny, says: "also called etcd-ca"},
 		{name: "a CA of another name", change: withFile(caFile, holding(fixture.NewCA("other").Cert)), want: rule.Deny, says: "does not chain"},
 		{name: "signed by a leaf", change: underALeaf, want: rule.Deny, says: "signed by leaf"},
+	})
+}
+
+func TestAdviceOnKubeadmsEtcdPairs(t *testing.T) {
+	const etcdCA = pki + "etcd/ca.crt"
+	local := func(stem string, leaf *x509.Certificate, changes ...func(*Snapshot)) func(*Snapshot) {
+		return kubeadms(append([]func(*Snapshot){func(s *Snapshot) {
+			s.Config = kubeadmconfig.Read("apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v1.34.0\n")
+			s.Files[etcdCA], s.Files[pki+"etcd/ca.key"] = holding(ca.Cert), keyOf(ca.Cert)
+			s.Files[pki+stem+".crt"], s.Files[pki+stem+".key"] = holding(leaf), keyOf(leaf)
+		}}, changes...)...)
+	}
+	expired := ca.Issue(fixture.Leaf{NotAfter: time.Now().Add(-time.Hour), Names: []string{"old.example.com"}}).Cert
+	foreign := fixture.NewCA("other").Issue(fixture.Leaf{}).Cert
+	early := ca.Issue(fixture.Leaf{}).Cert
+	early.NotBefore = time.Now().Add(time.Hour)
+	retired := *ca.Cert
+	retired.NotAfter = time.Now().Add(-fixture.Day)
+
+	testRule(t, etcdCertUnusable, []state{
+		{name: "sound", change: local("etcd/peer", ca.Issue(fixture.Leaf{}).Cert)},
+		{name: "the names are kept", change: local("etcd/peer", expired), want: rule.Deny, says: `peerCertSANs: ["old.example.com"]`},
+		{name: "etcd's pair", change: local("etcd/server", foreign), want: rule.Deny, says: "Then restart etcd on this node"},
+		{name: "the API server's pair", change: local("apiserver-etcd-client", foreign), want: rule.Deny, says: "Then restart the API server"},
+		{name: "an external CA", change: local("etcd/peer", foreign, withFile(pki+"etcd/ca.key", absent())), want: rule.Deny, says: "Issue it again from the CA"},
+		{name: "a wrong clock", change: local("etcd/peer", early), want: rule.Deny, says: "clock"},
+		{name: "a CA that has expired", change: local("etcd/peer", expired, withFile(etcdCA, holding(&retired))), want: rule.Deny, says: "Renew it | Renew it"},
 	})
 }

@@ -54,9 +54,8 @@ func (s *Snapshot) missingEtcdFile(setting Setting) rule.Finding {
 	case len(found) > 0:
 		finding.Advice = "This node has " + text.List(found) + ". Link the expected name to the right one."
 	case isKubeadms:
-		names := map[artifact][]wantedName{etcdServerPair: s.etcdServerNames(), etcdPeerPair: s.etcdPeerNames()}[made]
 		finding.Advice = "Make the pair again with these commands. Another node's would have the wrong names."
-		if finding.Commands = s.remake(made, s.inPKI(made.stem+".crt"), s.inPKI(made.stem+".key"), s.namesToSign(File{}, names)); finding.Commands == "" {
+		if finding.Commands = s.remake(made, s.inPKI(made.stem+".crt"), s.inPKI(made.stem+".key"), s.namesToSign(File{}, s.etcdNames(made))); finding.Commands == "" {
 			finding.Advice = "Have etcd's CA sign a new pair for this node."
 		}
 	}

@@ -79,7 +79,7 @@ func (s *Snapshot) lackingNames(pod, certFlag, keyFlag string, made artifact, wa
 		finding.Advice = "Have your CA sign it again, with the names that it has and these. kubeadm cannot do that here."
 	}
 	if pod == kubeadmconfig.Etcd {
-		finding.Advice += " Then restart etcd on this node, while the other members are healthy."
+		finding.Advice += " " + restartEtcd
 	}
 	return []rule.Finding{finding}
 }
@@ -142,6 +142,11 @@ func (s *Snapshot) reachesThisServer(k Kubeconfig) bool {
 func (s *Snapshot) mayUseSNI(host string) bool {
 	_, err := netip.ParseAddr(host)
 	return err != nil && s.APIServer["tls-sni-cert-key"] != ""
+}
+
+// etcdNames is empty for a client's pair.
+func (s *Snapshot) etcdNames(made artifact) []wantedName {
+	return map[artifact][]wantedName{etcdServerPair: s.etcdServerNames(), etcdPeerPair: s.etcdPeerNames()}[made]
 }
 
 func (s *Snapshot) etcdServerNames() []wantedName {

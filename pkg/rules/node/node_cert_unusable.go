@@ -48,6 +48,11 @@ func unusable(level rule.Level, field, file, fault, advice string) rule.Finding 
 // isSeen is true for a file that was read, or is known to be absent.
 func (f File) isSeen() bool { return !f.Unseen }
 
+// isFromTheFuture is true for a certificate that is not valid yet. The fault is then more likely the clock's.
+func (f File) isFromTheFuture(now time.Time) bool {
+	return len(f.Certificates) > 0 && now.Before(f.Certificates[0].NotBefore)
+}
+
 // absenceOr says why a file does not hold what it should, or is empty.
 func absenceOr(file File, holdsIt bool, what string) string {
 	switch {
@@ -77,8 +82,8 @@ func (s *Snapshot) judgeCredential(c credential, now time.Time) []rule.Finding {
 	}
 	finding := unusable(level, c.field, file, fault, "")
 	finding.Advice, finding.Commands = s.howToRemake(c)
-	if len(c.cert.Certificates) > 0 && now.Before(c.cert.Certificates[0].NotBefore) {
-		finding.Advice, finding.Commands = "Check this node's clock.", ""
+	if c.cert.isFromTheFuture(now) {
+		finding.Advice, finding.Commands = checkTheClock, ""
 	}
 	return []rule.Finding{finding}
 }
@@ -129,7 +134,7 @@ func (s *Snapshot) howToRemake(c credential) (advice, commands string) {
 		names = s.namesToSign(c.cert, s.apiServerNames())
 	}
 	commands = s.remake(c.made, c.certFile, c.keyFile, names)
-	advice = "If this node's CA is the same as the other nodes', make it again with these commands, which keep the old one as a backup."
+	advice = remakeIfSameCA
 	if commands == "" {
 		advice = "Have it signed again by the CA that the other nodes use. kubeadm cannot do that here."
 	}
@@ -142,8 +147,6 @@ func (s *Snapshot) howToRemake(c credential) (advice, commands string) {
 	}
 	return advice, commands
 }
-
-const restartKubelet = "Then move /var/lib/kubelet/pki/kubelet-client-current.pem away, restart the kubelet, and run kubeadm init phase kubelet-finalize all."
 
 // isMissingElsewhere is true for a file whose absence mounted-file-missing reports.
 func (s *Snapshot) isMissingElsewhere(file string) bool {
