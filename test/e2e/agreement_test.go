@@ -24,6 +24,12 @@ func TestServersThatAgree(t *testing.T) {
 	t.Run("faults", func(t *testing.T) { testFaultsAreFoundAndMended(t, original, release) })
 	t.Run("cluster-info", func(t *testing.T) { testANewEndpoint(original.fresh(t), release) })
 	t.Run("no majority", func(t *testing.T) { testThreeTokenKeys(original.fresh(t)) })
+	t.Run("three cluster CAs", func(t *testing.T) { testThreeClusterCAs(original.fresh(t)) })
+	t.Run("three front-proxy CAs", func(t *testing.T) {
+		testThreeCAsInOneFile(original.fresh(t), "front-proxy-ca", "pki/front-proxy-client.*")
+	})
+	t.Run("three etcd CAs", func(t *testing.T) { testThreeCAsInOneFile(original.fresh(t), "etcd/ca", etcdsPairs) })
+	t.Run("kubelet-finalize", func(t *testing.T) { testFinalizingTheKubelet(original.fresh(t)) })
 	t.Run("a repeated flag", func(t *testing.T) { testKeepingARepeatedFlag(original.fresh(t)) })
 	t.Run("files that cannot be read", func(t *testing.T) { testUnreadableFiles(t, original) })
 	for name, state := range healthyStates {
@@ -71,6 +77,7 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 		}},
 		{name: "the API server's certificate has expired", action: "deny", rule: "node-cert-unusable", says: "apiserver.crt expired", plant: expire("apiserver", "ca")},
 		{name: "the kubelet client has expired", action: "deny", rule: "node-cert-unusable", says: "kubelet-client.crt expired", plant: expire("apiserver-kubelet-client", "ca")},
+		{name: "etcd's peer certificate has expired", action: "deny", rule: "etcd-cert-unusable", says: "peer.crt expired", plant: expire("etcd/peer", "etcd/ca")},
 		{name: "the scheduler's kubeconfig has expired", action: "deny", rule: "node-cert-unusable", says: "scheduler.conf expired", plant: expireIn("scheduler")},
 		{name: "admin.conf has expired", action: "warn", rule: "node-cert-unusable", says: "admin.conf expired", plant: expireIn("admin")},
 		{name: "another key", action: "deny", rule: "node-cert-unusable", says: "does not match the key", plant: takeFromMaster01("front-proxy-client.key")},
@@ -101,6 +108,8 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 			plant: func(s *servers) { s.remake(odd, "pki/sa.*", "certs sa") }, mend: takeFromMaster01("sa.key", "sa.pub")},
 		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "Copy front-proxy-ca.crt and front-proxy-ca.key from master01 to master03",
 			plant: func(s *servers) { s.remake(odd, "pki/front-proxy-*", "certs all") }, mend: takeFromMaster01("front-proxy-ca.crt", "front-proxy-ca.key")},
+		{name: "its own etcd CA", action: "deny", rule: "server-keys-differ", says: "Copy etcd's CA from master01 to master03",
+			plant: func(s *servers) { s.remake(odd, "pki/etcd/ca.* "+etcdsPairs, "certs all") }, mend: takeFromMaster01("etcd/ca.crt", "etcd/ca.key")},
 		{name: "its own cluster CA", action: "deny", rule: "server-keys-differ", says: "Copy ca.crt and ca.key from master01 to master03",
 			plant: func(s *servers) {
 				s.remake(odd, "*.conf pki/ca.* pki/apiserver.* pki/apiserver-kubelet-*", "certs all", "kubeconfig all")

@@ -39,8 +39,8 @@ type trustKind struct {
 	of    func(*nodereport.Keys) *nodereport.Trust
 	// issues follows "master03 uses", and breaks follows "so".
 	issues, breaks string
-	// repair takes the sound node and the odd ones. share is the first step where there is no majority.
-	repair, share string
+	// repair takes the sound node and the odd ones. merge is the advice where there is no majority.
+	repair, merge string
 }
 
 var trustKinds = []trustKind{
@@ -48,29 +48,36 @@ var trustKinds = []trustKind{
 		field: "token key", of: func(k *nodereport.Keys) *nodereport.Trust { return k.Tokens },
 		issues: "a token signing key", breaks: "some requests from pods get 401",
 		repair: "Copy sa.key and sa.pub from %s to %s, and restart the API server and the controller manager there. Then restart any pod that still gets 401.",
-		share:  "Put every node's public key into sa.pub on every node, and restart each API server.",
+		merge:  "Put every node's public key into sa.pub on every node, and restart each API server." + chooseOne,
 	},
 	{
 		field: "cluster CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.ClusterCA },
 		issues: "certificates from a cluster CA", breaks: "a login works through some API servers only",
 		repair: "Copy ca.crt and ca.key from %s to %s. Then run certlatch preflight there, which says what to sign again.",
-		share:  "Put both CAs into a new file on every node, and name it in each API server's --client-ca-file. Leave ca.crt alone: the controller manager exits on a bundle.",
+		merge: "Put every node's CA into a new file on every node, and name it in each API server's --client-ca-file. " +
+			"Do not put them into ca.crt: the controller manager exits on a bundle. " +
+			"Then copy ca.crt and ca.key to the others from the node whose CA is in cluster-info. " +
+			"On each of the others, run kubeadm certs renew all, and restart the static pods. Then run certlatch preflight there, which says what else to sign again.",
 	},
 	{
 		field: "front-proxy CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.FrontProxyCA },
 		issues: "a certificate from a front-proxy CA", breaks: "aggregated APIs such as metrics-server may fail through some API servers",
 		repair: "Copy front-proxy-ca.crt and front-proxy-ca.key from %s to %s. Then run certlatch preflight there, which says what to sign again.",
-		share:  "Put both CAs into front-proxy-ca.crt on every node.",
+		merge:  "On every node, add the others' CAs at the end of front-proxy-ca.crt." + ownFirst + chooseOne,
 	},
 	{
 		field: "etcd CA", of: func(k *nodereport.Keys) *nodereport.Trust { return k.EtcdCA },
 		issues: "certificates from an etcd CA", breaks: "one side cannot talk to etcd",
 		repair: "Copy etcd's CA from %s to %s. Then run certlatch preflight there, which names the pairs to issue again.",
-		share:  "Put both CAs into etcd's CA file on every node.",
+		merge:  "On every node, add the others' CAs at the end of etcd's CA file." + ownFirst + chooseOne,
 	},
 }
 
-const keepOldFiles = " Keep a backup of each file that you replace."
+const (
+	ownFirst     = " The node's own must stay first, or kubeadm cannot renew certificates."
+	chooseOne    = " Then choose one node's files, and copy them to the others."
+	keepOldFiles = " Keep a backup of each file that you replace."
+)
 
 func (k trustKind) compare(nodes []rule.Node, env rule.Env) []rule.Finding {
 	trust := func(node rule.Node) *nodereport.Trust { return k.of(node.Report.Keys) }
@@ -84,7 +91,7 @@ func (k trustKind) compare(nodes []rule.Node, env rule.Env) []rule.Finding {
 	issuers, refusers := namesOf(d.issuers), namesOf(d.refusers)
 	problem := fmt.Sprintf("%s %s %s that %s %s not accept, so %s.", text.List(issuers), text.ByCount(issuers, "uses", "use"), k.issues,
 		text.List(refusers), text.ByCount(refusers, "does", "do"), k.breaks)
-	advice := k.share + " Then choose one node's files, and copy them to the others." + keepOldFiles
+	advice := k.merge + keepOldFiles
 	if d.sound != "" {
 		advice = fmt.Sprintf(k.repair, text.Show(d.sound), text.List(namesOf(d.odd))) + keepOldFiles
 	}
