@@ -78,8 +78,6 @@ func testFinalizingTheKubelet(s *servers) {
 			n.write(s.T, current, slices.Concat(user.ClientCertificateData, user.ClientKeyData))
 		})
 	}
-	// The configuration keeps kubeadm from looking up a version on the internet.
-	finalize := func() { n.kubeadm(s.T, "init", "phase", "kubelet-finalize", "all", "--config=/kubeadm.yaml").Must(s) }
 
 	n.write(s.T, "/etc/kubernetes/kubelet.conf", s.read(0, "/etc/kubernetes/kubelet.conf"))
 	startKubelet()
@@ -89,7 +87,8 @@ func testFinalizingTheKubelet(s *servers) {
 	s.follow(odd)
 	lab.Check(s, os.Remove(n.path(current)))
 	startKubelet()
-	finalize()
+	// The configuration keeps kubeadm from looking up a version on the internet.
+	n.kubeadm(s.T, "init", "phase", "kubelet-finalize", "all", "--config=/kubeadm.yaml").Must(s)
 	s.editKubeconfig(odd, "kubelet", func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
 		if user.ClientCertificate != current {
 			s.Errorf("kubelet.conf names the certificate %q, want %s", user.ClientCertificate, current)

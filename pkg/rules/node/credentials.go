@@ -133,4 +133,8 @@ func (s *Snapshot) userOf(file string) (user string, made artifact) {
 	return user, artifact{phase: phase, ca: "ca", kubeconfig: file}
 }
 
-const kubelet = "the kubelet"
+// These users have a restart of their own.
+const (
+	kubelet   = "the kubelet"
+	localEtcd = "etcd"
+)

@@ -91,19 +91,14 @@ func (s *Snapshot) offerNewPair(finding *rule.Finding, identity kubeadmconfig.Id
 	if !isKubeadms || s.Config.HostPathOf(identity.CA) != s.inPKI(made.ca+".crt") || !isCurrent(s.Files[identity.CA.Value].Certificates, now) {
 		return
 	}
-	cert := s.Files[identity.Cert.Value]
-	commands := s.remake(made, certFile, keyFile, s.namesToSign(cert, s.etcdNames(made)))
-	if commands == "" || cert.isFromTheFuture(now) {
-		return
-	}
-	finding.Advice, finding.Commands = remakeIfSameCA, commands
-	switch made {
-	case etcdServerPair, etcdPeerPair:
-		finding.Advice += " " + restartEtcd
-	case etcdClientPair:
-		finding.Advice += " Then restart the API server."
+	pair := credential{certFile: certFile, keyFile: keyFile, cert: s.Files[identity.Cert.Value], user: userOfEtcdPair[made], made: made}
+	if advice, commands := s.howToRemake(pair); commands != "" && !pair.cert.isFromTheFuture(now) {
+		finding.Advice, finding.Commands = advice, commands
 	}
 }
+
+// Only kubeadm uses the health check's pair, so nothing needs a restart for it.
+var userOfEtcdPair = map[artifact]string{etcdServerPair: localEtcd, etcdPeerPair: localEtcd, etcdClientPair: "the API server"}
 
 func (s *Snapshot) has(path string) bool {
 	file, read := s.Files[path]

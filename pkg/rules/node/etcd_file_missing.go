@@ -55,7 +55,7 @@ func (s *Snapshot) missingEtcdFile(setting Setting) rule.Finding {
 		finding.Advice = "This node has " + text.List(found) + ". Link the expected name to the right one."
 	case isKubeadms:
 		finding.Advice = "Make the pair again with these commands. Another node's would have the wrong names."
-		if finding.Commands = s.remake(made, s.inPKI(made.stem+".crt"), s.inPKI(made.stem+".key"), s.namesToSign(File{}, s.etcdNames(made))); finding.Commands == "" {
+		if finding.Commands = s.remake(made, s.inPKI(made.stem+".crt"), s.inPKI(made.stem+".key"), s.namesToSign(File{}, s.wantedNames(made))); finding.Commands == "" {
 			finding.Advice = "Have etcd's CA sign a new pair for this node."
 		}
 	}

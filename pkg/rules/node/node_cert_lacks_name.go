@@ -29,13 +29,13 @@ Neither an upgrade nor kubeadm certs renew adds a name. The finding has the comm
 every name that it has now, and the old pair as a backup.`,
 	},
 	State: func(s *Snapshot, _ rule.Env) []rule.Finding {
-		findings := s.lackingNames(kubeadmconfig.APIServer, "tls-cert-file", "tls-private-key-file", apiServerPair, s.apiServerNames())
+		findings := s.lackingNames(kubeadmconfig.APIServer, "tls-cert-file", "tls-private-key-file", apiServerPair)
 		if s.Config.External != nil {
 			return findings
 		}
 		return slices.Concat(findings,
-			s.lackingNames(kubeadmconfig.Etcd, "cert-file", "key-file", etcdServerPair, s.etcdServerNames()),
-			s.lackingNames(kubeadmconfig.Etcd, "peer-cert-file", "peer-key-file", etcdPeerPair, s.etcdPeerNames()))
+			s.lackingNames(kubeadmconfig.Etcd, "cert-file", "key-file", etcdServerPair),
+			s.lackingNames(kubeadmconfig.Etcd, "peer-cert-file", "peer-key-file", etcdPeerPair))
 	},
 }
 
@@ -46,12 +46,12 @@ type wantedName struct {
 	storedIn string
 }
 
-func (s *Snapshot) lackingNames(pod, certFlag, keyFlag string, made artifact, wanted []wantedName) []rule.Finding {
+func (s *Snapshot) lackingNames(pod, certFlag, keyFlag string, made artifact) []rule.Finding {
 	certFile := s.FileOf(pod, certFlag)
 	if len(s.Files[certFile].Certificates) == 0 {
 		return nil
 	}
-	has := namesIn(s.Files[certFile].Certificates[0])
+	has, wanted := namesIn(s.Files[certFile].Certificates[0]), s.wantedNames(made)
 	var lacking []wantedName
 	var reasons, names []string
 	for _, w := range wanted {
@@ -99,6 +99,19 @@ func (s *Snapshot) namesToSign(file File, wanted []wantedName) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !isSignable(name) })
 }
 
+// wantedNames is empty for a client's certificate.
+func (s *Snapshot) wantedNames(made artifact) []wantedName {
+	switch made {
+	case apiServerPair:
+		return s.apiServerNames()
+	case etcdServerPair:
+		return s.etcdServerNames()
+	case etcdPeerPair:
+		return s.etcdPeerNames()
+	}
+	return nil
+}
+
 func (s *Snapshot) apiServerNames() []wantedName {
 	var wanted []wantedName
 	// kubeadm signs for the node's own address, and not for one that a stored argument makes it advertise.
@@ -142,11 +155,6 @@ func (s *Snapshot) reachesThisServer(k Kubeconfig) bool {
 func (s *Snapshot) mayUseSNI(host string) bool {
 	_, err := netip.ParseAddr(host)
 	return err != nil && s.APIServer["tls-sni-cert-key"] != ""
-}
-
-// etcdNames is empty for a client's pair.
-func (s *Snapshot) etcdNames(made artifact) []wantedName {
-	return map[artifact][]wantedName{etcdServerPair: s.etcdServerNames(), etcdPeerPair: s.etcdPeerNames()}[made]
 }
 
 func (s *Snapshot) etcdServerNames() []wantedName {

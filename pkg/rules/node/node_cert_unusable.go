@@ -129,12 +129,8 @@ func isCurrent(authorities []*x509.Certificate, now time.Time) bool {
 }
 
 func (s *Snapshot) howToRemake(c credential) (advice, commands string) {
-	var names []string
-	if c.made == apiServerPair {
-		names = s.namesToSign(c.cert, s.apiServerNames())
-	}
-	commands = s.remake(c.made, c.certFile, c.keyFile, names)
-	advice = remakeIfSameCA
+	commands = s.remake(c.made, c.certFile, c.keyFile, s.namesToSign(c.cert, s.wantedNames(c.made)))
+	advice = "If this node's CA is the same as the other nodes', make it again with these commands, which keep the old one as a backup."
 	if commands == "" {
 		advice = "Have it signed again by the CA that the other nodes use. kubeadm cannot do that here."
 	}
@@ -142,6 +138,8 @@ func (s *Snapshot) howToRemake(c credential) (advice, commands string) {
 	case "":
 	case kubelet:
 		advice += " " + restartKubelet
+	case localEtcd:
+		advice += " " + restartEtcd
 	default:
 		advice += " Then restart " + c.user + "."
 	}

@@ -51,7 +51,6 @@ func (s *Snapshot) kubeadmsPair(file string) (artifact, bool) {
 // Sentences that the advice of several rules shares.
 const (
 	checkTheClock  = "Check this node's clock."
-	remakeIfSameCA = "If this node's CA is the same as the other nodes', make it again with these commands, which keep the old one as a backup."
 	restartEtcd    = "Then restart etcd on this node, while the other members are healthy."
 	restartKubelet = "Then move /var/lib/kubelet/pki/kubelet-client-current.pem away, and restart the kubelet. Once that file is back, run kubeadm init phase kubelet-finalize all."
 )
