@@ -266,10 +266,10 @@ func TestUTF16WithoutItsMarkIsNotPassedOver(t *testing.T) {
 }
 
 func TestLinksAreFollowedOnce(t *testing.T) {
-	root := folderOf(t, map[string]string{"repo/own/a.yaml": head, "shared/b.yaml": head, "neighbour/c.yaml": head})
+	root := folderOf(t, map[string]string{"repo/own/a.yaml": head, "common/b.yaml": head, "neighbour/c.yaml": head})
 	for link, target := range map[string]string{
-		"repo/linked": "../shared", "repo/again": "own", "repo/again.yaml": "own/a.yaml", "repo/own/up": "..", "repo/above": "..",
-		"shared/back": "../repo", "repo/self": "self", "repo/nowhere.yaml": "absent",
+		"repo/linked": "../common", "repo/again": "own", "repo/again.yaml": "own/a.yaml", "repo/own/up": "..", "repo/above": "..",
+		"common/back": "../repo", "repo/self": "self", "repo/nowhere.yaml": "absent",
 	} {
 		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
 			t.Fatal(err)
