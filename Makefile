@@ -10,6 +10,8 @@ RELEASED  := 0b2ef78 d79eeef
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0
 export GOFLAGS     := $(GOFLAGS) -trimpath
+# golangci-lint caches findings with absolute paths. Replayed in a second or moved checkout, they miss their nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache$(CURDIR)
 
 TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
