@@ -4,8 +4,8 @@ BUILDER   ?= $(if $(shell command -v docker),docker,buildah)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST      ?= dist
 FUZZTIME  ?= 10m
-# The releases whose Go API, chart and stored data must keep working, the newest first.
-RELEASED  := 0b2ef78 d79eeef
+# The releases whose Helm releases must upgrade, the newest first.
+RELEASED  := f314442 0b2ef78 d79eeef
 
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0
@@ -22,7 +22,7 @@ UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
 # The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
 RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
-.PHONY: build help tools demo test test-unit test-schemas test-e2e lint fuzz bench docs releases image dist clean
+.PHONY: build help tools demo test test-unit test-schemas test-e2e lint fuzz bench docs releases image clean
 
 build: ## Build bin/certlatch
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/certlatch ./cmd/webhook
@@ -53,11 +53,10 @@ test-schemas: ## Check our manifests against other projects' API types
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
 	go test -vet=off -count=1 -v -timeout=25m -parallel=100 -run='$(RUN)' ./test/e2e
 
-lint: ## Run golangci-lint, go vet, apidiff, helm lint and actionlint
-	@hack/tools.sh golangci-lint apidiff helm-4 actionlint
+lint: ## Run golangci-lint, go vet, helm lint and actionlint
+	@hack/tools.sh golangci-lint helm-4 actionlint
 	go vet ./...
 	for module in $(MODULES); do (cd $$module && $(TOOLS)/golangci-lint run) || exit 1; done
-	for release in $(RELEASED); do hack/apidiff.sh $$release || exit 1; done
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-kubespray.yaml
@@ -82,10 +81,6 @@ releases: ## Write the table of Kubernetes releases from their real programs
 
 image: ## Build the container image as IMAGE; IMAGE_FLAGS go to the builder
 	$(BUILDER) build --build-arg VERSION=$(VERSION) $(IMAGE_FLAGS) --tag $(IMAGE) .
-
-dist: ## Build binaries, the packaged chart and checksums into DIST
-	@hack/tools.sh helm-4
-	hack/dist.sh $(VERSION) $(DIST) $(PLATFORMS)
 
 include hack/release.mk
 

@@ -12,6 +12,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       # Use the image that you released. Add --cluster if the repository has node-named etcd paths.
-      - uses: docker://registry.example.com/team/certlatch:0.3.0
+      - uses: docker://registry.example.com/team/certlatch:0.4.0
         with:
           args: check . --output github

@@ -34,8 +34,6 @@ release-files:
 	$(TOOLS)/helm-4 template certlatch $(OUT)/certlatch-$(VERSION).tgz --namespace certlatch --kube-version 1.28.0 \
 		--set tls.mode=certManager >>$(OUT)/certlatch.yaml
 	cd $(OUT) && sha256sum * >SHA256SUMS
-	@# A krew index needs this name, which the install manifest has. The sums cover it as krew.yaml.
-	mkdir $(OUT)/krew && cp $(OUT)/krew.yaml $(OUT)/krew/certlatch.yaml
 
 release-push: release-files
 	for arch in amd64 arm64; do \

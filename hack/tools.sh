@@ -23,17 +23,17 @@ describe() {
       fallback=(from_envtest "$version")
       [ "$program" = kube-apiserver ] || fallback=(from_kubernetes_release "${kubernetes[$version]}") ;;
     kubectl) version=1.34 package=kubernetes-client=1.34.3 fallback=(from_envtest 1.34) ;;
-    etcd) package=etcd fallback=(from_envtest 1.34) ;;
+    # The one that kubeadm 1.34 runs. conda-forge stops at 3.4.
+    etcd) version=3.6 fallback=(from_go go.etcd.io/etcd/server/v3@v3.6.5) ;;
     helm-3) program=helm version=3 package=kubernetes-helm=3 fallback=(from_go helm.sh/helm/v3/cmd/helm@v3.19.0) ;;
     helm-4) program=helm version=4 package=kubernetes-helm=4 fallback=(from_go helm.sh/helm/v4/cmd/helm@v4.2.1) ;;
-    golangci-lint) version=2 package=golangci-lint=2.12 fallback=(from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2) ;;
-    actionlint) package=actionlint fallback=(from_go github.com/rhysd/actionlint/cmd/actionlint@v1.7.12) ;;
+    golangci-lint) version=2.12 package=golangci-lint=2.12 fallback=(from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2) ;;
+    actionlint) version=1.7 package=actionlint=1.7 fallback=(from_go github.com/rhysd/actionlint/cmd/actionlint@v1.7.12) ;;
     opa) version=1 package=opa=1.17 fallback=(from_go github.com/open-policy-agent/opa@v1.22.4) ;;
-    apidiff) fallback=(from_go golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5) ;;
-    goreleaser) package=goreleaser=2 fallback=(from_go github.com/goreleaser/goreleaser/v2@v2.11.2) ;;
-    syft) package=syft fallback=(from_go github.com/anchore/syft/cmd/syft@v1.44.0) ;;
-    crane) package=crane fallback=(from_go github.com/google/go-containerregistry/cmd/crane@v0.21.6) ;;
-    promtool) fallback=(promtool_from_debian_or_go) ;;
+    goreleaser) version=2 package=goreleaser=2 fallback=(from_go github.com/goreleaser/goreleaser/v2@v2.11.2) ;;
+    syft) version=1 package=syft=1 fallback=(from_go github.com/anchore/syft/cmd/syft@v1.44.0) ;;
+    crane) version=0 package=crane=0 fallback=(from_go github.com/google/go-containerregistry/cmd/crane@v0.21.6) ;;
+    promtool) version='[23]' fallback=(promtool_from_debian_or_go) ;;
     *) echo "tools.sh: unknown program $1" >&2; exit 2 ;;
   esac
 }
@@ -41,11 +41,11 @@ describe() {
 reports_version() {
   local args=(version)
   case $program in
-    kube-*) args=(--version) ;;
+    kube-* | etcd | promtool | goreleaser | actionlint) args=(--version) ;;
     kubectl) args=(version --client) ;;
     kubeadm | helm) args=(version -o short); [ "$program" = kubeadm ] || args=(version --short) ;;
   esac
-  [ -z "$version" ] || [[ $("$1" "${args[@]}" 2>&1) =~ (^|[ v])"$version". ]]
+  [[ $("$1" "${args[@]}" 2>&1) =~ (^|[ v])$version\. ]]
 }
 
 # Each of these sets $found.
@@ -100,7 +100,7 @@ for name in "$@"; do
   describe "$name"
   echo "Getting $name" >&2
   if ! { from_path || from_conda || "${fallback[@]}"; } || [ ! -x "$found" ]; then
-    echo "tools.sh: could not get $name. Put $program ${version:+$version.x }on PATH, or install micromamba." >&2
+    echo "tools.sh: could not get $name. Put $program $version.x on PATH, or install micromamba." >&2
     exit 1
   fi
   ln -sf "$found" "$tools/bin/$name"

@@ -47,11 +47,6 @@ jobs:
         with:
           go-version: "1.26"
       - run: make image
-      - run: make dist
-      - uses: actions/upload-artifact@v7
-        with:
-          name: dist
-          path: dist
 
   release:
     if: github.ref_type == 'tag'
@@ -88,7 +83,6 @@ jobs:
             cosign sign --yes --recursive "$REGISTRY/$name@$(.tools/bin/crane digest "$REGISTRY/$name:$VERSION")"
           done
           cosign sign-blob --yes --bundle dist/release/SHA256SUMS.sigstore.json dist/release/SHA256SUMS
-      # A release has no folders, so this leaves out krew/. Its manifest goes up as krew.yaml.
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*.* dist/release/SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/release/*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -37,8 +37,6 @@ func agentOn(t *testing.T, cluster *lab.Cluster, node string) (container corev1.
 func TestNodeAgent(t *testing.T) {
 	mostlyComputes(t)
 	k := newKubespray(t)
-	t.Run("old and new mix", k.testOldAndNewMix)
-	k.Kubectl(t, "annotate", "nodes", "--all", nodereport.Annotation+"-").Must(t)
 	release := k.NewRelease(t)
 	release.Upgrade(t, "--set=replicas=1,nodeAgent.enabled=true")
 	n, canary := k.nodes[1], fixture.NewCanary()

@@ -115,10 +115,10 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 				s.remake(odd, "*.conf pki/ca.* pki/apiserver.* pki/apiserver-kubelet-*", "certs all", "kubeconfig all")
 			}, mend: takeFromMaster01("ca.crt", "ca.key")},
 		{name: "another encryption key under the same name", action: "deny", rule: "server-keys-differ", says: "that name stands for another secret",
-			plant: func(s *servers) { s.encrypt(odd, aescbc("key1", oddSecret)) },
+			plant: func(s *servers) { s.encrypt(odd, fixture.AESCBC("key1", oddSecret)) },
 			mend: func(s *servers) {
 				for i := range s.nodes {
-					s.encrypt(i, aescbc("key1", s.secret, "key1", oddSecret))
+					s.encrypt(i, fixture.AESCBC("key1", s.secret, "key1", oddSecret))
 				}
 			}},
 	} {
@@ -143,7 +143,7 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 	}
 }
 
-var oddSecret = newSecret()
+var oddSecret = fixture.NewSecret()
 
 var rulesOnAgreement = []string{"node-cert-unusable", "node-cert-lacks-name", "kubelet-identity-wrong", "server-keys-differ", "cluster-info-stale"}
 
@@ -204,7 +204,7 @@ func testKeepingARepeatedFlag(s *servers) {
 	stored := stackedConfig + "  - {name: service-account-key-file, value: " + pki + "sa.pub}\n  - {name: service-account-key-file, value: " + pki + "next.pub}\n"
 	patchConfig(s.T, s.cluster, stored).Must(s)
 	s.preflight(odd).Expect(s, 0, "no findings")
-	s.nodes[odd].write(s.T, "/kubeadm.yaml", initFile(odd+1, stored))
+	s.nodes[odd].write(s.T, "/kubeadm.yaml", fixture.InitFile(odd+1, stored))
 	s.remake(odd, "manifests/kube-apiserver.yaml", "control-plane apiserver")
 	if byKubeadm := s.read(odd, apiServerManifest); !bytes.Equal(byKubeadm, byHand) {
 		s.Errorf("kubeadm wrote:\n%s\nwant:\n%s", byKubeadm, byHand)
@@ -240,11 +240,11 @@ func testUnreadableFiles(t *testing.T, original *servers) {
 // This follows the advice of server-keys-differ with a real API server, which takes the part of each node in turn.
 func TestMergingEncryptionKeysLosesNoSecret(t *testing.T) {
 	mostlyComputes(t)
-	common, own := newSecret(), newSecret()
-	file := tempFile(t, "encryption.yaml", encryptionWith(aescbc("key1", common)))
+	common, own := fixture.NewSecret(), fixture.NewSecret()
+	file := tempFile(t, "encryption.yaml", fixture.EncryptionFile(fixture.AESCBC("key1", common)))
 	cluster := lab.StartCluster(t, lab.ClusterOptions{Args: []string{"--encryption-provider-config=" + file}})
 	restartWith := func(namesAndSecrets ...string) {
-		lab.WriteFile(t, file, encryptionWith(aescbc(namesAndSecrets...)))
+		lab.WriteFile(t, file, fixture.EncryptionFile(fixture.AESCBC(namesAndSecrets...)))
 		cluster.StopAPIServer()
 		cluster.StartAPIServer(t)
 	}

@@ -16,12 +16,12 @@ func TestNothingFromAnObjectEscapes(t *testing.T) {
 	cluster := healthyCluster(t)
 	release, ca := installWithOwnCA(t, cluster, "--set=mode=audit,replicas=1")
 	pod := release.Pods()[0]
-	hook := webhook{pod.WebhookAddress, clientFor(ca)}
+	hook := lab.Webhook{pod.WebhookAddress, lab.ClientFor(ca)}
 	canary := fixture.NewCanary()
 	var seen strings.Builder
 
 	for _, object := range canary.Objects() {
-		seen.Write(fixture.JSON(hook.review(t, fixture.Review(canary.Healthy(object), object))))
+		seen.Write(fixture.JSON(hook.Review(t, fixture.Review(canary.Healthy(object), object))))
 		seen.WriteString(certlatch(t, "check", tempFile(t, "object.json", fixture.JSON(object))).Output)
 		// Storing it feeds the watch, the gauge and scan. The API server itself refuses a few.
 		_ = cluster.Write("kubectl", object)
@@ -46,8 +46,8 @@ func TestNothingFromAnObjectEscapes(t *testing.T) {
 		secret.Data["tls.key"] = canary.PEM
 		lab.Check(t, cluster.Write("kubectl", secret))
 		for level, want := range map[string]bool{"debug": true, "info": false} {
-			s := serve(t, lab.Certlatch(t), fixture.Leaf{}, "--kubeconfig="+cluster.Kubeconfig, "--log-level="+level)
-			s.awaitReadiness(t, "ok")
+			s := lab.Serve(t, lab.Certlatch(t), fixture.Leaf{}, "--kubeconfig="+cluster.Kubeconfig, "--log-level="+level)
+			s.AwaitReadiness(t, "ok")
 			if log := s.Output(); strings.Contains(log, `"logger":"client-go"`) != want || canary.FoundIn(log) != "" || strings.Contains(log, "Response Body") {
 				t.Errorf("at %s:\n%s", level, log)
 			}

@@ -25,7 +25,7 @@ func TestManyConnectionsStayWithinTheMemoryLimit(t *testing.T) {
 		t.Cleanup(func() { conn.Close() })
 		lab.Check(t, conn.SetDeadline(time.Now().Add(lab.Patience)))
 		if address == pod.WebhookAddress {
-			return tls.Client(conn, &tls.Config{RootCAs: ca.Pool(), ServerName: serviceName})
+			return tls.Client(conn, &tls.Config{RootCAs: ca.Pool(), ServerName: lab.ServiceName})
 		}
 		return conn
 	}
@@ -47,7 +47,7 @@ func TestManyConnectionsStayWithinTheMemoryLimit(t *testing.T) {
 	requireAnswers := func() {
 		health, _ := lab.Get(pod.HealthAddress + "/readyz")
 		metrics, _ := lab.Get(pod.MetricsAddress + "/metrics")
-		if (webhook{pod.WebhookAddress, clientFor(ca)}).review(t, badEdit).Allowed || health != http.StatusOK || metrics != http.StatusOK {
+		if (lab.Webhook{pod.WebhookAddress, lab.ClientFor(ca)}).Review(t, badEdit).Allowed || health != http.StatusOK || metrics != http.StatusOK {
 			t.Errorf("the bad edit was allowed, or the probe got %d and the scrape %d", health, metrics)
 		}
 	}

@@ -27,7 +27,7 @@ func writtenBy(t *testing.T, version, config, address string) *node {
 	}
 	n.write(t, "/srv/audit/rules.yaml", nil)
 	n.write(t, "/etc/kubernetes/scheduler.yaml", nil)
-	n.write(t, nodeConfigFile, []byte(strings.Replace(string(initFile(1, config)), "192.0.2.10", address, 1)))
+	n.write(t, nodeConfigFile, []byte(strings.Replace(string(fixture.InitFile(1, config)), "192.0.2.10", address, 1)))
 	n.initPhases(t, "certs all", "control-plane all", "etcd local")
 	return n
 }
@@ -91,7 +91,7 @@ scheduler:
 etcd: {local: {dataDir: /var/lib/etcd-restored, extraArgs: {quota-backend-bytes: "4294967296"}}}
 `
 			n.write(t, "/etc/seal/a.yaml", nil)
-			n.write(t, nodeConfigFile, initFile(1, lasting))
+			n.write(t, nodeConfigFile, fixture.InitFile(1, lasting))
 			n.offline(t, lasting).Expect(t, 0, "no findings")
 			n.initPhases(t, "control-plane all", "etcd local")
 			n.offline(t, lasting).Expect(t, 0, "no findings")
@@ -123,7 +123,7 @@ func TestInvalidValuesAreThoseThatKubeadmRefuses(t *testing.T) {
 	} {
 		// 1.24 does not check images or the names of arguments yet. It leaves those to the kubelet and the component.
 		for _, version := range kubeadmVersions[1:] {
-			file := tempFile(t, "kubeadm.yaml", initFile(1, configHead(version)+line+"\n"))
+			file := tempFile(t, "kubeadm.yaml", fixture.InitFile(1, configHead(version)+line+"\n"))
 			kubeadm := lab.Command{Path: lab.Program(t, "kubeadm-"+version), Args: []string{"config", "validate", "--config", file}}.Run(t)
 			check := certlatch(t, "check", file)
 			if denied := strings.Contains(check.Stdout, "config-invalid-value"); denied != (kubeadm.Code != 0) {

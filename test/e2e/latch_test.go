@@ -23,7 +23,7 @@ func newKubespray(t *testing.T) *kubespray {
 	for i, files := range joined {
 		n := founder.clone(t)
 		n.lay(t, files)
-		n.write(t, nodeConfigFile, initFile(i+1, n.kubesprayConfig(fmt.Sprint("master0", i+1))))
+		n.write(t, nodeConfigFile, fixture.InitFile(i+1, n.kubesprayConfig(fmt.Sprint("master0", i+1))))
 		k.nodes = append(k.nodes, n)
 	}
 	return k

@@ -52,7 +52,7 @@ func (n *node) lay(t *testing.T, list string) {
 // expectPair makes the node's manifests those that kubeadm will write for a pair, because no kubelet would restart a changed pod.
 func (n *node) expectPair(t *testing.T, stem string) {
 	t.Helper()
-	n.write(t, nodeConfigFile, initFile(1, strings.ReplaceAll(n.kubesprayConfig("master01"), "node-master01", stem)))
+	n.write(t, nodeConfigFile, fixture.InitFile(1, strings.ReplaceAll(n.kubesprayConfig("master01"), "node-master01", stem)))
 	n.initPhases(t, "control-plane apiserver")
 }
 

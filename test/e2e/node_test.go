@@ -21,21 +21,10 @@ const (
 	nodeConfigFile = "/etc/kubernetes/kubeadm-config.yaml"
 )
 
-// initFile puts an InitConfiguration for the nth control-plane node in front of a ClusterConfiguration.
-func initFile(n int, clusterConfiguration string) []byte {
-	apiVersion, _, _ := strings.Cut(clusterConfiguration, "\n")
-	return fmt.Appendf(nil, `%s
-kind: InitConfiguration
-localAPIEndpoint: {advertiseAddress: 192.0.2.%d}
-nodeRegistration: {name: master%02d, criSocket: "unix:///run/absent.sock"}
----
-%s`, apiVersion, 9+n, n, clusterConfiguration)
-}
-
 // uploadConfig has real kubeadm store a configuration. Its field manager is its file name, here kubeadm-1.34 or the like.
 func uploadConfig(t *testing.T, cluster *lab.Cluster, version, text string) lab.Result {
 	t.Helper()
-	file := initFile(1, text)
+	file := fixture.InitFile(1, text)
 	if version == lab.Newest {
 		// Only v1beta4 can shorten the minute for which a denied kubeadm retries.
 		file = []byte(strings.NewReplacer("v1beta3", "v1beta4", "kind: InitConfiguration", "kind: InitConfiguration\ntimeouts: {kubernetesAPICall: 5s}").Replace(string(file)))
@@ -165,7 +154,7 @@ func foundingNode(t *testing.T) *node {
 	n.etcdURL = startTLSEtcd(t, n.etcdCA, n.etcdCA)
 	n.write(t, etcdSSL+"ca.pem", n.etcdCA.CertPEM)
 	n.writePair(t, "master01", n.etcdCA.Issue(fixture.Leaf{CommonName: "etcd-node-master01"}))
-	n.write(t, nodeConfigFile, initFile(1, n.kubesprayConfig("master01")))
+	n.write(t, nodeConfigFile, fixture.InitFile(1, n.kubesprayConfig("master01")))
 	n.initPhases(t, "certs all", "kubeconfig all", "control-plane all")
 	// upgrade apply takes the socket off the Node, and reads it here from then on.
 	n.write(t, "/var/lib/kubelet/instance-config.yaml", []byte("containerRuntimeEndpoint: unix:///run/absent.sock\n"))

@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"reflect"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -47,27 +45,6 @@ func requireTheImage(t *testing.T, config, root string) {
 	}
 }
 
-func testDist(t *testing.T, cluster *lab.Cluster) {
-	dist := t.TempDir()
-	runIn(t, lab.InProject(), "make", "dist", "VERSION=9.8.7", "DIST="+dist, "PLATFORMS=linux/"+runtime.GOARCH)
-	runIn(t, dist, "sha256sum", "--check", "SHA256SUMS").Expect(t, 0, "certlatch-9.8.7.tgz: OK")
-
-	binary := filepath.Join(dist, "certlatch-9.8.7-linux-"+runtime.GOARCH)
-	runIn(t, dist, binary, "version").Expect(t, 0, "certlatch 9.8.7")
-	if serve(t, binary, fixture.Leaf{}).review(t, badEdit).Allowed {
-		t.Error("the binary allowed the bad edit")
-	}
-
-	release := cluster.NewRelease(t)
-	release.Chart = filepath.Join(dist, "certlatch-9.8.7.tgz")
-	release.Upgrade(t, "--set=replicas=1,policy.rules.version-skew=deny")
-	patchConfig(t, cluster, badConfig).Expect(t, 1, "etcd-cert-node-specific")
-	if image := release.Deployment(t).Spec.Template.Spec.Containers[0].Image; image != "certlatch:9.8.7" {
-		t.Errorf("the chart's image is %s", image)
-	}
-	release.Run(t, "uninstall", lab.Name).Must(t)
-}
-
 func TestAFreshCloneBuilds(t *testing.T) {
 	mostlyComputes(t)
 	clone := t.TempDir()
@@ -101,14 +78,14 @@ func TestImage(t *testing.T) {
 	root := buildah("mount", container)
 	requireTheImage(t, buildah("inspect", `--format={{printf "%s" .Config}}`, container), root)
 
-	s, args := serveArgs(t, root+"/tls", "/tls", fixture.Leaf{})
+	s, args := lab.ServeArgs(t, root+"/tls", "/tls", fixture.Leaf{})
 	inImage := func(args ...string) lab.Command {
 		return lab.Command{Path: "buildah", Args: append(append(global, "run", "--isolation=chroot", container, "/certlatch"), args...)}
 	}
 	inImage("version").Run(t).Expect(t, 0, "certlatch 9.8.7")
 	s.Process = lab.Command{Path: "/certlatch", Args: args, Dir: "/", Chroot: root, User: 65532, Env: []string{"KUBECONFIG=", "HOME=/", "KUBERNETES_SERVICE_HOST="}}.Start(t)
-	s.awaitReadiness(t, "ok")
-	if s.review(t, badEdit).Allowed {
+	s.AwaitReadiness(t, "ok")
+	if s.Review(t, badEdit).Allowed {
 		t.Error("the image allowed the bad edit")
 	}
 }

@@ -65,7 +65,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	step("healthy node that is not the founder", func(t *testing.T, n *node) {
 		n.writePair(t, "master02", n.etcdCA.Issue(fixture.Leaf{}))
 		// Without a load balancer, kubespray makes each node's own address the endpoint.
-		n.write(t, nodeConfigFile, initFile(2, strings.Replace(n.kubesprayConfig("master02"), n.apiURL, "192.0.2.11:6443", 1)))
+		n.write(t, nodeConfigFile, fixture.InitFile(2, strings.Replace(n.kubesprayConfig("master02"), n.apiURL, "192.0.2.11:6443", 1)))
 		runIn(t, n.path("/etc/kubernetes"), "rm", "kubelet.conf", "pki/apiserver.crt", "pki/apiserver.key")
 		host, _ := lab.Split(n.apiURL)
 		n.replaceIn(t, nodeConfigFile, "certSANs: [", "certSANs: [192.0.2.10, "+host+", ")
@@ -88,7 +88,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		n.link(t, "master03", "master01")
 		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 		// With no kubelet to restart a changed pod, the manifest must already be the one that kubeadm will write.
-		n.write(t, nodeConfigFile, initFile(1, n.kubesprayConfig("master03")))
+		n.write(t, nodeConfigFile, fixture.InitFile(1, n.kubesprayConfig("master03")))
 		n.initPhases(t, "control-plane all")
 		n.upgrade(t).Must(t)
 
@@ -250,7 +250,7 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 
 	stacked := &node{root: t.TempDir()}
 	config := "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v1.34.3\nencryptionAlgorithm: ECDSA-P256\n"
-	stacked.write(t, nodeConfigFile, initFile(1, config))
+	stacked.write(t, nodeConfigFile, fixture.InitFile(1, config))
 	stacked.initPhases(t, "certs all", "etcd local", "control-plane all")
 	stored := "--config=" + tempFile(t, "stored.yaml", []byte(config))
 	if listener, err := net.Listen("tcp", address); err != nil || listener.Close() != nil {

@@ -14,15 +14,9 @@ import (
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-// An API server costs more to start than most of these steps, so they share one. Each leaves nothing behind but the last.
 func TestRelease(t *testing.T) {
 	mostlyComputes(t)
 	cluster := ownHealthyCluster(t, lab.Newest)
-	t.Run("make dist works outside the checkout", func(t *testing.T) { testDist(t, cluster) })
-	t.Run("make release", func(t *testing.T) { testRelease(t, cluster) })
-}
-
-func testRelease(t *testing.T, cluster *lab.Cluster) {
 	// crane and Helm take only this address for a registry without TLS.
 	address := lab.NewAddressOn(t, "127.0.0.1")
 	crane := lab.Program(t, "crane")
@@ -35,7 +29,6 @@ func testRelease(t *testing.T, cluster *lab.Cluster) {
 	runIn(t, out, "sha256sum", "--check", "SHA256SUMS").Expect(t, 0, archive+": OK", archive+".sbom.json: OK", "certlatch-9.8.7.tgz: OK", "certlatch.yaml: OK", "krew.yaml: OK")
 	runIn(t, out, "cat", archive+".sbom.json").Expect(t, 0, "k8s.io/client-go")
 	runIn(t, out, "cat", "krew.yaml").Expect(t, 0, "/download/v9.8.7/"+archive, fmt.Sprintf("%x", sha256.Sum256(lab.ReadFile(t, out+"/"+archive))), "version: v9.8.7")
-	runIn(t, out, "cmp", "krew.yaml", "krew/certlatch.yaml")
 	// The sums must hold for the files on a release's page, which has no folders.
 	runIn(t, out, "cat", "SHA256SUMS").Without(t, "/")
 
@@ -52,7 +45,7 @@ func testRelease(t *testing.T, cluster *lab.Cluster) {
 	}
 	binary := unpacked + "/" + runtime.GOARCH + "/certlatch"
 	runIn(t, out, binary, "version").Expect(t, 0, "certlatch 9.8.7")
-	if serve(t, binary, fixture.Leaf{}).review(t, badEdit).Allowed {
+	if lab.Serve(t, binary, fixture.Leaf{}).Review(t, badEdit).Allowed {
 		t.Error("the image's binary allowed the bad edit")
 	}
 
@@ -61,6 +54,9 @@ func testRelease(t *testing.T, cluster *lab.Cluster) {
 	if got := release.Deployment(t).Spec.Template.Spec.Containers[0].Image; got != image {
 		t.Errorf("the pods name %s", got)
 	}
+	release.Chart = out + "/certlatch-9.8.7.tgz"
+	release.Upgrade(t, "--set=replicas=1,policy.rules.version-skew=deny")
+	patchConfig(t, cluster, badConfig).Expect(t, 1, "etcd-cert-node-specific")
 	release.Run(t, "uninstall", lab.Name).Must(t)
 
 	installCertManagerCRDs(t, cluster)

@@ -17,14 +17,12 @@ import (
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-const serviceName = "certlatch.certlatch.svc"
-
 // installWithOwnCA installs the chart on a pair from a CA that the test holds.
 func installWithOwnCA(t *testing.T, cluster *lab.Cluster, values ...string) (*lab.Release, *fixture.Pair) {
 	t.Helper()
 	ca := fixture.NewCA("certlatch-ca")
 	cluster.Kubectl(t, "create", "namespace", lab.Name).Must(t)
-	storePair(t, cluster, "own", ca.Issue(fixture.Leaf{Names: []string{serviceName}}))
+	storePair(t, cluster, "own", ca.Issue(fixture.Leaf{Names: []string{lab.ServiceName}}))
 	return cluster.Install(t, append(values, "--set=tls.mode=existingSecret,tls.existingSecret=own",
 		"--set-file=tls.caBundle="+tempFile(t, "ca.crt", ca.CertPEM))...), ca
 }
@@ -61,14 +59,14 @@ func TestRollingRestartAndRenewalLoseNoVerdict(t *testing.T) {
 	})
 
 	release.Roll(t)
-	renewed := ca.Issue(fixture.Leaf{Names: []string{serviceName}, NotAfter: time.Now().Add(700 * fixture.Day)})
+	renewed := ca.Issue(fixture.Leaf{Names: []string{lab.ServiceName}, NotAfter: time.Now().Add(700 * fixture.Day)})
 	storePair(t, cluster, "own", renewed)
 	for _, pod := range release.Pods() {
 		pod.SyncVolumes(t)
 	}
 	awaitMetric(t, release, 2*float64(renewed.Cert.NotAfter.Unix()), "certlatch_tls_expiry_timestamp_seconds")
 	for _, pod := range release.Pods() {
-		conn, err := tls.Dial("tcp", pod.WebhookAddress, &tls.Config{RootCAs: ca.Pool(), ServerName: serviceName})
+		conn, err := tls.Dial("tcp", pod.WebhookAddress, &tls.Config{RootCAs: ca.Pool(), ServerName: lab.ServiceName})
 		lab.Check(t, err)
 		if !conn.ConnectionState().PeerCertificates[0].Equal(renewed.Cert) {
 			t.Error("a pod still serves the old certificate")
@@ -92,8 +90,8 @@ func TestLosingTheCluster(t *testing.T) {
 			release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
 			// The founder's file passes only while there are facts.
 			test(t, cluster, release, func() bool {
-				hook := webhook{address: release.Pods()[0].WebhookAddress, client: clientFor(ca)}
-				return hook.review(t, fixture.Review(fixture.KubeadmConfig(badConfig), fixture.KubeadmConfig(goodConfig))).Allowed
+				hook := lab.Webhook{address: release.Pods()[0].WebhookAddress, client: lab.ClientFor(ca)}
+				return hook.Review(t, fixture.Review(fixture.KubeadmConfig(badConfig), fixture.KubeadmConfig(goodConfig))).Allowed
 			})
 		})
 	}

@@ -102,11 +102,11 @@ var healthyStates = map[string]func(*servers){
 		s.inTurn(func(i int) { s.nodes[i].replaceIn(s.T, apiServerManifest, accepts+"sa.pub\n", "") })
 	},
 	"a rotation of the encryption key, and then to KMS": func(s *servers) {
-		next, kms := newSecret(), "{kms: {apiVersion: v2, name: vault, endpoint: 'unix:///run/absent.sock'}}"
+		next, kms := fixture.NewSecret(), "{kms: {apiVersion: v2, name: vault, endpoint: 'unix:///run/absent.sock'}}"
 		s.publish(0, 1, 2)
 		for _, providers := range []string{
-			aescbc("key1", s.secret, "key2", next), aescbc("key2", next, "key1", s.secret), aescbc("key2", next),
-			aescbc("key2", next) + ", " + kms, kms + ", " + aescbc("key2", next), kms,
+			fixture.AESCBC("key1", s.secret, "key2", next), fixture.AESCBC("key2", next, "key1", s.secret), fixture.AESCBC("key2", next),
+			fixture.AESCBC("key2", next) + ", " + kms, kms + ", " + fixture.AESCBC("key2", next), kms,
 		} {
 			s.inTurn(func(i int) { s.encrypt(i, providers) })
 		}

@@ -2,116 +2,31 @@ package e2e
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/tls"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
-	admissionv1 "k8s.io/api/admission/v1"
-
 	"github.com/certlatch/certlatch/test/fixture"
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-// webhook is called directly, as the API server would.
-type webhook struct {
-	address string
-	client  *http.Client
-}
-
-func clientFor(ca *fixture.Pair, own ...tls.Certificate) *http.Client {
-	config := &tls.Config{RootCAs: ca.Pool(), ServerName: serviceName, Certificates: own}
-	return &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true, ExpectContinueTimeout: 20 * time.Second}}
-}
-
-func (w webhook) post(body []byte) (status int, answer string, err error) {
-	request := fixture.Must(http.NewRequest(http.MethodPost, "https://"+w.address+"/validate", bytes.NewReader(body)))
-	request.Header.Set("Content-Type", "application/json")
-	// Without this, a refusal that comes while the body is still being sent can look like a broken pipe.
-	request.Header.Set("Expect", "100-continue")
-	response, err := w.client.Do(request)
-	if err != nil {
-		return 0, "", err
-	}
-	defer response.Body.Close()
-	if response.ProtoMajor != 1 {
-		return 0, "", fmt.Errorf("the server spoke %s", response.Proto)
-	}
-	data, err := io.ReadAll(response.Body)
-	return response.StatusCode, string(data), err
-}
-
-func (w webhook) review(t *testing.T, review *admissionv1.AdmissionReview) *admissionv1.AdmissionResponse {
-	t.Helper()
-	_, answer, err := w.post(fixture.JSON(review))
-	lab.Check(t, err)
-	var parsed admissionv1.AdmissionReview
-	if err := json.Unmarshal([]byte(answer), &parsed); err != nil {
-		t.Fatalf("%v: %s", err, answer)
-	}
-	return parsed.Response
-}
-
 var badEdit = fixture.Review(fixture.KubeadmConfig(goodConfig), fixture.KubeadmConfig(badConfig))
-
-// standalone is certlatch serve with no cluster.
-type standalone struct {
-	webhook
-	*lab.Process
-	ca     *fixture.Pair
-	health string
-}
-
-// serveArgs writes a pair into dir, and returns the arguments for a server that finds it at certDir.
-func serveArgs(t *testing.T, dir, certDir string, leaf fixture.Leaf) (*standalone, []string) {
-	t.Helper()
-	s := &standalone{ca: fixture.NewCA("certlatch-ca"), health: lab.NewAddress(t)}
-	s.webhook = webhook{lab.NewAddress(t), clientFor(s.ca)}
-	leaf.Names = []string{serviceName}
-	pair := s.ca.Issue(leaf)
-	lab.WriteFile(t, filepath.Join(dir, "tls.crt"), pair.CertPEM)
-	lab.WriteFile(t, filepath.Join(dir, "tls.key"), pair.KeyPEM)
-	host, port := lab.Split(s.address)
-	return s, []string{"serve", "--cert-dir=" + certDir, "--host=" + host, "--port=" + port, "--metrics-bind-address=0", "--health-probe-bind-address=" + s.health}
-}
-
-func serve(t *testing.T, binary string, leaf fixture.Leaf, more ...string) *standalone {
-	t.Helper()
-	dir := t.TempDir()
-	s, args := serveArgs(t, dir, dir, leaf)
-	s.Process = lab.Command{Path: binary, Args: append(args, more...), Dir: dir, Env: []string{"KUBECONFIG=", "HOME=" + dir, "KUBERNETES_SERVICE_HOST="}}.Start(t)
-	s.WaitUntil(t, func() error { return lab.Listens(s.address) })
-	return s
-}
-
-func (s *standalone) awaitReadiness(t *testing.T, want string) {
-	t.Helper()
-	s.WaitUntil(t, func() error {
-		if _, body := lab.Get(s.health + "/readyz"); !strings.Contains(body, want) {
-			return fmt.Errorf("readyz says %q, want %q", body, want)
-		}
-		return nil
-	})
-}
 
 func TestServer(t *testing.T) {
 	mostlyComputes(t)
 	binary := lab.Certlatch(t)
 
 	t.Run("without a cluster, until the end of its shutdown delay", func(t *testing.T) {
-		s := serve(t, binary, fixture.Leaf{}, "--shutdown-delay=5s", "--mode=audit", "--policy="+tempFile(t, "policy.yaml", []byte("mode: enforce")))
-		s.awaitReadiness(t, "ok")
+		s := lab.Serve(t, binary, fixture.Leaf{}, "--shutdown-delay=5s", "--mode=audit", "--policy="+tempFile(t, "policy.yaml", []byte("mode: enforce")))
+		s.AwaitReadiness(t, "ok")
 		s.Signal(syscall.SIGTERM)
-		s.awaitReadiness(t, "stopping")
-		if response := s.review(t, badEdit); !response.Allowed || !strings.Contains(response.Warnings[0], "would deny") {
+		s.AwaitReadiness(t, "stopping")
+		if response := s.Review(t, badEdit); !response.Allowed || !strings.Contains(response.Warnings[0], "would deny") {
 			t.Errorf("got %+v", response)
 		}
 		if log := s.Wait(t, lab.Patience).Must(t).Output; strings.Count(log, "serving without facts") != 1 {
@@ -120,32 +35,32 @@ func TestServer(t *testing.T) {
 	})
 
 	t.Run("is not ready with an expired certificate", func(t *testing.T) {
-		serve(t, binary, fixture.Leaf{NotAfter: time.Now().Add(-time.Hour)}).awaitReadiness(t, "the certificate expired")
+		lab.Serve(t, binary, fixture.Leaf{NotAfter: time.Now().Add(-time.Hour)}).AwaitReadiness(t, "the certificate expired")
 	})
 
 	t.Run("waits for facts, but not for ever", func(t *testing.T) {
 		kubeconfig := tempFile(t, "kubeconfig", fmt.Appendf(nil,
 			"{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: 'http://%s'}}]}", lab.NewAddress(t)))
-		serve(t, binary, fixture.Leaf{}, "--kubeconfig="+kubeconfig, "--sync-timeout=1h").awaitReadiness(t, "waiting for the cluster's facts")
-		serve(t, binary, fixture.Leaf{}, "--kubeconfig="+kubeconfig, "--sync-timeout=1s").awaitReadiness(t, "ok")
+		lab.Serve(t, binary, fixture.Leaf{}, "--kubeconfig="+kubeconfig, "--sync-timeout=1h").AwaitReadiness(t, "waiting for the cluster's facts")
+		lab.Serve(t, binary, fixture.Leaf{}, "--kubeconfig="+kubeconfig, "--sync-timeout=1s").AwaitReadiness(t, "ok")
 	})
 
 	t.Run("checks its callers", func(t *testing.T) {
 		callers := fixture.NewCA("api-servers")
-		s := serve(t, binary, fixture.Leaf{}, "--client-ca="+tempFile(t, "ca.crt", callers.CertPEM))
-		s.awaitReadiness(t, "ok")
-		known, outdated := callers.Issue(fixture.Leaf{}).TLS(), clientFor(s.ca, callers.Issue(fixture.Leaf{}).TLS())
+		s := lab.Serve(t, binary, fixture.Leaf{}, "--client-ca="+tempFile(t, "ca.crt", callers.CertPEM))
+		s.AwaitReadiness(t, "ok")
+		known, outdated := callers.Issue(fixture.Leaf{}).TLS(), lab.ClientFor(s.CA, callers.Issue(fixture.Leaf{}).TLS())
 		config := outdated.Transport.(*http.Transport).TLSClientConfig
 		config.MinVersion, config.MaxVersion = tls.VersionTLS10, tls.VersionTLS11
 
 		for name, client := range map[string]*http.Client{
-			"no certificate": clientFor(s.ca), "another CA": clientFor(s.ca, s.ca.Issue(fixture.Leaf{}).TLS()), "TLS 1.1": outdated,
+			"no certificate": lab.ClientFor(s.CA), "another CA": lab.ClientFor(s.CA, s.CA.Issue(fixture.Leaf{}).TLS()), "TLS 1.1": outdated,
 		} {
-			if _, _, err := (webhook{s.address, client}).post(fixture.JSON(badEdit)); err == nil {
+			if _, _, err := (lab.Webhook{s.Address, client}).Post(fixture.JSON(badEdit)); err == nil {
 				t.Errorf("a client with %s was served", name)
 			}
 		}
-		if (webhook{s.address, clientFor(s.ca, known)}).review(t, badEdit).Allowed {
+		if (lab.Webhook{s.Address, lab.ClientFor(s.CA, known)}).Review(t, badEdit).Allowed {
 			t.Error("the bad edit was allowed")
 		}
 	})
@@ -155,7 +70,7 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 	mostlyComputes(t)
 	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
 	pod := release.Pods()[0]
-	hook := webhook{pod.WebhookAddress, clientFor(ca)}
+	hook := lab.Webhook{pod.WebhookAddress, lab.ClientFor(ca)}
 
 	config := func(text string) []byte {
 		return fixture.JSON(fixture.Review(fixture.KubeadmConfig(text+" "), fixture.KubeadmConfig(text)))
@@ -196,7 +111,7 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 		var requests sync.WaitGroup
 		for range test.parallel {
 			requests.Go(func() {
-				status, answer, err := hook.post(test.body)
+				status, answer, err := hook.Post(test.body)
 				if status == test.status && strings.Contains(answer, test.want) {
 					answers <- answer
 				} else if test.parallel == 1 || status != http.StatusServiceUnavailable || !strings.Contains(answer, "too many requests") {
@@ -213,13 +128,13 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 
 	var stalled []*tls.Conn
 	for i := range 50 {
-		conn, err := tls.Dial("tcp", hook.address, &tls.Config{RootCAs: ca.Pool(), ServerName: serviceName})
+		conn, err := tls.Dial("tcp", hook.address, &tls.Config{RootCAs: ca.Pool(), ServerName: lab.ServiceName})
 		lab.Check(t, err)
 		defer conn.Close()
 		fmt.Fprintf(conn, "POST /validate HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n{", []int{5000, 5 << 20}[i%2])
 		stalled = append(stalled, conn)
 	}
-	if hook.review(t, badEdit).Allowed {
+	if hook.Review(t, badEdit).Allowed {
 		t.Error("the bad edit was allowed beside slow clients")
 	}
 	for _, conn := range stalled {

@@ -4,12 +4,10 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,7 +52,7 @@ type servers struct {
 func newServers(t *testing.T) *servers {
 	t.Helper()
 	needRoot(t, "kubeadm --rootfs")
-	s := &servers{T: t, cluster: clusters.Borrow(t), secret: newSecret(), programs: t.TempDir()}
+	s := &servers{T: t, cluster: clusters.Borrow(t), secret: fixture.NewSecret(), programs: t.TempDir()}
 	const install = `mkdir bin && cp -L "$0" bin/kubeadm && for p in sh mkdir ln cp rm; do cp -L "$(command -v $p)" bin; done &&
 		cp -L --parents $(ldd bin/* 2>/dev/null | grep -o '/[^ ]*\.so[^ ]*' | sort -u) .`
 	runIn(t, s.programs, "sh", "-c", install, lab.Program(t, "kubeadm-"+lab.Newest))
@@ -65,9 +63,9 @@ func newServers(t *testing.T) *servers {
 		if i > 0 {
 			s.copyFromFirst(i, "ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key", "sa.key", "sa.pub")
 		}
-		n.write(t, nodeConfigFile, initFile(i+1, stackedConfig))
+		n.write(t, nodeConfigFile, fixture.InitFile(i+1, stackedConfig))
 		n.initPhases(t, "certs all", "kubeconfig all", "control-plane all", "etcd local")
-		s.encrypt(i, aescbc("key1", s.secret))
+		s.encrypt(i, fixture.AESCBC("key1", s.secret))
 		// A node that joined has no such file.
 		lab.Check(t, os.Rename(n.path(nodeConfigFile), n.path("/kubeadm.yaml")))
 	}
@@ -145,25 +143,8 @@ func (s *servers) editKubeconfig(i int, name string, edit func(*clientcmdapi.Clu
 	lab.Check(s, clientcmd.WriteToFile(*config, file))
 }
 
-func newSecret() string {
-	return base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32])
-}
-
-// aescbc takes names and secrets in turn.
-func aescbc(namesAndSecrets ...string) string {
-	var keys []string
-	for key := range slices.Chunk(namesAndSecrets, 2) {
-		keys = append(keys, fmt.Sprintf("{name: %s, secret: %q}", key[0], key[1]))
-	}
-	return "{aescbc: {keys: [" + strings.Join(keys, ", ") + "]}}"
-}
-
-func encryptionWith(providers string) []byte {
-	return []byte("apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\nresources: [{resources: [secrets], providers: [" + providers + ", {identity: {}}]}]\n")
-}
-
 func (s *servers) encrypt(i int, providers string) {
-	s.nodes[i].write(s.T, encryptionFile, encryptionWith(providers))
+	s.nodes[i].write(s.T, encryptionFile, fixture.EncryptionFile(providers))
 }
 
 func (s *servers) preflight(i int, args ...string) lab.Result {

@@ -1,0 +1,37 @@
+exemptUsers:
+- breakglass
+kubeadm:
+  denyKubeadmWrites: true
+  sharedFiles:
+  - /opt/shared/client.pem
+  trustFoundingNode: false
+mode: audit
+rules:
+  api-endpoint-changed: deny
+  config-file-drift: deny
+  config-ignored-field: deny
+  config-removed: deny
+  config-unreadable: deny
+  etcd-cert-key-mismatch: deny
+  etcd-cert-node-specific: deny
+  etcd-cert-unusable: deny
+  etcd-file-missing: deny
+  etcd-handshake: deny
+  etcd-manifest-drift: deny
+  etcd-topology-changed: deny
+  etcd-trust-changed: deny
+  node-specific-address: deny
+  serving-cert-broken: deny
+  serving-cert-churn: deny
+  serving-cert-expiring: deny
+  serving-cert-replay: deny
+  serving-issuer-changed: deny
+  serving-san-bloat: deny
+  serving-san-dropped: deny
+  serving-san-invalid: deny
+  serving-san-unsigned: deny
+  serving-wildcard-skew: deny
+  version-skew: deny
+serving:
+  requiredNames:
+  - lb.example.com
