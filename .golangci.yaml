@@ -30,13 +30,26 @@ linters:
         engine:
           files: ["**/pkg/rules/**", "!$test"]
           list-mode: lax
-          deny:
-            - {pkg: github.com/certlatch/certlatch, desc: see the layers in docs/architecture.md}
-            - {pkg: github.com/go-json-experiment, desc: importers must not depend on an experiment}
+          deny: *ours
           allow: &engineAndVocabulary
             - github.com/certlatch/certlatch/internal/model
             - github.com/certlatch/certlatch/internal/text
             - github.com/certlatch/certlatch/pkg/rules
+        records:
+          files: ["**/pkg/rules/facts/**", "**/pkg/rules/node/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/certlatch/certlatch/internal/model
+            - github.com/certlatch/certlatch/internal/text
+            - github.com/certlatch/certlatch/pkg/rules/facts
+        purity:
+          files: ["**/pkg/rules/**", "**/internal/model/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: os, desc: the engine does no I/O}
+            - {pkg: net/http, desc: the engine does no I/O}
+            - {pkg: log, desc: the engine does no I/O}
         workflows:
           files: ["**/internal/check/**", "**/internal/scan/**", "**/internal/preflight/**", "**/internal/server/**", "!$test"]
           list-mode: lax

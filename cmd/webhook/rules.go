@@ -8,7 +8,6 @@ import (
 
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 func rulesCommand() *cobra.Command {
@@ -19,12 +18,10 @@ func rulesCommand() *cobra.Command {
   certlatch rules etcd-cert-node-specific`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	var all []rule.Info
+	all := rules.All()
 	var completions []cobra.Completion
-	for _, group := range rules.Catalogue() {
-		for _, info := range group.Rules {
-			all, completions = append(all, info), append(completions, cobra.CompletionWithDesc(info.ID, info.Summary))
-		}
+	for _, info := range all {
+		completions = append(completions, cobra.CompletionWithDesc(info.ID, info.Summary))
 	}
 	cmd.ValidArgsFunction = cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp)
 	format := choiceFlag(cmd, "output", "o", "text", "output format", "text", "json")

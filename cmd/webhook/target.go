@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 )
 
 // target is the flag --to. A malformed one is refused before anything is read.
@@ -14,7 +14,7 @@ func (t *target) addFlag(cmd *cobra.Command) {
 }
 
 func (t *target) Set(to string) error {
-	if _, err := rules.Target(to, ""); err != nil && to != "next" {
+	if _, err := kubeadmconfig.Target(to, ""); err != nil && to != "next" {
 		return err
 	}
 	*t = target(to)

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -25,13 +26,15 @@ func main() {
 
 func files() (map[string]string, error) {
 	var ids string
-	for _, group := range rules.Catalogue() {
-		for _, info := range group.Rules {
-			ids += info.ID + "\n"
-		}
+	for _, info := range rules.All() {
+		ids += info.ID + "\n"
 	}
+	alerts, alertsErr := alerts()
 	chart, err := chartPage()
-	return map[string]string{"docs/rules.md": output.Reference(), "docs/chart.md": chart, "charts/certlatch/files/rule-ids.txt": ids}, err
+	return map[string]string{
+		"docs/rules.md": output.Reference(), "docs/chart.md": chart,
+		"charts/certlatch/files/rule-ids.txt": ids, alertsFile: alerts,
+	}, errors.Join(err, alertsErr)
 }
 
 // chartPage replaces the end of docs/chart.md, and keeps what is written above it.

@@ -3,11 +3,15 @@ package admission
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"time"
 
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/pkg/rules"
 )
@@ -32,8 +36,7 @@ type Recorder interface {
 	Panicked(value any)
 }
 
-// Handler answers the API server. It stands in for controller-runtime's admission.Webhook, which
-// answers a panic or a bad request with a denial that failurePolicy: Ignore does not rescue.
+// Handler answers the API server, through controller-runtime's handler.
 type Handler struct {
 	policy   rules.Policy
 	watcher  Watcher
@@ -43,47 +46,29 @@ type Handler struct {
 
 // NewHandler returns a Handler that judges by the policy.
 func NewHandler(policy rules.Policy, watcher Watcher, recorder Recorder) *Handler {
-	return &Handler{policy: policy, watcher: watcher, recorder: recorder, limiter: newLimiter()}
+	return &Handler{policy: policy, watcher: watcher, recorder: recorder, limiter: newLimiter(recorder)}
 }
 
 // Validate serves POST /validate.
-func (h *Handler) Validate(w http.ResponseWriter, r *http.Request) { h.serve(w, r, h.validate) }
+func (h *Handler) Validate() http.Handler { return h.serving(h.validate) }
 
 // reviewer answers one write to a guarded object.
-type reviewer func(context.Context, *request, rules.Write) *admissionv1.AdmissionResponse
+type reviewer func(context.Context, *webhook.AdmissionRequest, rules.Write) admissionv1.AdmissionResponse
 
-func (h *Handler) serve(w http.ResponseWriter, r *http.Request, review reviewer) {
-	var response *admissionv1.AdmissionResponse
-	failure := h.limiter.admit(w, r, func(body []byte) *httpError {
-		request, err := decodeReview(body)
-		if err != nil {
-			return badRequest(err.Error())
-		}
-		response = h.answer(r.Context(), request, review)
-		response.UID = request.UID
-		return nil
+func (h *Handler) serving(review reviewer) http.Handler {
+	return h.limiter.limit(&webhook.Admission{
+		Handler: admission.HandlerFunc(func(ctx context.Context, request webhook.AdmissionRequest) webhook.AdmissionResponse {
+			turnIn(ctx).isReview = request.UID != ""
+			return webhook.AdmissionResponse{AdmissionResponse: h.answer(ctx, &request, review)}
+		}),
+		// Its own recovery would be a denial, which failurePolicy does not rescue. Its logs may quote a request.
+		RecoverPanic:   new(false),
+		LogConstructor: func(logr.Logger, *admission.Request) logr.Logger { return logr.Discard() },
 	})
-	if failure != nil {
-		h.turnAway(w, failure)
-		return
-	}
-	if err := writeReview(w, response); err != nil {
-		slog.Debug("the API server hung up", "error", err)
-	}
-}
-
-func (h *Handler) turnAway(w http.ResponseWriter, failure *httpError) {
-	if failure == busy {
-		h.recorder.Overloaded(failure.cause)
-	} else {
-		h.recorder.BadRequest(failure.cause)
-	}
-	w.Header().Set("Connection", "close")
-	http.Error(w, "certlatch: "+failure.cause, failure.status)
 }
 
 // answer never fails closed: what it cannot judge, it allows with a warning.
-func (h *Handler) answer(ctx context.Context, request *request, review reviewer) (response *admissionv1.AdmissionResponse) {
+func (h *Handler) answer(ctx context.Context, request *webhook.AdmissionRequest, review reviewer) (response admissionv1.AdmissionResponse) {
 	defer func() {
 		if value := recover(); value != nil {
 			h.recorder.Panicked(value)
@@ -91,11 +76,11 @@ func (h *Handler) answer(ctx context.Context, request *request, review reviewer)
 		}
 	}()
 
-	ref, ok := request.target()
+	ref, ok := target(request)
 	if !ok || !h.watcher.Guards(ref) {
-		return &admissionv1.AdmissionResponse{Allowed: true}
+		return admissionv1.AdmissionResponse{Allowed: true}
 	}
-	write, err := request.write(ref)
+	write, err := writeOf(request, ref)
 	if err != nil {
 		h.recorder.BadObject(err.Error())
 		return unchecked(err.Error())
@@ -106,13 +91,13 @@ func (h *Handler) answer(ctx context.Context, request *request, review reviewer)
 	return review(ctx, request, write)
 }
 
-func (h *Handler) validate(ctx context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
+func (h *Handler) validate(ctx context.Context, request *webhook.AdmissionRequest, write rules.Write) admissionv1.AdmissionResponse {
 	cluster, now := h.watcher.Cluster(write.Ref()), time.Now()
 	results := h.evaluate(ctx, write, cluster, now)
-	if results.Denies() && !request.DryRun {
+	if results.Denies() && !ptr.Deref(request.DryRun, false) {
 		cluster.History.RecordRefusal(write.Writer.Manager, now)
 	}
-	h.recorder.Judged(write, results, request.DryRun)
+	h.recorder.Judged(write, results, ptr.Deref(request.DryRun, false))
 	return respond(write, results)
 }
 
@@ -126,6 +111,7 @@ func (h *Handler) evaluate(ctx context.Context, write rules.Write, cluster rules
 		return results
 	}
 	if results.Denies() {
+		turnIn(ctx).end()
 		exists = h.watcher.ConfirmExists(ctx, write.Ref())
 	}
 	if exists {

@@ -20,7 +20,7 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/telemetry"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -41,12 +41,12 @@ func newHandler(mode rules.Mode) *Handler {
 // knowing gives a Watcher without a cluster some facts.
 type knowing struct {
 	Watcher
-	facts func() rule.Facts
+	known func() facts.Facts
 }
 
 func (k knowing) Cluster(ref rules.Ref) rules.Cluster {
 	known := k.Watcher.Cluster(ref)
-	known.Facts = k.facts()
+	known.Facts = k.known()
 	return known
 }
 
@@ -54,7 +54,7 @@ func post(h *Handler, body []byte) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodPost, "/validate", bytes.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	recorder := httptest.NewRecorder()
-	h.Validate(recorder, request)
+	h.Validate().ServeHTTP(recorder, request)
 	return recorder
 }
 
@@ -95,7 +95,7 @@ func TestRealKubeadmRequestsAreRecognised(t *testing.T) {
 		}
 		for _, request := range requests {
 			request.Object.Raw = bytes.ReplaceAll(request.Object.Raw, []byte("node-master01"), []byte("node-master03"))
-			response := review(t, newHandler(rules.Enforce), &admissionv1.AdmissionReview{TypeMeta: reviewType, Request: request})
+			response := review(t, newHandler(rules.Enforce), &admissionv1.AdmissionReview{TypeMeta: fixture.Review(good, nil).TypeMeta, Request: request})
 			if !response.Allowed || !strings.Contains(strings.Join(response.Warnings, " "), "kubeadm wrote it") {
 				t.Errorf("%s %s: %+v", version, request.Operation, response)
 			}
@@ -130,7 +130,7 @@ func TestAPanicAllowsWarnsAndIsCounted(t *testing.T) {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(&log, nil)))
 
 	h := newHandler(rules.Enforce)
-	h.watcher = knowing{h.watcher, func() rule.Facts { panic("a value from the object") }}
+	h.watcher = knowing{h.watcher, func() facts.Facts { panic("a value from the object") }}
 	// More than there are workers, each of which must be released.
 	for range workers + 1 {
 		if response := review(t, h, fixture.Review(good, bad)); !response.Allowed || len(response.Warnings) != 1 {
@@ -202,11 +202,13 @@ func FuzzReview(f *testing.F) {
 	h := newHandler(rules.Audit)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		recorder := post(h, body)
-		if recorder.Code == http.StatusBadRequest {
+		var answer admissionv1.AdmissionReview
+		err := json.Unmarshal(recorder.Body.Bytes(), &answer)
+		// The API server takes neither for a verdict.
+		if recorder.Code == http.StatusBadRequest || err == nil && answer.Response.UID == "" {
 			return
 		}
-		var answer admissionv1.AdmissionReview
-		if err := json.Unmarshal(recorder.Body.Bytes(), &answer); err != nil || !answer.Response.Allowed || strings.Contains(recorder.Body.String(), "internal error") {
+		if err != nil || !answer.Response.Allowed || strings.Contains(recorder.Body.String(), "internal error") {
 			t.Fatalf("audit mode must allow, without a panic: %d %s", recorder.Code, recorder.Body)
 		}
 		requireDeliverable(t, answer.Response.Warnings)

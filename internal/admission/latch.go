@@ -7,8 +7,11 @@ import (
 	"net/http"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
@@ -17,10 +20,10 @@ import (
 )
 
 // Mutate serves POST /mutate, the latch. It never denies: the validating webhook judges what comes of it.
-func (h *Handler) Mutate(w http.ResponseWriter, r *http.Request) { h.serve(w, r, h.latch) }
+func (h *Handler) Mutate() http.Handler { return h.serving(h.latch) }
 
-func (h *Handler) latch(_ context.Context, request *request, write rules.Write) *admissionv1.AdmissionResponse {
-	response := &admissionv1.AdmissionResponse{Allowed: true}
+func (h *Handler) latch(_ context.Context, request *webhook.AdmissionRequest, write rules.Write) admissionv1.AdmissionResponse {
+	response := admissionv1.AdmissionResponse{Allowed: true}
 	plan := rules.PlanLatch(h.policy, write, h.watcher.Cluster(write.Ref()).Facts, time.Now())
 	if plan.Reason == "" {
 		return response
@@ -44,14 +47,14 @@ func (h *Handler) latch(_ context.Context, request *request, write rules.Write) 
 		}
 		message = fmt.Sprintf("certlatch %s the stored etcd pair, %s and its key, in place of the uploaded one. %s", verb, text.Show(cert.To), plan.Reason)
 	}
-	h.recorder.LatchDecided(write, message, isSafe, isEnforced, request.DryRun)
+	h.recorder.LatchDecided(write, message, isSafe, isEnforced, ptr.Deref(request.DryRun, false))
 	response.Warnings = wrap(message, "certlatch: ")
 	return response
 }
 
-func keepingPatch(request *request, cert, key rule.Repair) ([]byte, error) {
+func keepingPatch(request *webhook.AdmissionRequest, cert, key rule.Repair) ([]byte, error) {
 	var proposed corev1.ConfigMap
-	if err := unmarshal(request.Object, &proposed); err != nil {
+	if err := json.Unmarshal(request.Object.Raw, &proposed); err != nil {
 		return nil, err
 	}
 	document, err := kubeadmconfig.SetEtcdPair(proposed.Data[kubeadmconfig.Key], cert.To, key.To)

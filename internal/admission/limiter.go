@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
 	"os"
 	"sync"
 	"time"
+
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -20,8 +23,8 @@ const (
 	// Reviews of the guarded objects have 3 to 20 KiB.
 	smallBodyBytes = 64 << 10
 
-	// With these, bodies take at most 8 + 14 MiB, and no more than two are being decoded.
-	smallReaders, largeReaders, workers = 128, 2, 2
+	// With these, bodies take at most 8 + 7 MiB, and no more than two are being decoded.
+	smallReaders, largeReaders, workers = 128, 1, 2
 
 	// Each is shorter than the API server's timeout of 3 s, so that the cause reaches its log.
 	queueTimeout = time.Second
@@ -33,15 +36,15 @@ const (
 // so that a flood of them cannot hold up the usual ones.
 type limiter struct {
 	small, large, work *semaphore.Weighted
-	buffers            sync.Pool
+	recorder           Recorder
 }
 
-func newLimiter() *limiter {
+func newLimiter(recorder Recorder) *limiter {
 	return &limiter{
-		small:   semaphore.NewWeighted(smallReaders),
-		large:   semaphore.NewWeighted(largeReaders),
-		work:    semaphore.NewWeighted(workers),
-		buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }},
+		small:    semaphore.NewWeighted(smallReaders),
+		large:    semaphore.NewWeighted(largeReaders),
+		work:     semaphore.NewWeighted(workers),
+		recorder: recorder,
 	}
 }
 
@@ -60,8 +63,38 @@ var (
 	tooSlow  = &httpError{http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %s", readTimeout)}
 )
 
-// admit reads the body and calls handle with it, which must not keep it.
-func (l *limiter) admit(w http.ResponseWriter, r *http.Request, handle func(body []byte) *httpError) *httpError {
+// turn is one request's hold on a worker.
+type turn struct {
+	// end gives the worker back, and may be called twice.
+	end      func()
+	isReview bool
+}
+
+type turnKey struct{}
+
+func turnIn(ctx context.Context) *turn { return ctx.Value(turnKey{}).(*turn) }
+
+// limit hands a request on once its body has arrived and a worker is free.
+func (l *limiter) limit(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch failure := l.admit(w, r, next); failure {
+		case nil:
+		case busy:
+			l.recorder.Overloaded(failure.cause)
+			failure.send(w)
+		default:
+			l.recorder.BadRequest(failure.cause)
+			failure.send(w)
+		}
+	})
+}
+
+func (e *httpError) send(w http.ResponseWriter) {
+	w.Header().Set("Connection", "close")
+	http.Error(w, "certlatch: "+e.cause, e.status)
+}
+
+func (l *limiter) admit(w http.ResponseWriter, r *http.Request, next http.Handler) *httpError {
 	// These fail only on a writer that has no connection, and so no peer to wait for.
 	connection := http.NewResponseController(w)
 	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
@@ -80,25 +113,36 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request, handle func(body
 
 	readers, body := l.large, new(bytes.Buffer)
 	if r.ContentLength >= 0 && r.ContentLength <= smallBodyBytes {
-		readers, body = l.small, l.buffers.Get().(*bytes.Buffer)
-		defer l.buffers.Put(body)
+		readers = l.small
 	}
 	if !enter(r.Context(), readers) {
 		return busy
 	}
 	defer readers.Release(1)
 
-	body.Reset()
 	body.Grow(int(r.ContentLength) + 1 + bytes.MinRead)
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
 		return readFailure(err)
 	}
 
+	// The library would take anything else for YAML, whose parser needs far more memory.
+	if !utilyaml.IsJSONBuffer(body.Bytes()) {
+		return badRequest("the body is not an AdmissionReview")
+	}
 	if !enter(r.Context(), l.work) {
 		return busy
 	}
-	defer l.work.Release(1)
-	return handle(body.Bytes())
+	held := &turn{end: sync.OnceFunc(func() { l.work.Release(1) })}
+	defer held.end()
+	r = r.WithContext(context.WithValue(r.Context(), turnKey{}, held))
+	r.Body = io.NopCloser(body)
+	r.Header.Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", "application/json")
+	// Its answer to a bad request has no UID, so the API server follows its failurePolicy.
+	if next.ServeHTTP(w, r); !held.isReview {
+		l.recorder.BadRequest("the body is not an AdmissionReview with a request.uid")
+	}
+	return nil
 }
 
 func readFailure(err error) *httpError {

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,23 +11,16 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-var reviewType = metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
-
-func writeReview(w http.ResponseWriter, response *admissionv1.AdmissionResponse) error {
-	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
-}
-
-func unchecked(cause string) *admissionv1.AdmissionResponse {
-	return &admissionv1.AdmissionResponse{
+func unchecked(cause string) admissionv1.AdmissionResponse {
+	return admissionv1.AdmissionResponse{
 		Allowed:          true,
 		Warnings:         wrap("certlatch allowed this write unchecked, because "+cause, "certlatch: "),
 		AuditAnnotations: map[string]string{"decision": "unchecked"},
 	}
 }
 
-func respond(write rules.Write, results rules.Results) *admissionv1.AdmissionResponse {
-	var denials, others []rules.Finding
+func respond(write rules.Write, results rules.Results) admissionv1.AdmissionResponse {
+	var denials, others []rules.Wording
 	var ids []string
 	for _, finding := range results.Problems().Capped().Worded() {
 		ids = append(ids, finding.Rule)
@@ -39,7 +31,7 @@ func respond(write rules.Write, results rules.Results) *admissionv1.AdmissionRes
 		}
 	}
 
-	response := &admissionv1.AdmissionResponse{Allowed: len(denials) == 0, Warnings: warnings(others)}
+	response := admissionv1.AdmissionResponse{Allowed: len(denials) == 0, Warnings: warnings(others)}
 	if len(ids) > 0 {
 		// The API server puts the webhook's name and a slash in front of these keys.
 		response.AuditAnnotations = map[string]string{"decision": results.Decision(), "rules": strings.Join(slices.Compact(ids), ",")}
@@ -52,7 +44,7 @@ func respond(write rules.Write, results rules.Results) *admissionv1.AdmissionRes
 
 // denial is 422 for bad content, which makes kubectl edit reopen, and 403 for a deletion.
 // It is never 409, which k3s retries.
-func denial(write rules.Write, findings []rules.Finding) *metav1.Status {
+func denial(write rules.Write, findings []rules.Wording) *metav1.Status {
 	status := &metav1.Status{
 		Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid,
 		Details: &metav1.StatusDetails{Kind: write.Ref().Kind, Name: write.Ref().Name},

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -19,9 +19,9 @@ func BenchmarkScale(b *testing.B) {
 				for n := 1; n <= 3*scale; n++ {
 					names = append(names, fmt.Sprintf("master%02d", n))
 				}
-				facts := fixture.Facts(names...)
+				known := fixture.Facts(names...)
 				h := newHandler(rules.Enforce)
-				h.watcher = knowing{h.watcher, func() rule.Facts { return facts }}
+				h.watcher = knowing{h.watcher, func() facts.Facts { return known }}
 
 				reviews := fixture.Workload(workload, 100, scale)
 				for i := 0; b.Loop(); i++ {

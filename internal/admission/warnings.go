@@ -16,7 +16,7 @@ const (
 )
 
 // warnings returns the findings in a form that reaches the client whole.
-func warnings(findings []rules.Finding) []string {
+func warnings(findings []rules.Wording) []string {
 	findings = gravestFirst(findings)
 
 	var all []string
@@ -36,8 +36,8 @@ func warnings(findings []rules.Finding) []string {
 }
 
 // gravestFirst orders the findings so that the least important are the ones that do not fit.
-func gravestFirst(findings []rules.Finding) []rules.Finding {
-	var waived, stored, plain []rules.Finding
+func gravestFirst(findings []rules.Wording) []rules.Wording {
+	var waived, stored, plain []rules.Wording
 	for _, finding := range findings {
 		switch finding.Waiver {
 		case "":

@@ -7,11 +7,12 @@ import (
 
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // diff shows the change, and says how sure it is.
-func (p *plan) diff(facts rule.Facts) string {
+func (p *plan) diff(known facts.Facts) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "--- %s %s, as stored\n+++ %[1]s %[2]s, repaired\n", p.object.Kind, p.object.Name)
 	for _, repair := range p.repairs {
@@ -30,7 +31,7 @@ func (p *plan) diff(facts rule.Facts) string {
 		out.WriteString("Inferred: this is the first node's pair, so the other nodes probably have it.\n" +
 			"To be sure, run certlatch preflight --publish on each control-plane node.\n")
 	default:
-		out.WriteString("Proven: every control-plane node reports this pair." + facts.NoteOnDownControlPlane() + "\n")
+		out.WriteString("Proven: every control-plane node reports this pair." + known.NoteOnDownControlPlane() + "\n")
 	}
 	return out.String()
 }

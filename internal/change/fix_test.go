@@ -25,6 +25,7 @@ import (
 	"github.com/certlatch/certlatch/internal/scan"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -121,7 +122,7 @@ func TestNothingIsWrittenThatRestsOnWhatCouldNotBeRead(t *testing.T) {
 			s.Installation = cluster.Installation{State: cluster.WebhookRegistered, PolicyFault: errors.New("unknown field")}
 		},
 		"the Nodes could not be read": func(s *cluster.Survey) { s.Facts, s.Forbidden = fixture.Facts(), []string{cluster.Nodes} },
-		"without cluster-info":        func(s *cluster.Survey) { s.FounderIsAGuess = true },
+		"without cluster-info":        func(s *cluster.Survey) { s.Facts = fixture.Missing(s.Facts, facts.DiscoveryInfo) },
 	} {
 		m := &memory{alter: alter}
 		if printed, undo := m.fix(t, bad, true); !strings.Contains(printed, says) || m.text() != bad || len(undo) > 0 {

@@ -19,7 +19,6 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
-	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
 
 // plan is the change to one object. The gate has passed its repairs.
@@ -146,6 +145,6 @@ func annotationPath(key string) string {
 // namesOf returns the annotations that hold a serving Secret's names.
 func namesOf(meta *metav1.ObjectMeta) map[string]string {
 	names := maps.Clone(meta.Annotations)
-	maps.DeleteFunc(names, func(key, _ string) bool { return !strings.HasPrefix(key, serving.NamePrefix) })
+	maps.DeleteFunc(names, func(key, _ string) bool { return !strings.HasPrefix(key, rules.NamePrefix) })
 	return names
 }

@@ -71,7 +71,7 @@ func (c Check) Run() (*output.Outcome, error) {
 }
 
 // judge runs the rules on one object, and keeps the results that the file bears out.
-func (c Check) judge(stored *rules.Object, proposed files.Guarded, known rule.Facts, upgradeTo uint) rules.Results {
+func (c Check) judge(stored *rules.Object, proposed files.Guarded, known facts.Facts, upgradeTo uint) rules.Results {
 	// Such a patch takes nothing away from what is stored.
 	if proposed.IsPatch {
 		stored = nil
@@ -101,12 +101,12 @@ func (c Check) stored(guarded []files.Guarded) (*files.Contents, error) {
 	})
 }
 
-func (c Check) facts() (rule.Facts, error) {
+func (c Check) facts() (facts.Facts, error) {
 	var assembler facts.Assembler
 	for _, path := range c.Clusters {
 		contents, err := files.Read(path, c.Stdin, "Node or cluster-info", (*files.Contents).HasFacts)
 		if err != nil {
-			return rule.Facts{}, err
+			return facts.Facts{}, err
 		}
 		contents.AddFactsTo(&assembler)
 	}
@@ -133,4 +133,17 @@ func tally(tree *files.Tree) string {
 		line += fmt.Sprintf(", %d unreadable", len(tree.Errors))
 	}
 	return line
+}
+
+// target returns the minor for which an object is also judged, or zero, and what cannot be said about that release.
+func (c Check) target(path string, object *rules.Object) (uint, []rule.NotChecked, error) {
+	if object.Kind == rules.KindSecret && c.To != "" {
+		reason := files.Name(path) + " was not checked for the upgrade, because k3s and RKE2 have no kubeadm-config to judge."
+		return 0, []rule.NotChecked{{Subject: path, Reason: reason, Remedy: "Read the upgrade notes of that release."}}, nil
+	}
+	minor, notChecked, err := rules.Target(c.To, object.KubernetesVersion(), files.Name(path))
+	if err != nil {
+		return 0, nil, files.InFile(path, err)
+	}
+	return minor, append(notChecked, object.ReleaseNotChecked(minor)...), nil
 }

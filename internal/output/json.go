@@ -18,7 +18,7 @@ type jsonOutcome struct {
 }
 
 type jsonFinding struct {
-	rules.Finding
+	rules.Wording
 	Waiver       rules.Waiver `json:"waiver,omitempty"`
 	Override     string       `json:"override,omitempty"`
 	Repair       rule.Repair  `json:"repair,omitzero"`
@@ -40,7 +40,7 @@ func (o Outcome) forJSON() jsonOutcome {
 	for _, part := range o.Parts {
 		for _, result := range part.Results {
 			out.Findings = append(out.Findings, jsonFinding{
-				Finding: result.Worded(), Waiver: result.Waiver, Override: result.Override,
+				Wording: result.Worded(), Waiver: result.Waiver, Override: result.Override,
 				Repair: printable(result.Repair), PairedRepair: printable(result.PairedRepair),
 				Commands: o.commands(result), Nodes: nodesIn(result),
 				File: part.File, Line: part.line(result),

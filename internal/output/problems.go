@@ -28,18 +28,18 @@ func problemsIn(results rules.Results) []*problem {
 	for _, r := range results {
 		p, said := &problem{Result: r}, sentence{r.Rule, r.Field, r.Problem, r.Action}
 		switch {
-		case r.Object != rules.NodeRef(r.Nodes):
+		case len(r.Nodes) != 1 || r.Object != rules.NodeRef(r.Nodes[0]):
 			problems = append(problems, p)
 			if r.Action == rules.Deny && deniedFields[r.Field] == nil {
 				deniedFields[r.Field] = p
 			}
 		case reported[said] != nil:
-			reported[said].seenOn = append(reported[said].seenOn, r.Nodes)
+			reported[said].seenOn = append(reported[said].seenOn, r.Nodes...)
 		case r.ConfirmsStored && deniedFields[r.Field] != nil:
-			p.seenOn, reported[said] = []string{r.Nodes}, p
+			p.seenOn, reported[said] = slices.Clone(r.Nodes), p
 			deniedFields[r.Field].confirmedBy = append(deniedFields[r.Field].confirmedBy, p)
 		default:
-			p.seenOn, reported[said] = []string{r.Nodes}, p
+			p.seenOn, reported[said] = slices.Clone(r.Nodes), p
 			problems = append(problems, p)
 		}
 	}
@@ -77,6 +77,9 @@ func (o Outcome) commands(result rules.Result) []string {
 	return commands
 }
 
-func nodesIn(result rules.Result) []string {
-	return strings.FieldsFunc(text.Line(result.Nodes), func(r rune) bool { return r == ',' })
+func nodesIn(result rules.Result) (names []string) {
+	for _, name := range result.Nodes {
+		names = append(names, text.Line(name))
+	}
+	return names
 }

@@ -50,17 +50,15 @@ const maxDescriptionBytes = 1024
 
 func sarifRules() []object {
 	var descriptions []object
-	for _, group := range rules.Catalogue() {
-		for _, info := range group.Rules {
-			opening, _, _ := strings.Cut(info.Doc, "\n\n")
-			full := info.Summary + " " + strings.ReplaceAll(opening, "\n", " ")
-			descriptions = append(descriptions, object{
-				"id":               info.ID,
-				"shortDescription": object{"text": info.Summary},
-				"fullDescription":  object{"text": text.Clip(full, maxDescriptionBytes)},
-				"help":             object{"text": info.Doc},
-			})
-		}
+	for _, info := range rules.All() {
+		opening, _, _ := strings.Cut(info.Doc, "\n\n")
+		full := info.Summary + " " + strings.ReplaceAll(opening, "\n", " ")
+		descriptions = append(descriptions, object{
+			"id":               info.ID,
+			"shortDescription": object{"text": info.Summary},
+			"fullDescription":  object{"text": text.Clip(full, maxDescriptionBytes)},
+			"help":             object{"text": info.Doc},
+		})
 	}
 	return descriptions
 }

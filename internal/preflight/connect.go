@@ -14,8 +14,8 @@ import (
 
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 func (p *Preflight) storedInCluster(ctx context.Context) (stored *corev1.ConfigMap, err error) {
@@ -29,12 +29,12 @@ func (p *Preflight) storedInCluster(ctx context.Context) (stored *corev1.ConfigM
 }
 
 // facts tell the checks which addresses are other servers'. The checks also work without them.
-func (p *Preflight) facts(ctx context.Context) (facts rule.Facts) {
+func (p *Preflight) known(ctx context.Context) (known facts.Facts) {
 	_ = p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
-		facts = client.Facts(ctx)
+		known = client.Facts(ctx)
 		return nil
 	})
-	return facts
+	return known
 }
 
 // call makes a request. Where the default admin.conf is damaged or refused, it tries kubelet.conf, which rotates by itself.

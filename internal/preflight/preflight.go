@@ -16,6 +16,7 @@ import (
 	nodesource "github.com/certlatch/certlatch/internal/source/node"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // Preflight is the flags of the command.
@@ -69,21 +70,22 @@ func (p *Preflight) look(ctx context.Context) (*Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.To != "" {
-		if snapshot.UpgradeTo, err = rules.Target(p.To, snapshot.Config.KubernetesVersion); err != nil {
-			return nil, fmt.Errorf("--to: %w", err)
-		}
+	var notForeseen []rule.NotChecked
+	if snapshot.UpgradeTo, notForeseen, err = rules.Target(p.To, snapshot.Config.KubernetesVersion, rules.KubeadmConfig); err != nil {
+		return nil, err
 	}
 	snapshot.Overrides = rules.OverridesIn(stored.Annotations[rules.OverrideAnnotation])
 	if p.ConfigFile == "" || p.Publish {
-		snapshot.Facts = p.facts(ctx)
+		snapshot.Facts = p.known(ctx)
 	}
 
 	snapshot.FileError = p.addKubesprayFile(snapshot)
 	options := p.Options
 	options.ListDirectories = p.Publish
 	incomplete := cmp.Or(nodesource.Read(ctx, snapshot, options), snapshot.FileError)
-	return &Pass{Assessment: rules.EvaluateNodeFiles(p.Policy, snapshot, time.Now()), Incomplete: incomplete, snapshot: snapshot}, nil
+	assessment := rules.EvaluateNodeFiles(p.Policy, snapshot, time.Now())
+	assessment.NotChecked = append(assessment.NotChecked, notForeseen...)
+	return &Pass{Assessment: assessment, Incomplete: incomplete, snapshot: snapshot}, nil
 }
 
 func (p *Preflight) stored(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -115,9 +117,6 @@ func (p *Preflight) addKubesprayFile(snapshot *node.Snapshot) error {
 		return fmt.Errorf("%s: %w", node.ConfigFilePath, err)
 	}
 	snapshot.Self = append(snapshot.Self, contents.InitHosts...)
-	if len(contents.InitHosts) == 2 {
-		snapshot.InitName, snapshot.InitAddress = contents.InitHosts[0], contents.InitHosts[1]
-	}
 	if contents.KubeadmConfig == nil {
 		return nil
 	}

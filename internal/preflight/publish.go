@@ -12,11 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certlatch/certlatch/internal/source/cluster"
-	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // publish writes the report with these results. A reporter that keeps running writes only on a change, and once a day.
@@ -25,20 +22,20 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 	if err != nil {
 		return fmt.Errorf("the report was not published: %w", err)
 	}
-	report := Report(pass.snapshot, results, time.Now())
+	report := rules.Report(pass.snapshot, results, time.Now())
 	report.IntervalSeconds = p.Interval.Seconds()
 
 	return p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
 		current, err := client.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
-			published := nodereport.Parse(current.Annotations[nodereport.Annotation])
+			published := facts.ParseReport(current.Annotations[facts.ReportAnnotation])
 			dateKeys(&report, published, pass.snapshot.ReloadsEncryption())
 			if p.Interval > 0 && isUpToDate(published, report) {
 				return nil
 			}
 		}
 		// An account that may only patch can still publish.
-		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{nodereport.Annotation: report.Encode()}}})
+		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{facts.ReportAnnotation: report.Encode()}}})
 		if _, err = client.Core.Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 			return fmt.Errorf("cannot publish the report on Node %s (--node names another): %w", name, err)
 		}
@@ -47,26 +44,8 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 	})
 }
 
-// Report returns what a node has to say, with these results as its findings.
-func Report(snapshot *node.Snapshot, results rules.Results, now time.Time) nodereport.Report {
-	const maxProblemBytes = 500
-	report := snapshot.Report(now)
-	for _, result := range results.Capped() {
-		// What only a coming upgrade would meet is no fault of the node today.
-		if result.Object.Kind != "" || result.Rule == kubeadm.RemovedArgumentRule {
-			continue
-		}
-		field := text.Line(result.Field)
-		report.Findings = append(report.Findings, nodereport.Finding{
-			Rule: result.Rule, Level: string(result.Action), Field: field, ConfigDigest: node.ConfigDigest(result.Rule, field, snapshot.Config),
-			Problem: text.Clip(text.Line(result.Problem), maxProblemBytes), KeyOf: result.KeyOf,
-		})
-	}
-	return report
-}
-
 // dateKeys covers a key that was copied together with its old date. It must have changed after the last report.
-func dateKeys(report, published *nodereport.Report, reloadsEncryption bool) {
+func dateKeys(report, published *facts.Report, reloadsEncryption bool) {
 	if report.Keys == nil || !published.CountsAt(report.Time) || published.Keys == nil || report.Keys.Tokens == nil || published.Keys.Tokens == nil {
 		return
 	}
@@ -81,16 +60,16 @@ func dateKeys(report, published *nodereport.Report, reloadsEncryption bool) {
 	}
 }
 
-func isUpToDate(published *nodereport.Report, report nodereport.Report) bool {
-	if !published.CountsAt(report.Time) || report.Time.Sub(published.Time) >= nodereport.RefreshAfter {
+func isUpToDate(published *facts.Report, report facts.Report) bool {
+	if !published.CountsAt(report.Time) || report.Time.Sub(published.Time) >= facts.RefreshAfter {
 		return false
 	}
 	report.Time = published.Time
-	return withoutSentences(*nodereport.Parse(report.Encode())) == withoutSentences(*published)
+	return withoutSentences(*facts.ParseReport(report.Encode())) == withoutSentences(*published)
 }
 
 // withoutSentences encodes a report for comparison. A sentence may quote an error that differs at every try.
-func withoutSentences(report nodereport.Report) string {
+func withoutSentences(report facts.Report) string {
 	report.Findings = slices.Clone(report.Findings)
 	for i := range report.Findings {
 		report.Findings[i].Problem = ""

@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 func TestADenialIsPublishedOnlyOnceASecondPassConfirmsIt(t *testing.T) {
@@ -50,10 +50,10 @@ func TestAReporterThatCannotPublishExits(t *testing.T) {
 
 func TestAReportIsWrittenAgainOnlyForAChangeOrAfterADay(t *testing.T) {
 	start := time.Now().Truncate(time.Second)
-	report := func(after time.Duration, level, problem string) nodereport.Report {
-		return nodereport.Report{Version: nodereport.Version, Time: start.Add(after), Findings: []nodereport.Finding{{Level: level, Problem: problem}}}
+	report := func(after time.Duration, level, problem string) facts.Report {
+		return facts.Report{Version: facts.ReportVersion, Time: start.Add(after), Findings: []facts.ReportedFinding{{Level: level, Problem: problem}}}
 	}
-	published := nodereport.Parse(report(0, "warn", "port 1").Encode())
+	published := facts.ParseReport(report(0, "warn", "port 1").Encode())
 	if !isUpToDate(published, report(time.Hour, "warn", "port 2")) || isUpToDate(published, report(time.Hour, "deny", "port 1")) ||
 		isUpToDate(published, report(25*time.Hour, "warn", "port 1")) || isUpToDate(nil, report(0, "warn", "")) {
 		t.Error("want only the first to be up to date")
@@ -63,8 +63,8 @@ func TestAReportIsWrittenAgainOnlyForAChangeOrAfterADay(t *testing.T) {
 func TestAKeyThatWasCopiedWithItsOldDateStillCountsAsChanged(t *testing.T) {
 	now := time.Now()
 	longAgo := now.Add(-300 * 24 * time.Hour)
-	report := func(at time.Time, key string) *nodereport.Report {
-		return &nodereport.Report{Time: at, Keys: &nodereport.Keys{Tokens: &nodereport.Trust{Accepts: []string{key}}, Changed: longAgo}}
+	report := func(at time.Time, key string) *facts.Report {
+		return &facts.Report{Time: at, Keys: &facts.Keys{Tokens: &facts.Trust{Accepts: []string{key}}, Changed: longAgo}}
 	}
 	before, same, other, later := report(now.Add(-time.Hour), "a"), report(now, "a"), report(now, "b"), report(now, "b")
 	dateKeys(same, before, false)

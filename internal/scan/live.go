@@ -10,7 +10,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/probe"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -33,13 +33,13 @@ func observe(ctx context.Context, client *cluster.Client, survey *cluster.Survey
 // sendProbes adds to the survey what came of a faulty dry-run write to each guarded object that can take one.
 func sendProbes(ctx context.Context, client *cluster.Client, survey *cluster.Survey) ([]rule.NotChecked, error) {
 	refs, skipped := probeTargets(survey)
-	survey.Probes = map[string]*probe.Outcome{}
+	survey.Probes = map[string]*facts.Probe{}
 	for _, ref := range refs {
 		replies, err := client.Probe(ctx, ref)
 		if err != nil {
 			return skipped, fmt.Errorf("cannot probe through %s: %w", ref.Name, err)
 		}
-		survey.Probes[ref.Name] = &probe.Outcome{Replies: replies, Suspect: suspect(survey.Installation)}
+		survey.Probes[ref.Name] = &facts.Probe{Replies: replies, Suspect: suspect(survey.Installation)}
 	}
 	if len(refs)+len(skipped) == 0 {
 		return nil, fmt.Errorf("cannot probe: the cluster has none of the objects that the webhook guards, %v", survey.Installation.Guards)

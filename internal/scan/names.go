@@ -11,7 +11,6 @@ import (
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
 
 // listNames describes a Secret's names. inUse are the addresses and names by which this scan reached the cluster.
@@ -30,7 +29,7 @@ func (s *Scan) listNames(secret *metav1.ObjectMeta, inUse []string) output.Names
 	listed := output.Names{Object: secret.Name, WhyNotPrune: whyNotPrune}
 	var unneeded []string
 	for _, name := range names {
-		if slices.Contains(ours, hostname.Canonical(name.Name)) && name.Need == serving.RequiredByPolicy {
+		if slices.Contains(ours, hostname.Canonical(name.Name)) && name.Need == rules.RequiredByPolicy {
 			name.Need = "this kubeconfig uses it"
 		}
 		if name.Need == "" {
@@ -39,7 +38,7 @@ func (s *Scan) listNames(secret *metav1.ObjectMeta, inUse []string) output.Names
 		listed.Names = append(listed.Names, output.Name{Name: text.Show(name.Name), Need: text.Line(name.Need), InCertificate: name.InCertificate})
 	}
 	for _, key := range slices.Sorted(maps.Keys(secret.Annotations)) {
-		if whyNotPrune == "" && strings.HasPrefix(key, serving.NamePrefix) && slices.Contains(unneeded, text.WithoutKey(secret.Annotations[key])) {
+		if whyNotPrune == "" && strings.HasPrefix(key, rules.NamePrefix) && slices.Contains(unneeded, text.WithoutKey(secret.Annotations[key])) {
 			listed.Prune = append(listed.Prune, key)
 		}
 	}

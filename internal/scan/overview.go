@@ -7,7 +7,7 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // choosePolicy also says where the policy comes from.
@@ -56,9 +56,9 @@ func lastSeen(object *rules.Object, observations []rules.Observation) *rules.Obj
 	return object
 }
 
-func describeServer(node rule.Node, survey *cluster.Survey, now time.Time) output.Server {
+func describeServer(node facts.Server, survey *cluster.Survey, now time.Time) output.Server {
 	server := output.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", NotReady: node.NotReady}
-	server.Founder = node.Name == survey.Facts.Founder() && !survey.FounderIsAGuess
+	server.Founder = node.Name == survey.Facts.Founder() && survey.Facts.Missed(facts.DiscoveryInfo) == ""
 	if node.ControlPlane {
 		server.Role = "control-plane"
 	}

@@ -134,3 +134,17 @@ func (s *Scan) Outcome(clusterFlags string) output.Outcome {
 	outcome.NotChecked, outcome.Cluster, outcome.ClusterFlags = s.NotChecked, s.Overview, clusterFlags
 	return outcome
 }
+
+// setTarget goes by kubeadm-config, or else by the oldest server: halfway through an upgrade, some are at the target already.
+func (s *Scan) setTarget(to string) (notChecked []rule.NotChecked, err error) {
+	if stored := s.Find(rules.KubeadmConfig); stored != nil {
+		s.UpgradeTo, notChecked, err = rules.Target(to, stored.KubernetesVersion(), rules.KubeadmConfig)
+		return notChecked, err
+	}
+	if _, _, err = rules.Target(to, s.Facts.OldestVersion(), ""); to == "" || err != nil {
+		return nil, err
+	}
+	return []rule.NotChecked{{
+		Subject: "--to " + to, Reason: "The upgrade was not checked, because there is no kubeadm-config to judge.", Remedy: "Read the upgrade notes of that release.",
+	}}, nil
+}

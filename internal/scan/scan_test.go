@@ -14,10 +14,8 @@ import (
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/probe"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -34,8 +32,8 @@ func kubeadmSurvey(text string, lists ...string) *cluster.Survey {
 	return s
 }
 
-func tokenKey(digest string) *nodereport.Keys {
-	return &nodereport.Keys{Tokens: &nodereport.Trust{Issues: [][]string{{digest}}, Accepts: []string{digest}}}
+func tokenKey(digest string) *facts.Keys {
+	return &facts.Keys{Tokens: &facts.Trust{Issues: [][]string{{digest}}, Accepts: []string{digest}}}
 }
 
 func k3sSurvey(names ...string) *cluster.Survey {
@@ -63,12 +61,8 @@ func TestText(t *testing.T) {
 		for _, file := range snapshot.Config.Files()[1:] {
 			snapshot.Files[file.Value] = node.File{Absence: "is missing"}
 		}
-		for _, r := range rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, now).Results {
-			server.Report.Findings = append(server.Report.Findings, nodereport.Finding{
-				Rule: r.Rule, Level: string(r.Action), Field: r.Field, Problem: r.Problem, KeyOf: r.KeyOf, ConfigDigest: node.ConfigDigest(r.Rule, r.Field, snapshot.Config),
-			})
-		}
-		server.Report.Findings = append(server.Report.Findings, nodereport.Finding{
+		server.Report.Findings = rules.Report(snapshot, rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, now).Results, now).Findings
+		server.Report.Findings = append(server.Report.Findings, facts.ReportedFinding{
 			Rule: "node-cert-unusable", Level: "warn", Field: "admin.conf", Problem: "/etc/kubernetes/admin.conf expired on 2026-11-30.",
 		})
 	}
@@ -90,7 +84,7 @@ func TestTheWebhooksStateIsWhatWasSeen(t *testing.T) {
 	if got := printed(t, survey, Options{}); !strings.Contains(got, "Webhook: down, enforce mode, 0 of 2 pods ready, agent on (1 of 3 reporting)") {
 		t.Error(got)
 	}
-	survey.Probes = map[string]*probe.Outcome{rules.KubeadmConfig: {Replies: []string{"a: [config-removed] b"}}}
+	survey.Probes = map[string]*facts.Probe{rules.KubeadmConfig: {Replies: []string{"a: [config-removed] b"}}}
 	if got := printed(t, survey, Options{}); !strings.Contains(got, "Webhook: answering,") {
 		t.Error(got)
 	}
@@ -110,7 +104,7 @@ func TestAConfigMapThatCannotBeProbedIsNotChecked(t *testing.T) {
 func TestNothingFromTheClusterStartsAWorkflowCommand(t *testing.T) {
 	const forged = "::error::forged"
 	reported := kubeadmSurvey(fixture.Kubespray("master01"), "node-master01")
-	reported.Facts.Servers()[0].Report.Findings = []nodereport.Finding{{Rule: forged, Level: "deny", Field: " " + forged}, {Rule: "a", Level: "warn", Field: "\n" + forged, Problem: "\r" + forged}}
+	reported.Facts.Servers()[0].Report.Findings = []facts.ReportedFinding{{Rule: forged, Level: "deny", Field: " " + forged}, {Rule: "a", Level: "warn", Field: "\n" + forged, Problem: "\r" + forged}}
 	var fleet strings.Builder
 	_ = output.FleetText(&fleet, output.Fleet{{Context: forged, Err: errors.New(forged)}})
 
@@ -153,10 +147,10 @@ func BenchmarkServers(b *testing.B) {
 			for b.Loop() {
 				servers := fixture.Servers(names...)
 				for i := range servers {
-					servers[i].Report = nodereport.Parse(encoded)
+					servers[i].Report = facts.ParseReport(encoded)
 				}
 				servers[1].Report.Keys = tokenKey("b")
-				survey.Facts = rule.NewFacts(servers, fixture.Founded)
+				survey.Facts = facts.NewFacts(servers, fixture.Founded)
 				scanned := fixture.Must(Assess(survey, Options{}, now))
 				if err := output.Text(new(strings.Builder), scanned.Outcome("")); err != nil || len(scanned.Results) != 1 {
 					b.Fatal(err, scanned.Results)
@@ -171,7 +165,7 @@ func TestAComingUpgrade(t *testing.T) {
 	kubeadms := func() *cluster.Survey { return kubeadmSurvey(text, "node-master01", "node-master01", "node-master01") }
 	k3s := func() *cluster.Survey {
 		s := k3sSurvey()
-		s.Facts = rule.NewFacts([]rule.Node{{Name: "master01", Version: "v1.33.4+k3s1", ControlPlane: true}}, time.Time{})
+		s.Facts = facts.NewFacts([]facts.Server{{Name: "master01", Version: "v1.33.4+k3s1", ControlPlane: true}}, time.Time{})
 		return s
 	}
 	for _, test := range []struct {

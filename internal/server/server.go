@@ -67,8 +67,8 @@ func Run(stop context.Context, o Options) error {
 	}
 
 	handler, routes := admission.NewHandler(o.Policy, watcher, recorder), http.NewServeMux()
-	routes.HandleFunc("/validate", handler.Validate)
-	routes.HandleFunc("/mutate", handler.Mutate)
+	routes.Handle("/validate", handler.Validate())
+	routes.Handle("/mutate", handler.Mutate())
 	metrics := http.NewServeMux()
 	registry := recorder.Registry(func() telemetry.State { return currentState(o, watcher, certificate, recorder) })
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))

@@ -2,14 +2,12 @@ package telemetry
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/agreement"
 )
 
 // State is what the gauges show.
@@ -103,7 +101,7 @@ const unknownRule = "unknown"
 
 func (s sink) setServers(state State, problems rules.Results) {
 	nodeRules := rulesFor("")
-	comparingRules := slices.DeleteFunc(rulesFor(rules.KindServers), func(id string) bool { return id == agreement.RestartPendingRule })
+	comparingRules := rulesFor(rules.KindServers)
 	s.setCounts(clusterFindings, comparingRules, problems.On(rules.ClusterRef()))
 
 	byNode := map[string]rules.Results{}
@@ -111,7 +109,7 @@ func (s sink) setServers(state State, problems rules.Results) {
 		if problem.Object != rules.ClusterRef() && !slices.Contains(nodeRules, problem.Rule) {
 			problem.Rule = unknownRule
 		}
-		for name := range strings.SplitSeq(problem.Nodes, ",") {
+		for _, name := range problem.Nodes {
 			byNode[name] = append(byNode[name], problem)
 		}
 	}

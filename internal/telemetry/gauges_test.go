@@ -11,20 +11,20 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
 func TestGaugesCountProblemsAndNameTheNode(t *testing.T) {
-	facts := fixture.Reporting(fixture.Founded, "node-master01", "node-master01", "node-master03")
+	known := fixture.Reporting(fixture.Founded, "node-master01", "node-master01", "node-master03")
 	for i, key := range []string{"a", "a", "b"} {
-		facts.Servers()[i].Report.Keys = &nodereport.Keys{Tokens: &nodereport.Trust{Issues: [][]string{{key}}, Accepts: []string{key}}}
+		known.Servers()[i].Report.Keys = &facts.Keys{Tokens: &facts.Trust{Issues: [][]string{{key}}, Accepts: []string{key}}}
 	}
-	report := facts.Servers()[1].Report
-	report.Expires, report.Findings = time.Unix(2e9, 0), []nodereport.Finding{{Rule: "of-a-newer-release", Level: "deny"}}
+	report := known.Servers()[1].Report
+	report.Expires, report.Findings = time.Unix(2e9, 0), []facts.ReportedFinding{{Rule: "of-a-newer-release", Level: "deny"}}
 
 	state := State{Guarded: rules.Guarded(), Now: time.Now()}
-	state.Cluster = rules.ClusterState{Facts: facts, Objects: []*rules.Object{rules.FromConfigMap(fixture.KubeadmConfig(fixture.Kubespray("master03")))}}
+	state.Cluster = rules.ClusterState{Facts: known, Objects: []*rules.Object{rules.FromConfigMap(fixture.KubeadmConfig(fixture.Kubespray("master03")))}}
 	state.Results = rules.EvaluateCluster(rules.DefaultPolicy(), state.Cluster, state.Now).Results
 	page := httptest.NewRecorder()
 	promhttp.HandlerFor(NewRecorder(state.Guarded).Registry(func() State { return state }), promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))

@@ -1,18 +1,24 @@
 package rules
 
 import (
-	"github.com/certlatch/certlatch/pkg/rules/agreement"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/probe"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/agreement"
+	"github.com/certlatch/certlatch/pkg/rules/internal/host"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/internal/probe"
+	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
-	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
 
 var (
 	kubeadmRules   = kubeadm.Rules()
 	servingRules   = serving.Rules()
-	nodeRules      = node.Rules()
+	nodeRules      = host.Rules()
 	loopRules      = []rule.Rule[*serving.Observation]{serving.LoopRule()}
 	agreementRules = agreement.Rules()
 	probeRules     = probe.Rules()
@@ -40,14 +46,19 @@ func Catalogue() []Group {
 	}
 }
 
+// All returns the rules of all groups.
+func All() (all []rule.Info) {
+	for _, group := range Catalogue() {
+		all = append(all, group.Rules...)
+	}
+	return all
+}
+
 // Lookup finds a rule by its ID.
 func Lookup(id string) (rule.Info, bool) {
-	for _, group := range Catalogue() {
-		for _, info := range group.Rules {
-			if info.ID == id {
-				return info, true
-			}
-		}
+	all := All()
+	if i := slices.IndexFunc(all, func(info rule.Info) bool { return info.ID == id }); i >= 0 {
+		return all[i], true
 	}
 	return rule.Info{}, false
 }
@@ -58,4 +69,24 @@ func infos[T any](rules []rule.Rule[T]) []rule.Info {
 		list[i] = r.Info
 	}
 	return list
+}
+
+// lackingEvidence has an entry for each kind of evidence that a source missed and that a rule needs.
+func lackingEvidence(policy Policy, known facts.Facts) []rule.NotChecked {
+	blind := map[facts.Evidence][]string{}
+	for _, info := range All() {
+		for _, evidence := range info.Needs {
+			if known.Missed(evidence) != "" && policy.Rules[info.ID] != rule.Off {
+				blind[evidence] = append(blind[evidence], info.ID)
+			}
+		}
+	}
+	var entries []rule.NotChecked
+	for _, evidence := range slices.Sorted(maps.Keys(blind)) {
+		entries = append(entries, rule.NotChecked{
+			Subject: string(evidence), Remedy: "Run certlatch scan as a user who may read that.",
+			Reason: fmt.Sprintf("Without %s (%s), %s could not judge in full.", evidence, known.Missed(evidence), text.List(blind[evidence])),
+		})
+	}
+	return entries
 }

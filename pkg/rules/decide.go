@@ -18,7 +18,7 @@ func (e *evaluation) decide(found ruleFindings) Results {
 
 	var denials, storedDenials, warnings []rule.Finding
 	for _, finding := range withoutRepeats(found.findings) {
-		finding.Level = cmp.Or(e.policy.Rules[found.id], finding.Level)
+		finding.Level = cmp.Or(e.policy.Rules[found.ID], finding.Level)
 		switch {
 		case finding.Level == rule.Warn:
 			warnings = append(warnings, finding)
@@ -32,7 +32,12 @@ func (e *evaluation) decide(found ruleFindings) Results {
 	var results Results
 	add := func(findings []rule.Finding, result Result) {
 		for _, finding := range findings {
-			result.Finding, result.Rule, result.Object = finding, found.id, e.object
+			result.Finding, result.Rule, result.Object, result.info, result.RestsOn = finding, found.ID, e.object, found.Info, nil
+			if found.RestsOn != nil && e.object.Kind == KindConfigMap {
+				for _, setting := range found.RestsOn(finding.Field, nil) {
+					result.RestsOn = append(result.RestsOn, setting.Field)
+				}
+			}
 			results = append(results, result)
 		}
 	}
@@ -51,13 +56,13 @@ func (e *evaluation) decideDenial(found ruleFindings, covered []rule.Finding) Re
 		return Result{Action: Deny}
 	}
 	writer := e.write.Writer
-	token, formerToken := overrideTokens(found.id, covered)
+	token, formerToken := overrideTokens(found.ID, covered)
 	result := Result{
 		Action: Warn, Override: token, otherOverrides: e.overrides, writer: writer,
-		deletion: e.write.Proposed == nil, mayBeServer: found.againstServers && !e.env.WriterIsNoServer(),
+		deletion: e.write.Proposed == nil, mayBeServer: found.AgainstServers && !e.env.WriterIsNoServer(),
 	}
 	switch {
-	case e.object.Kind == KindConfigMap && !found.bindsKubeadm && e.mustNotDeny(writer):
+	case e.object.Kind == KindConfigMap && !found.BindsKubeadm && e.mustNotDeny(writer):
 		result.Waiver = KubeadmWrote
 	case slices.Contains(e.overrides, token):
 		result.Waiver = Overridden

@@ -14,5 +14,6 @@
 // Every change that certlatch makes or suggests first passes one gate, in gate.go. That covers the
 // repairs and the advice in Results, and [PlanLatch].
 //
-// The rules themselves are in the packages kubeadm, serving, node and agreement, one to a file.
+// The public API is what this comment and the Examples show, here and in the packages facts and node. It keeps
+// working from release to release. Any other exported name serves certlatch's own commands, and may change.
 package rules

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -32,9 +33,9 @@ func (w Write) Operation() string {
 
 // Cluster is what is known of a cluster besides the write. The zero value knows nothing.
 type Cluster struct {
-	Facts rule.Facts
+	Facts facts.Facts
 	// History is that of the object being written.
-	History *rule.History
+	History *facts.History
 	// Exists is true if the object is known to be stored.
 	Exists bool
 }
@@ -58,14 +59,13 @@ type evaluation struct {
 	policy Policy
 	env    rule.Env
 	// object has no Kind for a node, which has no annotations to override with.
-	object          Ref
-	write           Write
-	overrides       []string
-	founderIsAGuess bool
+	object    Ref
+	write     Write
+	overrides []string
 }
 
-func newEvaluation(policy Policy, facts rule.Facts, now time.Time) *evaluation {
-	env := rule.Env{Facts: facts, Now: now, Kubeadm: policy.Kubeadm, Serving: policy.Serving}
+func newEvaluation(policy Policy, known facts.Facts, now time.Time) *evaluation {
+	env := rule.Env{Facts: known, Now: now, Kubeadm: policy.Kubeadm, Serving: policy.Serving}
 	return &evaluation{policy: policy, env: env}
 }
 
@@ -108,18 +108,19 @@ func run[T any](e *evaluation, rules []rule.Rule[*T], stored, proposed *T) Resul
 
 // ruleFindings is what one rule found.
 type ruleFindings struct {
-	id                           string
-	bindsKubeadm, againstServers bool
-	findings                     []rule.Finding
+	rule.Info
+	findings []rule.Finding
 	// alreadyStored is what its state check finds on the stored object.
 	alreadyStored []rule.Finding
 }
 
 func check[T any](r rule.Rule[*T], stored, proposed *T, env rule.Env) ruleFindings {
-	found := ruleFindings{id: r.ID, bindsKubeadm: r.BindsKubeadm, againstServers: r.AgainstServers}
+	found := ruleFindings{Info: r.Info}
 	if proposed == nil {
-		if r.Delete != nil {
+		if stored != nil && r.Delete != nil {
 			found.findings = r.Delete(stored, env)
+		} else if stored == nil && r.Absent != nil {
+			found.findings = r.Absent(env)
 		}
 		return found
 	}

@@ -5,29 +5,26 @@ import (
 	"slices"
 	"time"
 
-	"github.com/certlatch/certlatch/pkg/rules/agreement"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/probe"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/agreement"
+	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
-	"github.com/certlatch/certlatch/pkg/rules/serving"
 )
 
 // ClusterState is all that is known of a cluster at one time.
 type ClusterState struct {
-	Facts rule.Facts
+	Facts facts.Facts
 	// Objects are the guarded objects that are stored.
 	Objects []*Object
 	// LacksKubeadmConfig is true if that ConfigMap is known not to exist.
 	LacksKubeadmConfig bool
-	// FounderIsAGuess is true if cluster-info is missing, or could not be read. Nothing that is inferred is then offered as a repair.
-	FounderIsAGuess bool
 	// UpgradeTo is a minor from Target, or zero. With it, kubeadm-config is also judged as the upgrade to that release would meet it.
 	UpgradeTo uint
 
 	// The rest takes more than reading the cluster once, and may be left out.
 	Observations []Observation
 	// Probes are the dry-run writes that were sent, by the object's name.
-	Probes map[string]*probe.Outcome
+	Probes map[string]*facts.Probe
 	// APIServersStarted is when each node's API server last started.
 	APIServersStarted map[string]time.Time
 }
@@ -59,7 +56,7 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 	policy.Mode = Enforce
 	on := func(object Ref) *evaluation {
 		e := newEvaluation(policy, state.Facts, now)
-		e.object, e.env.Inspecting, e.founderIsAGuess = object, true, state.FounderIsAGuess
+		e.object, e.env.Inspecting = object, true
 		return e
 	}
 	stored := state.Find(KubeadmConfig)
@@ -74,8 +71,8 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 		today := e.runOn(Write{Proposed: object})
 		results = append(results, today.withUpgrade(e.metByUpgrade(object.config(), state.UpgradeTo))...)
 	}
-	if state.LacksKubeadmConfig && policy.Rules[kubeadm.RemovedRule] != rule.Off {
-		results = append(results, on(Ref{Name: KubeadmConfig}).decide(ruleFindings{id: kubeadm.RemovedRule, findings: kubeadm.Absent(state.Facts)})...)
+	if state.LacksKubeadmConfig {
+		results = append(results, run(on(Ref{Name: KubeadmConfig}), kubeadmRules, nil, nil)...)
 	}
 	onStored := results.On(Ref{KindConfigMap, KubeadmConfig})
 	for _, server := range state.Facts.ControlPlane() {
@@ -87,7 +84,7 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 		results = append(results, run(on(Ref{Name: name}), probeRules, nil, state.Probes[name])...)
 	}
 
-	notChecked := agreement.NotChecked(state.Facts, now)
+	notChecked := append(agreement.NotChecked(state.Facts, now), lackingEvidence(policy, state.Facts)...)
 	if stored != nil || state.LacksKubeadmConfig && state.Facts.MadeByKubeadm() {
 		notChecked = append(gapsInReports(state.Facts, stored, now), notChecked...)
 	}

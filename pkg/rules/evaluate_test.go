@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/dump"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -30,7 +31,7 @@ func config(text string, overrides ...string) *rules.Object {
 	return rules.FromConfigMap(configMap)
 }
 
-func summarize(verdict rules.Verdict) string {
+func summarize(verdict []rules.Wording) string {
 	var parts []string
 	for _, finding := range verdict {
 		parts = append(parts, strings.TrimSpace(fmt.Sprint(finding.Action, " ", finding.Waiver)))
@@ -78,11 +79,12 @@ func TestFromFindingToVerdict(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			policy := fixture.Must(rules.ParsePolicy([]byte(test.policy)))
-			verdict := rules.Judge(policy, rules.Write{Stored: test.stored, Proposed: test.proposed, Writer: test.writer}, threeMasters, time.Now())
+			results := rules.Evaluate(policy, rules.Write{Stored: test.stored, Proposed: test.proposed, Writer: test.writer}, threeMasters, time.Now())
+			verdict := results.Worded()
 			if got := summarize(verdict); got != test.want {
 				t.Errorf("got %q, want %q:\n%v", got, test.want, verdict)
 			}
-			if want := strings.HasPrefix(test.want, "deny") || test.want == "warn audit"; verdict.Denies() != want {
+			if want := strings.HasPrefix(test.want, "deny") || test.want == "warn audit"; results.Denies() != want {
 				t.Errorf("Denies is %t", !want)
 			}
 		})
@@ -90,7 +92,7 @@ func TestFromFindingToVerdict(t *testing.T) {
 }
 
 func TestACreationThatCannotBeStoredPassesInSilence(t *testing.T) {
-	if verdict := rules.Judge(rules.DefaultPolicy(), rules.Write{Proposed: config(bad)}, rules.Cluster{Exists: true}, time.Now()); len(verdict) > 0 {
+	if verdict := rules.Evaluate(rules.DefaultPolicy(), rules.Write{Proposed: config(bad)}, rules.Cluster{Exists: true}, time.Now()).Capped().Worded(); len(verdict) > 0 {
 		t.Errorf("got %v", verdict)
 	}
 }
@@ -98,22 +100,22 @@ func TestACreationThatCannotBeStoredPassesInSilence(t *testing.T) {
 func TestAuditSaysTheSameButWouldDeny(t *testing.T) {
 	audit, write := rules.DefaultPolicy(), rules.Write{Stored: config(good), Proposed: config(bad)}
 	audit.Mode = rules.Audit
-	enforced, audited := rules.Judge(rules.DefaultPolicy(), write, threeMasters, time.Now()), rules.Judge(audit, write, threeMasters, time.Now())
+	enforced, audited := rules.Evaluate(rules.DefaultPolicy(), write, threeMasters, time.Now()).Capped().Worded(), rules.Evaluate(audit, write, threeMasters, time.Now()).Capped().Worded()
 	if audited[0].String() != "would deny: "+enforced[0].String() {
 		t.Errorf("%s\n%s", enforced[0], audited[0])
 	}
 }
 
 func TestTheOverrideComesBeforeTheBypassWhichOnlyAServerIsOffered(t *testing.T) {
-	valid, history := time.Now().Add(365*fixture.Day), &rule.History{}
-	earlier, current := rules.FromSecret(fixedSecret(1, valid)), rules.FromSecret(fixedSecret(2, valid))
+	valid, history := time.Now().Add(365*fixture.Day), &facts.History{}
+	earlier, current := rules.FromSecret(fixture.FixedServing("", "", 1, valid)), rules.FromSecret(fixture.FixedServing("", "", 2, valid))
 	rules.Remember(history, nil, earlier, time.Now())
 	for manager, ending := range map[string]string{
 		"deploy@master01": `annotate certlatch.io/allow=\S+ or, to let all writes through, run: kubectl label \S+ \S+ certlatch.io/bypass=true$`,
 		"kubectl-replace": `out of restores. To allow it anyway, annotate certlatch.io/allow=\S+$`,
 	} {
 		write := rules.Write{Stored: current, Proposed: earlier, Writer: rules.Writer{Manager: manager}}
-		if message := rules.Judge(rules.DefaultPolicy(), write, rules.Cluster{History: history}, time.Now())[0].Message; !regexp.MustCompile(ending).MatchString(message) {
+		if message := rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{History: history}, time.Now()).Capped().Worded()[0].Message; !regexp.MustCompile(ending).MatchString(message) {
 			t.Errorf("%s: %s", manager, message)
 		}
 	}
@@ -136,7 +138,7 @@ func TestResultsAreCompleteAndAVerdictIsCapped(t *testing.T) {
 		text += fmt.Sprintf("extra%d: true\n", i)
 	}
 	write := rules.Write{Proposed: config(text)}
-	results, verdict := rules.Evaluate(rules.DefaultPolicy(), write, threeMasters, time.Now()), rules.Judge(rules.DefaultPolicy(), write, threeMasters, time.Now())
+	results, verdict := rules.Evaluate(rules.DefaultPolicy(), write, threeMasters, time.Now()), rules.Evaluate(rules.DefaultPolicy(), write, threeMasters, time.Now()).Capped().Worded()
 	if len(results) != 15 || len(verdict) != 10 || !strings.HasPrefix(verdict[9].Message, "(5 more like this are not shown.)") {
 		t.Errorf("%d results, and the verdict %v", len(results), verdict)
 	}

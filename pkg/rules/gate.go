@@ -9,7 +9,8 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -22,13 +23,12 @@ type gate struct {
 	// stored is nil before a creation. alternative is what would be there without the candidate.
 	stored, alternative *kubeadmconfig.Config
 	// inUse is the one whose etcd pair the nodes would otherwise go on with.
-	inUse           *kubeadmconfig.Config
-	founderIsAGuess bool
+	inUse *kubeadmconfig.Config
 }
 
 func (e *evaluation) gate(stored, alternative *kubeadmconfig.Config) *gate {
 	return &gate{
-		policy: e.policy, env: e.env, overrides: e.overrides, founderIsAGuess: e.founderIsAGuess,
+		policy: e.policy, env: e.env, overrides: e.overrides,
 		stored: stored, alternative: alternative, inUse: cmp.Or(stored, alternative),
 	}
 }
@@ -37,7 +37,7 @@ func (e *evaluation) gate(stored, alternative *kubeadmconfig.Config) *gate {
 func (g *gate) review(results Results) Results {
 	for i := range results {
 		if finding := &results[i].Finding; finding.Proposal != nil {
-			*finding = g.choose(*finding).WithMessage()
+			*finding = g.choose(*finding)
 		}
 	}
 	return results
@@ -61,7 +61,7 @@ func (g *gate) choose(finding rule.Finding) rule.Finding {
 
 // objection says, in sentences, what the candidate would make worse. It is empty if the candidate passes.
 func (g *gate) objection(candidate rule.Candidate) string {
-	if candidate.Inferred && g.founderIsAGuess {
+	if candidate.Inferred && g.env.Facts.Missed(facts.DiscoveryInfo) != "" {
 		return "without cluster-info, nothing shows which node was the first."
 	}
 	if harm := g.harmToNodes(candidate); harm != "" {

@@ -6,9 +6,8 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -55,11 +54,11 @@ func (g *gate) standings(config *kubeadmconfig.Config) []standing {
 		s := standing{reported: true, named: server.Name == owner}
 		for _, file := range []string{etcd.KeyFile, etcd.CertFile} {
 			_, presence := server.Report.Lookup(file, now)
-			s.reported = s.reported && presence == nodereport.Present
+			s.reported = s.reported && presence == facts.Present
 			switch doubt := server.Report.Doubt(file, now); {
-			case presence == nodereport.Missing:
+			case presence == facts.Missing:
 				s.against = "does not have it"
-			case presence == nodereport.Expired:
+			case presence == facts.Expired:
 				s.against = "has a copy that has expired"
 			case doubt != "":
 				s.against = doubt
@@ -74,7 +73,7 @@ func (g *gate) standings(config *kubeadmconfig.Config) []standing {
 }
 
 // reportedUnusable reports whether a node had the certificate when it last looked, and found fault with it.
-func reportedUnusable(report *nodereport.Report, config *kubeadmconfig.Config) bool {
+func reportedUnusable(report *facts.Report, config *kubeadmconfig.Config) bool {
 	if report == nil {
 		return false
 	}
@@ -85,14 +84,13 @@ func reportedUnusable(report *nodereport.Report, config *kubeadmconfig.Config) b
 
 	// A node names the key of every sound client certificate, if it could read the CA and the two names go together.
 	certName, keyName := pkiname.Parse(etcd.CertFile), pkiname.Parse(etcd.KeyFile)
-	shouldNameKey := certPresence == nodereport.Present && keyPresence == nodereport.Present && caPresence == nodereport.Present &&
+	shouldNameKey := certPresence == facts.Present && keyPresence == facts.Present && caPresence == facts.Present &&
 		certName.Dir == keyName.Dir && certName.Stem == keyName.Stem
 	if cert.Refused || shouldNameKey && cert.Key == "" {
 		return true
 	}
-	return slices.ContainsFunc(report.Findings, func(f nodereport.Finding) bool {
-		return f.Rule == node.EtcdCertUnusableRule && f.Level == string(rule.Deny) && isAboutThePair(f.Field) &&
-			f.ConfigDigest == node.ConfigDigest(f.Rule, f.Field, config)
+	return slices.ContainsFunc(report.Findings, func(f facts.ReportedFinding) bool {
+		return f.Level == string(rule.Deny) && isAboutThePair(f.Field) && holds(f, config)
 	})
 }
 

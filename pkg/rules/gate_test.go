@@ -8,56 +8,57 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/host"
 	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
 const m01, m01AndM03 = "node-master01", "node-master01 node-master03"
 
 // These change what the nth server, counted from 1, reports or is.
-func lapsed(n int) func([]rule.Node) {
-	return func(servers []rule.Node) { servers[n-1].Report.Time = time.Now().Add(-40 * fixture.Day) }
+func lapsed(n int) func([]facts.Server) {
+	return func(servers []facts.Server) { servers[n-1].Report.Time = time.Now().Add(-40 * fixture.Day) }
 }
 
-func expiredSince(n int, stem string) func([]rule.Node) {
-	return func(servers []rule.Node) {
+func expiredSince(n int, stem string) func([]facts.Server) {
+	return func(servers []facts.Server) {
 		servers[n-1].Report.Time = time.Now().Add(-10 * fixture.Day)
-		fixture.FilesIn(servers[n-1])[stem+".pem"] = nodereport.File{Expires: time.Now().Add(-fixture.Day), Key: stem + "-key.pem"}
+		fixture.FilesIn(servers[n-1])[stem+".pem"] = facts.File{Expires: time.Now().Add(-fixture.Day), Key: stem + "-key.pem"}
 	}
 }
 
-func fromAnotherCA(n int, stem string) func([]rule.Node) {
-	return func(servers []rule.Node) {
-		fixture.FilesIn(servers[n-1])[stem+".pem"] = nodereport.File{Expires: time.Now().Add(365 * fixture.Day)}
+func fromAnotherCA(n int, stem string) func([]facts.Server) {
+	return func(servers []facts.Server) {
+		fixture.FilesIn(servers[n-1])[stem+".pem"] = facts.File{Expires: time.Now().Add(365 * fixture.Day)}
 	}
 }
 
-func foundFaulty(n int, config string) func([]rule.Node) {
-	return func(servers []rule.Node) {
+func foundFaulty(n int, config string) func([]facts.Server) {
+	return func(servers []facts.Server) {
 		const id, field = "etcd-cert-unusable", "etcd.external.certFile"
-		servers[n-1].Report.Findings = []nodereport.Finding{{Rule: id, Level: "deny", Field: field, ConfigDigest: node.ConfigDigest(id, field, kubeadmconfig.Read(config))}}
+		info, _ := rules.Lookup(id)
+		servers[n-1].Report.Findings = []facts.ReportedFinding{{Rule: id, Level: "deny", Field: field, ConfigDigest: host.ConfigDigest(info, field, kubeadmconfig.Read(config))}}
 	}
 }
 
-func down(n int) func([]rule.Node) {
-	return func(servers []rule.Node) {
+func down(n int) func([]facts.Server) {
+	return func(servers []facts.Server) {
 		servers[n-1].NotReady, servers[n-1].Report.Time = true, time.Now().Add(-20*fixture.Day)
 	}
 }
 
-func reporting(change func([]rule.Node), lists ...string) rule.Facts {
-	facts := fixture.Reporting(fixture.Founded, lists...)
+func reporting(change func([]facts.Server), lists ...string) facts.Facts {
+	known := fixture.Reporting(fixture.Founded, lists...)
 	if change == nil {
-		return facts
+		return known
 	}
-	return fixture.Changed(facts, fixture.Founded, change)
+	return fixture.Changed(known, fixture.Founded, change)
 }
 
-func onStored(policy rules.Policy, text string, facts rule.Facts) rules.Results {
+func onStored(policy rules.Policy, text string, known facts.Facts) rules.Results {
 	stored := config(text)
-	return rules.EvaluateCluster(policy, rules.ClusterState{Facts: facts, Objects: []*rules.Object{stored}}, time.Now()).Results.On(stored.Ref)
+	return rules.EvaluateCluster(policy, rules.ClusterState{Facts: known, Objects: []*rules.Object{stored}}, time.Now()).Results.On(stored.Ref)
 }
 
 // repairIn returns the certificate's name, with a question mark if it is inferred.
@@ -72,20 +73,20 @@ func repairIn(results rules.Results) string {
 }
 
 func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
-	aliases := func(servers []rule.Node) {
+	aliases := func(servers []facts.Server) {
 		for _, alias := range []string{"./", "././", "../ssl/"} {
-			fixture.FilesIn(servers[0])[alias+"client.pem"] = nodereport.File{Expires: time.Now().Add(365 * fixture.Day), Key: "client-key.pem"}
+			fixture.FilesIn(servers[0])[alias+"client.pem"] = facts.File{Expires: time.Now().Add(365 * fixture.Day), Key: "client-key.pem"}
 		}
 	}
-	retiring := func(servers []rule.Node) {
-		fixture.FilesIn(servers[1])["a-retired.pem"] = nodereport.File{Expires: time.Now().Add(time.Hour), Key: "a-retired-key.pem"}
+	retiring := func(servers []facts.Server) {
+		fixture.FilesIn(servers[1])["a-retired.pem"] = facts.File{Expires: time.Now().Add(time.Hour), Key: "a-retired-key.pem"}
 	}
-	partial := func(servers []rule.Node) {
-		servers[1].Report.Directories[path.Clean(fixture.EtcdDir)] = nodereport.Directory{Files: fixture.FilesIn(servers[1])}
+	partial := func(servers []facts.Server) {
+		servers[1].Report.Directories[path.Clean(fixture.EtcdDir)] = facts.Directory{Files: fixture.FilesIn(servers[1])}
 	}
 	for _, test := range []struct {
 		name, policy string
-		facts        rule.Facts
+		known        facts.Facts
 		repair, says string
 	}{
 		{"no reports", "", reporting(nil, "?", "?", "?"), "node-master01.pem?", "so the others probably have it"},
@@ -109,12 +110,12 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 		{"a guess for what a node reports", "", reporting(partial, m01, "node-master03", "?"), "", "master02 reports the stored pair, but not this one"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			results := onStored(fixture.Must(rules.ParsePolicy([]byte(test.policy))), bad, test.facts)
+			results := onStored(fixture.Must(rules.ParsePolicy([]byte(test.policy))), bad, test.known)
 			first := results[0]
 			if repairIn(results) != test.repair || !strings.Contains(first.Advice, test.says) || first.Proposal != nil {
-				t.Errorf("got %q: %s", repairIn(results), first.Message)
+				t.Errorf("got %q: %s", repairIn(results), first.Worded().Message)
 			}
-			if first.PairedRepair.To != strings.Replace(first.Repair.To, ".pem", "-key.pem", 1) || first.Message != first.Problem+" "+first.Advice {
+			if first.PairedRepair.To != strings.Replace(first.Repair.To, ".pem", "-key.pem", 1) {
 				t.Errorf("got %+v", first.Finding)
 			}
 		})
@@ -132,8 +133,8 @@ func TestAPairThatAllOtherNodesReportIsNoFault(t *testing.T) {
 
 func TestNothingIsInferredWithoutClusterInfo(t *testing.T) {
 	// The founder was created again, so master02 is the oldest Node.
-	recreated := func(servers []rule.Node) { servers[0].Created = time.Now() }
-	state := rules.ClusterState{Facts: fixture.Changed(threeMasters.Facts, time.Time{}, recreated), Objects: []*rules.Object{config(good)}, FounderIsAGuess: true}
+	recreated := func(servers []facts.Server) { servers[0].Created = time.Now() }
+	state := rules.ClusterState{Facts: fixture.Missing(fixture.Changed(threeMasters.Facts, time.Time{}, recreated), facts.DiscoveryInfo), Objects: []*rules.Object{config(good)}}
 	results := rules.EvaluateCluster(rules.DefaultPolicy(), state, time.Now()).Results
 	if repairIn(results) != "" || !strings.Contains(results[0].Advice, "without cluster-info") {
 		t.Errorf("got %v", results.Worded())
@@ -169,10 +170,10 @@ func TestAdviceOnANodePassesTheGate(t *testing.T) {
 	}
 	running := func(stem string) func(*node.Snapshot) {
 		return func(s *node.Snapshot) {
-			s.APIServer = map[string]string{
+			s.Pods["kube-apiserver"] = fixture.Pod(map[string]string{
 				"etcd-servers": s.EtcdServers().Value, "etcd-cafile": fixture.EtcdDir + "ca.pem",
 				"etcd-certfile": fixture.EtcdDir + stem + ".pem", "etcd-keyfile": fixture.EtcdDir + stem + "-key.pem",
-			}
+			})
 		}
 	}
 	for _, test := range []struct {

@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -35,7 +34,7 @@ type madeUpNode struct {
 
 type madeUpCluster struct {
 	nodes  map[string]*madeUpNode
-	facts  rule.Facts
+	known  facts.Facts
 	policy rules.Policy
 }
 
@@ -63,41 +62,41 @@ func makeUpCluster(random *rand.Rand, now time.Time) *madeUpCluster {
 		c.nodes[server.Name] = n
 		servers[i].Report, servers[i].NotReady = n.report(random, now), random.IntN(8) == 0
 	}
-	c.facts = rule.NewFacts(servers, fixture.Founded)
+	c.known = facts.NewFacts(servers, fixture.Founded)
 	c.policy = fixture.Must(rules.ParsePolicy([]byte(pick(random, "", "", "", "rules: {etcd-file-unavailable: off}", "rules: {etcd-cert-unusable: off}",
 		"kubeadm: {trustFoundingNode: false}", "kubeadm: {sharedFiles: [/etc/ssl/etcd/ssl/node-master01*]}", "kubeadm: {denyKubeadmWrites: true}"))))
 	return c
 }
 
 // report tells the truth, as far as it goes.
-func (n *madeUpNode) report(random *rand.Rand, now time.Time) *nodereport.Report {
+func (n *madeUpNode) report(random *rand.Rand, now time.Time) *facts.Report {
 	kind := pick(random, "fresh", "fresh", "fresh", "fresh", "old", "partial", "odd", "absent")
 	if kind == "absent" {
 		return nil
 	}
-	report := nodereport.Report{Version: nodereport.Version, Time: now.Add(-5 * fixture.Day)}
+	report := facts.Report{Version: facts.ReportVersion, Time: now.Add(-5 * fixture.Day)}
 	if n.isCurrent = kind != "old"; !n.isCurrent {
 		report.Time = now.Add(-40 * fixture.Day)
 	}
-	files := map[string]nodereport.File{"ca.pem": {Expires: now.Add(365 * fixture.Day)}}
+	files := map[string]facts.File{"ca.pem": {Expires: now.Add(365 * fixture.Day)}}
 	for _, stem := range stems {
 		n.told[stem] = kind != "partial" || n.copies[stem] != absent && random.IntN(2) == 0
 		if n.copies[stem] == absent || !n.told[stem] {
 			continue
 		}
-		entry := map[copyState]nodereport.File{
+		entry := map[copyState]facts.File{
 			sound:                 {Expires: now.Add(365 * fixture.Day), Key: stem + "-key.pem"},
 			expiredLongAgo:        {Expires: now.Add(-100 * fixture.Day), Key: stem + "-key.pem"},
 			expiredSinceTheReport: {Expires: now.Add(-fixture.Day), Key: stem + "-key.pem"},
 			foreign:               {Expires: now.Add(365 * fixture.Day)},
 		}[n.copies[stem]]
-		files[stem+".pem"], files[stem+"-key.pem"] = entry, nodereport.File{}
+		files[stem+".pem"], files[stem+"-key.pem"] = entry, facts.File{}
 		if kind == "odd" {
 			files["./"+stem+".pem"], files["../ssl/"+stem+".pem"] = entry, entry
 		}
 	}
-	report.Directories = map[string]nodereport.Directory{path.Clean(fixture.EtcdDir): {Files: files, Complete: kind != "partial"}}
-	return nodereport.Parse(report.Encode())
+	report.Directories = map[string]facts.Directory{path.Clean(fixture.EtcdDir): {Files: files, Complete: kind != "partial"}}
+	return facts.ParseReport(report.Encode())
 }
 
 // harmed names a node that a current report showed to work with one pair, and that fails with the other.
@@ -133,17 +132,17 @@ func TestNoLatchRepairOrAdviceBreaksANodeThatAReportShowedToWork(t *testing.T) {
 		}
 
 		write := rules.Write{Stored: withPair(stored), Proposed: withPair(uploaded), Writer: rules.Writer{Manager: "kubeadm"}}
-		if repairs := rules.PlanLatch(c.policy, write, c.facts, now).Repairs; len(repairs) > 0 {
+		if repairs := rules.PlanLatch(c.policy, write, c.known, now).Repairs; len(repairs) > 0 {
 			judge("latch", uploaded, stemOf(repairs[0].To))
 		}
 
 		write.Writer = rules.Writer{}
-		inspected := rules.EvaluateCluster(c.policy, rules.ClusterState{Facts: c.facts, Objects: []*rules.Object{write.Stored}}, now).Results
-		for _, result := range append(inspected, rules.Evaluate(c.policy, write, rules.Cluster{Facts: c.facts}, now)...) {
+		inspected := rules.EvaluateCluster(c.policy, rules.ClusterState{Facts: c.known, Objects: []*rules.Object{write.Stored}}, now).Results
+		for _, result := range append(inspected, rules.Evaluate(c.policy, write, rules.Cluster{Facts: c.known}, now)...) {
 			if result.Field != "etcd.external.certFile" {
 				continue
 			}
-			if match := advisedPair.FindStringSubmatch(result.Message); match != nil {
+			if match := advisedPair.FindStringSubmatch(result.Worded().Message); match != nil {
 				judge("advice", stored, stemOf(match[1]))
 			}
 			if result.Repair.To == "" {

@@ -7,7 +7,8 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -21,7 +22,7 @@ type LatchPlan struct {
 
 // PlanLatch decides whether to keep the stored etcd pair in one of kubeadm's own updates. It does so if the
 // uploaded pair would be denied to a person, and the gate passes the stored one. The policy's mode plays no part.
-func PlanLatch(policy Policy, write Write, facts rule.Facts, now time.Time) LatchPlan {
+func PlanLatch(policy Policy, write Write, known facts.Facts, now time.Time) LatchPlan {
 	if write.Operation() != "UPDATE" || write.Ref().Kind != KindConfigMap || !write.Writer.isKubeadm() {
 		return LatchPlan{}
 	}
@@ -30,14 +31,14 @@ func PlanLatch(policy Policy, write Write, facts rule.Facts, now time.Time) Latc
 		return LatchPlan{}
 	}
 	stored, uploaded := write.Stored.config(), write.Proposed.config()
-	e := newEvaluation(policy, facts, now)
+	e := newEvaluation(policy, known, now)
 	e.overrides = slices.Concat(write.Stored.overrides, write.Proposed.overrides)
 	g := e.gate(stored, uploaded)
 	g.inUse = uploaded
 
 	results := g.asAPersonsWrite(uploaded)
 	i := slices.IndexFunc(results, func(r Result) bool {
-		return r.Rule == kubeadm.NodeSpecificRule && r.Action == Deny && isAboutThePair(r.Field)
+		return r.info.Latches && r.Action == Deny && isAboutThePair(r.Field)
 	})
 	if i < 0 {
 		return LatchPlan{}
@@ -62,7 +63,7 @@ func (g *gate) isNoBetter(kept *kubeadmconfig.Config) bool {
 	}
 	isFaulty := slices.ContainsFunc(g.standings(kept), func(s standing) bool { return s.against != "" })
 	// Where the founder is unknown, the rules deny a node's pair out of mere ignorance.
-	if facts := g.env.Facts; !isFaulty && facts.MadeByKubeadm() && facts.Founder() != "" {
+	if known := g.env.Facts; !isFaulty && known.MadeByKubeadm() && known.Founder() != "" {
 		isFaulty = slices.ContainsFunc(g.asAPersonsWrite(kept), func(r Result) bool { return r.Waiver == AlreadyStored && isAboutThePair(r.Field) })
 	}
 	return isFaulty && working(kept) <= working(g.alternative)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -18,7 +19,7 @@ func TestLatch(t *testing.T) {
 		name, policy, manager string
 		stored, proposed      *rules.Object
 		reports               []string
-		change                func([]rule.Node)
+		change                func([]facts.Server)
 		keeps, says           string
 	}{
 		{name: "another node's pair", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
@@ -28,9 +29,9 @@ func TestLatch(t *testing.T) {
 		{name: "one member is replaced too", stored: config(good), proposed: moved("100.12", "100.13"), keeps: "node-master01.pem"},
 		{name: "proven by reports", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", all}, keeps: "node-master01.pem"},
 		{name: "the founder is gone, and its replacement has no report", stored: config(good), proposed: config(bad), reports: []string{"?", m01, all},
-			change: func(s []rule.Node) { s[0].Name, s[0].Created = "master04", time.Now() }, keeps: "node-master01.pem"},
+			change: func(s []facts.Server) { s[0].Name, s[0].Created = "master04", time.Now() }, keeps: "node-master01.pem"},
 		{name: "the founder was created again", stored: config(good), proposed: config(bad), reports: []string{"?", "?", "?"},
-			change: func(s []rule.Node) { s[0].Created = time.Now() }, keeps: "node-master01.pem"},
+			change: func(s []facts.Server) { s[0].Created = time.Now() }, keeps: "node-master01.pem"},
 		{name: "a late joiner lacks both pairs", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all, "node-master04"}, keeps: "node-master01.pem"},
 		{name: "on the report of a node that is down", stored: config(good), proposed: config(bad), reports: []string{all, m01, all}, change: down(2),
 			keeps: "node-master01.pem", says: "master02 is down (NotReady)"},
@@ -45,7 +46,7 @@ func TestLatch(t *testing.T) {
 		{name: "no reporting node has the stored pair, and that rule is off", policy: "rules: {etcd-file-unavailable: off}", stored: config(shared), proposed: config(bad),
 			reports: []string{m01, m01, "?"}, says: "nothing shows that more nodes have the stored pair"},
 		{name: "cluster-info was created again", stored: config(good), proposed: config(bad), reports: []string{"?", "?", "?"},
-			change: func(s []rule.Node) { s[0].Created = s[0].Created.Add(-fixture.Day) }, keeps: "node-master01.pem"},
+			change: func(s []facts.Server) { s[0].Created = s[0].Created.Add(-fixture.Day) }, keeps: "node-master01.pem"},
 		{name: "every node has the new pair", stored: config(good), proposed: config(bad), reports: []string{all, all, all}},
 		{name: "a node lacks the stored pair", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", "node-master03"}},
 		{name: "the stored pair has expired", stored: config(shared), proposed: config(bad), reports: []string{"client!", "?", "?"}},
@@ -67,12 +68,12 @@ func TestLatch(t *testing.T) {
 			if test.manager != "" {
 				write.Writer.Manager = test.manager
 			}
-			facts := threeMasters.Facts
+			known := threeMasters.Facts
 			if test.reports != nil {
-				facts = reporting(test.change, test.reports...)
+				known = reporting(test.change, test.reports...)
 			}
 			var kept rule.Repair
-			plan := rules.PlanLatch(fixture.Must(rules.ParsePolicy([]byte(test.policy))), write, facts, time.Now())
+			plan := rules.PlanLatch(fixture.Must(rules.ParsePolicy([]byte(test.policy))), write, known, time.Now())
 			if len(plan.Repairs) > 0 {
 				kept = plan.Repairs[0]
 			}

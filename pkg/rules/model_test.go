@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -52,7 +53,7 @@ type model struct {
 	policy   rules.Policy
 	lifetime time.Duration
 	servers  []*modelServer
-	replicas [2]rule.History
+	replicas [2]facts.History
 
 	now    time.Time
 	steps  []step
@@ -156,7 +157,7 @@ func (m *model) write(writer string, secret *modelSecret) bool {
 	results := rules.Evaluate(m.policy, write, rules.Cluster{Facts: modelFacts, History: history}, m.now)
 	for _, result := range results {
 		if rule.IsServer(writer) && result.Action == rules.Deny && (result.Rule == "serving-cert-contested" || result.Rule == "serving-san-dropped") {
-			m.wronglyDenied = fmt.Errorf("%s: %s", result.Rule, result.Message)
+			m.wronglyDenied = fmt.Errorf("%s: %s", result.Rule, result.Worded().Message)
 		}
 	}
 	if results.Action() == rules.Deny {

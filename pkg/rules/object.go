@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
-	"github.com/certlatch/certlatch/pkg/rules/serving"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
 )
 
 // Ref names an object in kube-system.
@@ -104,9 +104,9 @@ func (o *Object) Equal(other *Object) bool {
 }
 
 // Signing returns what a History records of the object, and false if that is nothing.
-func (o *Object) Signing() (rule.Signing, bool) {
+func (o *Object) Signing() (facts.Signing, bool) {
 	if o == nil || o.secret == nil {
-		return rule.Signing{}, false
+		return facts.Signing{}, false
 	}
 	return o.secret.Signing()
 }

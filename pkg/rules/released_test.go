@@ -1,124 +1,140 @@
 package rules_test
 
 import (
-	"crypto/ed25519"
-	"crypto/x509"
-	"encoding/pem"
-	"math/big"
-	"strings"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/host"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
-var releaseDay = time.Date(2026, 12, 1, 0, 0, 0, 0, time.UTC)
-
-// fixedSecret is the same in every run, because Ed25519 signs without chance.
-func fixedSecret(serial int64, notAfter time.Time, names ...string) *corev1.Secret {
-	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	template := &x509.Certificate{SerialNumber: big.NewInt(serial), NotAfter: notAfter, DNSNames: []string{"localhost"}}
-	secret := &corev1.Secret{Data: map[string][]byte{
-		"tls.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: fixture.Must(x509.CreateCertificate(nil, template, template, key.Public(), key))}),
-		"tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: fixture.Must(x509.MarshalPKCS8PrivateKey(key))}),
-	}}
-	secret.Name, secret.Annotations = "k3s-serving", map[string]string{}
-	for _, name := range names {
-		secret.Annotations[fixture.NameKey(name)] = name
+// inEveryRelease runs a test on each file of this name that a release's own binary wrote, through test/pin. Never edit one.
+func inEveryRelease(t *testing.T, name string, least int, test func(t *testing.T, dir string, data []byte)) {
+	files := fixture.Must(filepath.Glob("testdata/released/*/" + name))
+	if len(files) < least {
+		t.Fatalf("found only %v", files)
 	}
-	return secret
+	for _, file := range files {
+		t.Run(file, func(t *testing.T) { test(t, filepath.Dir(file), fixture.Must(os.ReadFile(file))) })
+	}
+}
+
+func tokensIn(t *testing.T, data []byte) (tokens map[string]string) {
+	if err := yaml.Unmarshal(data, &tokens); err != nil {
+		t.Fatal(err)
+	}
+	return tokens
 }
 
 func read(object fixture.Object, override string) *rules.Object {
-	switch object := object.(type) {
-	case *corev1.Secret:
-		object.Annotations["certlatch.io/allow"] = override
-		return rules.FromSecret(object)
-	case *corev1.ConfigMap:
-		object.Annotations["certlatch.io/allow"] = override
-		return rules.FromConfigMap(object)
+	if object == nil {
+		return nil
 	}
-	return nil
+	object = object.DeepCopyObject().(fixture.Object)
+	object.GetAnnotations()[rules.OverrideAnnotation] = override
+	if secret, isSecret := object.(*corev1.Secret); isSecret {
+		return rules.FromSecret(secret)
+	}
+	return rules.FromConfigMap(object.(*corev1.ConfigMap))
 }
 
-// Users have stored these tokens, which release 0.1.0 printed. Never change a row.
+// judgeFault returns what the fault's own rule says, raised to a denial.
+func judgeFault(fault fixture.Fault, override string) rules.Results {
+	var assembler facts.Assembler
+	for _, node := range fixture.FaultNodes() {
+		assembler.AddNode(node)
+	}
+	cluster, now := rules.Cluster{Facts: assembler.Facts(), History: &facts.History{}}, time.Now()
+	var before *rules.Object
+	for _, version := range append(fault.Earlier, fault.Stored) {
+		if after := read(version, ""); after != nil {
+			rules.Remember(cluster.History, before, after, now)
+			before = after
+		}
+	}
+	write := rules.Write{Stored: read(fault.Stored, override), Proposed: read(fault.Proposed, override)}
+	write.Writer = rules.WriterOf(write.Stored, write.Proposed, "alice", "")
+	policy := rules.DefaultPolicy()
+	policy.Rules = map[string]rule.Level{fault.Rule: rule.Deny}
+	return ofRule(fault.Rule, rules.Evaluate(policy, write, cluster, now))
+}
+
+func ofRule(id string, results rules.Results) rules.Results {
+	return slices.DeleteFunc(results, func(r rules.Result) bool { return r.Rule != id })
+}
+
 func TestReleasedOverridesAreStillAccepted(t *testing.T) {
-	text := func(config string) fixture.Object { return fixture.KubeadmConfig(config) }
-	edit := func(from, to string) fixture.Object { return text(strings.Replace(good, from, to, 1)) }
-	valid := releaseDay.Add(365 * fixture.Day)
-	withUID, immutable, keyless, broken := fixture.KubeadmConfig(good), fixture.KubeadmConfig(good), fixture.KubeadmConfig(good), fixedSecret(1, valid)
-	withUID.UID, immutable.Immutable, keyless.Data, broken.Data = "5f0c", new(true), nil, map[string][]byte{"tls.crt": []byte("junk")}
-	const local = "apiVersion: kubeadm.k8s.io/v1beta3\n"
-
-	history := &rule.History{}
-	for serial := range int64(5) {
-		signing, _ := rules.FromSecret(fixture.WrittenBy("deploy@master01", fixedSecret(serial+1, valid, "localhost"))).Signing()
-		history.Record(signing, releaseDay)
-	}
-
-	for _, test := range []struct {
-		name, token      string
-		stored, proposed fixture.Object
-	}{
-		{"another node's pair", "etcd-cert-node-specific.0f4b5b70", nil, text(bad)},
-		{"the founder's for a shared name", "etcd-cert-node-specific.430d048c", text(strings.ReplaceAll(good, "node-master01", "client")), text(good)},
-		{"a node's file in an argument", "etcd-cert-node-specific.7aa283dc", nil, text(good + "apiServer: {extraArgs: {etcd-cafile: /pki/master02/ca.pem}}")},
-		{"half a pair", "etcd-cert-key-mismatch.cb9e7d0e", nil, edit("node-master01-key", "node-master02-key")},
-		{"no key, under a path that looked like one", "etcd-cert-key-mismatch.9a9fb17e", nil, text(local + "etcd: {external: {certFile: /opt/K8sProd01/EtcdPkiV2/client.pem}}")},
-		{"a node's address", "node-specific-address.44f566af", nil, text(good + "apiServer: {extraArgs: {advertise-address: 192.0.2.11}}")},
-		{"local etcd", "etcd-topology-changed.2b8e5b70", text(good), text(local)},
-		{"a field that looked like a key", "config-unreadable.d878315f", nil, text(local + `featureGates: {WaitForAllControlPlaneComponents: "true"}`)},
-		{"deletion", "config-removed.9c4cf9d5", withUID, nil},
-		{"immutable", "config-removed.11effc5f", nil, immutable},
-		{"no text", "config-unreadable.3fee59de", nil, keyless},
-		{"empty text", "config-unreadable.d0993f24", nil, text("")},
-		{"a list", "config-unreadable.18a7fc34", nil, text("- a")},
-		{"bad JSON", "config-unreadable.b954fb71", nil, text("{a")},
-		{"bad YAML", "config-unreadable.32d36766", nil, text(good + "\toops")},
-		{"bad YAML on no line", "config-unreadable.9b32d978", nil, text(good + "a: *absent")},
-		{"a number", "config-unreadable.8796adbf", nil, text(good + "apiServer: {extraArgs: {v: 2}}")},
-		{"a boolean", "config-unreadable.75688542", nil, text(good + "apiServer: {extraArgs: {profiling: no}}")},
-		{"a string", "config-unreadable.f3b5c32a", nil, text(good + "featureGates: {A: 'true'}")},
-		{"a list of arguments", "config-unreadable.7ac2bf68", nil, text(good + "apiServer: {extraArgs: []}")},
-		{"a mapping", "config-unreadable.fa7c0465", nil, text(good + "apiServer: {certSANs: {}}")},
-		{"a name in quotes", "config-unreadable.fa6b93f9", nil, text(good + "apiServer: {extraArgs: {'a b': 2}}")},
-		{"a duration", "config-unreadable.2a0d021c", nil, text(good + "apiServer: {timeoutForControlPlane: soon}")},
-		{"a version", "config-unreadable.6e0e3fee", nil, edit("v1.34.3", "v1.34")},
-		{"a version that looked like a key", "config-unreadable.ef9872a8", nil, edit("v1.34.3", "aB3dE5fG7hI9jK1lM3nO5pQ7rS9t")},
-		{"an endpoint", "config-unreadable.c6d50e8e", nil, edit("api.example.com", "https://api.example.com")},
-		{"an API version", "config-unreadable.cd3e9c87", nil, edit("v1beta3", "v1beta2")},
-		{"no API version", "config-unreadable.ed42f49d", nil, text("a: b")},
-		{"a kind", "config-unreadable.8ed3727b", nil, edit("ClusterConfiguration", "InitConfiguration")},
-		{"an unknown key, raised", "config-ignored-field.e1b64361", nil, text(good + "typo: 1")},
-		{"replay", "serving-cert-replay.48fd6cdf", fixedSecret(5, valid, "localhost"), fixedSecret(1, valid, "localhost")},
-		{"churn", "serving-cert-churn.4e62b69f", fixedSecret(5, valid, "localhost"), fixedSecret(6, valid, "localhost")},
-		{"a dropped name", "serving-san-dropped.21dd5430", fixedSecret(5, valid, "localhost"), fixedSecret(5, valid)},
-		{"an invalid name", "serving-san-invalid.62357577", fixedSecret(5, valid), fixedSecret(5, valid, "https://lb")},
-		{"an invalid name that looked like a key", "serving-san-invalid.fa8d71aa", fixedSecret(5, valid), fixedSecret(5, valid, "https://aB3dE5fG7hI9jK1lM3nO5pQ7rS9t")},
-		{"a broken pair", "serving-cert-broken.1f0fdf4b", nil, broken},
-		{"an expired certificate", "serving-cert-broken.880fea8a", fixedSecret(5, valid), fixedSecret(7, releaseDay.Add(-time.Hour))},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			policy := rules.DefaultPolicy()
-			policy.Rules = map[string]rule.Level{"config-ignored-field": rule.Deny}
-			id, _, _ := strings.Cut(test.token, ".")
-			outcome := func(override string) string {
-				write := rules.Write{Stored: read(test.stored, override), Proposed: read(test.proposed, override), Writer: rules.Writer{Manager: "deploy@master01"}}
-				var ofRule rules.Verdict
-				for _, finding := range rules.Judge(policy, write, rules.Cluster{Facts: threeMasters.Facts, History: history}, releaseDay) {
-					if finding.Rule == id {
-						ofRule = append(ofRule, finding)
-					}
+	inEveryRelease(t, "tokens.yaml", 3, func(t *testing.T, _ string, data []byte) {
+		tokens := tokensIn(t, data)
+		for _, fault := range fixture.Faults() {
+			if token, isPinned := tokens[fault.Key()]; isPinned {
+				without, with := summarize(judgeFault(fault, "").Worded()), summarize(judgeFault(fault, token).Worded())
+				if without != "deny" || with != "warn override" {
+					t.Errorf("%s: without the override: %q; with it: %q", fault.Key(), without, with)
 				}
-				return summarize(ofRule)
 			}
-			if without, with := outcome(""), outcome(test.token); without != "deny" || with != "warn override" {
-				t.Errorf("without the override: %q; with it: %q", without, with)
-			}
-		})
+			delete(tokens, fault.Key())
+		}
+		if len(tokens) > 0 {
+			t.Errorf("the faults of these tokens are gone: %v", tokens)
+		}
+	})
+}
+
+// requireWhole fails unless a value, encoded again, has all that its file had.
+func requireWhole(t *testing.T, file, again []byte) {
+	t.Helper()
+	if !jsonpatch.Equal(fixture.Must(yaml.YAMLToJSON(file)), again) {
+		t.Errorf("the file has:\n%s\nbut what was read is:\n%s", file, again)
 	}
+}
+
+func TestReleasedPoliciesOpenWhole(t *testing.T) {
+	inEveryRelease(t, "policy.yaml", 3, func(t *testing.T, _ string, data []byte) {
+		requireWhole(t, data, fixture.JSON(fixture.Must(rules.ParsePolicy(data))))
+	})
+}
+
+func TestReleasedReportsOpenWholeAndTheirFindingsHold(t *testing.T) {
+	inEveryRelease(t, "report-*.json", 4, func(t *testing.T, dir string, data []byte) {
+		servers, text := fixture.Servers("master01"), string(fixture.Must(os.ReadFile(dir+"/stored.yaml")))
+		report := facts.ParseReport(string(data))
+		requireWhole(t, data, fixture.JSON(report))
+
+		servers[0].Report = report
+		state := rules.ClusterState{Facts: facts.NewFacts(servers, fixture.Founded), Objects: []*rules.Object{config(text)}}
+		results := rules.EvaluateCluster(rules.DefaultPolicy(), state, report.Time).Results.On(rules.NodeRef("master01"))
+		if len(results) != len(report.Findings) {
+			t.Errorf("%d of %d findings hold", len(results), len(report.Findings))
+		}
+		for _, f := range report.Findings {
+			if info, _ := rules.Lookup(f.Rule); host.ConfigDigest(info, f.Field, kubeadmconfig.Read(text)) != f.ConfigDigest {
+				t.Errorf("the digest of %s at %s has changed", f.Rule, f.Field)
+			}
+		}
+	})
+}
+
+func TestReleasedUndoFilesStillApply(t *testing.T) {
+	inEveryRelease(t, "undo-kubeadm-config.json", 2, func(t *testing.T, _ string, data []byte) {
+		undone := fixture.Must(fixture.Must(jsonpatch.DecodePatch(data)).Apply(fixture.JSON(fixture.KubeadmConfig(good))))
+		requireWhole(t, fixture.JSON(fixture.KubeadmConfig(bad)), undone)
+	})
+	inEveryRelease(t, "undo-k3s-serving.json", 2, func(t *testing.T, _ string, data []byte) {
+		secret := fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: fixture.Names()})
+		undone := fixture.Must(fixture.Must(jsonpatch.DecodePatch(data)).Apply(fixture.JSON(secret)))
+		secret.Annotations[rules.NamePrefix+"lb"] = "https://lb"
+		requireWhole(t, fixture.JSON(secret), undone)
+	})
 }

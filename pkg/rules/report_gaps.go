@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -18,9 +18,9 @@ type gap struct{ reason, remedy string }
 const publishThere = "Run there: sudo certlatch preflight --publish"
 
 // gapsInReports lists what the control-plane nodes' reports leave open, once for all nodes that leave the same.
-func gapsInReports(facts rule.Facts, stored *Object, now time.Time) []rule.NotChecked {
+func gapsInReports(known facts.Facts, stored *Object, now time.Time) []rule.NotChecked {
 	nodes := map[gap][]string{}
-	for _, server := range facts.ControlPlane() {
+	for _, server := range known.ControlPlane() {
 		for _, g := range gapsIn(server.Report, stored, now) {
 			nodes[g] = append(nodes[g], server.Name)
 		}
@@ -36,7 +36,7 @@ func gapsInReports(facts rule.Facts, stored *Object, now time.Time) []rule.NotCh
 	return entries
 }
 
-func gapsIn(report *nodereport.Report, stored *Object, now time.Time) []gap {
+func gapsIn(report *facts.Report, stored *Object, now time.Time) []gap {
 	switch {
 	case report == nil:
 		return []gap{{"has no report, so its files are unknown", publishThere}}

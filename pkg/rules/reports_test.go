@@ -7,23 +7,23 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/host"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
 func TestAReportedFindingHoldsUntilItsOwnSettingsChange(t *testing.T) {
 	seen := good + "apiServer: {extraArgs: {audit-policy-file: /etc/kubernetes/pki/audit.yaml}}\n"
-	server := rule.Node{Name: "master02", Report: &nodereport.Report{Time: time.Now()}}
-	for _, finding := range []nodereport.Finding{
+	server := facts.Server{Name: "master02", ControlPlane: true, Report: &facts.Report{Time: time.Now()}}
+	for _, finding := range []facts.ReportedFinding{
 		{Rule: "etcd-file-missing", Field: "etcd.external.caFile"},
 		{Rule: "mounted-file-missing", Field: "apiServer.extraArgs.audit-policy-file"},
 		{Rule: "etcd-cert-unusable", Field: "etcd.external.certFile"},
 		{Rule: "etcd-handshake", Field: "etcd.external.endpoints"},
 		{Rule: "manifest-drift", Field: "kube-apiserver.yaml --v"},
 	} {
-		finding.Level, finding.ConfigDigest = "deny", node.ConfigDigest(finding.Rule, finding.Field, kubeadmconfig.Read(seen))
+		info, _ := rules.Lookup(finding.Rule)
+		finding.Level, finding.ConfigDigest = "deny", host.ConfigDigest(info, finding.Field, kubeadmconfig.Read(seen))
 		server.Report.Findings = append(server.Report.Findings, finding)
 	}
 	for _, test := range []struct{ name, from, to, hold string }{
@@ -35,7 +35,8 @@ func TestAReportedFindingHoldsUntilItsOwnSettingsChange(t *testing.T) {
 		{"another audit policy", "audit.yaml", "audit2.yaml", "etcd-file-missing etcd-cert-unusable etcd-handshake"},
 	} {
 		var hold []string
-		for _, result := range rules.EvaluateReport(rules.DefaultPolicy(), server, config(strings.ReplaceAll(seen, test.from, test.to)), time.Now()) {
+		state := rules.ClusterState{Facts: facts.NewFacts([]facts.Server{server}, time.Time{}), Objects: []*rules.Object{config(strings.ReplaceAll(seen, test.from, test.to))}}
+		for _, result := range rules.EvaluateCluster(rules.DefaultPolicy(), state, time.Now()).Results.On(rules.NodeRef("master02")) {
 			hold = append(hold, result.Rule)
 		}
 		if got := strings.Join(hold, " "); got != test.hold {
@@ -46,13 +47,13 @@ func TestAReportedFindingHoldsUntilItsOwnSettingsChange(t *testing.T) {
 
 func TestAReportIsOverdue(t *testing.T) {
 	now := time.Now()
-	byHand := func(age time.Duration) *nodereport.Report { return &nodereport.Report{Time: now.Add(-age)} }
-	byAgent := func(age time.Duration) *nodereport.Report {
-		return &nodereport.Report{Time: now.Add(-age), IntervalSeconds: 60}
+	byHand := func(age time.Duration) *facts.Report { return &facts.Report{Time: now.Add(-age)} }
+	byAgent := func(age time.Duration) *facts.Report {
+		return &facts.Report{Time: now.Add(-age), IntervalSeconds: 60}
 	}
 	for _, test := range []struct {
 		name       string
-		own, other *nodereport.Report
+		own, other *facts.Report
 		want       bool
 	}{
 		{"a cluster without reports", nil, nil, false},
@@ -69,7 +70,7 @@ func TestAReportIsOverdue(t *testing.T) {
 	} {
 		servers := fixture.Servers("master01", "master02")
 		servers[0].Report, servers[1].Report = test.own, test.other
-		if got := rules.ReportIsOverdue(servers[0], rule.NewFacts(servers, fixture.Founded), now); got != test.want {
+		if got := rules.ReportIsOverdue(servers[0], facts.NewFacts(servers, fixture.Founded), now); got != test.want {
 			t.Errorf("%s: got %t", test.name, got)
 		}
 	}

@@ -35,6 +35,8 @@ const (
 type Result struct {
 	rule.Finding
 	Rule string
+	// RestsOn are the other fields on which it depends.
+	RestsOn []string
 	// Object has no Kind for a node or a whole cluster.
 	Object Ref
 	Action Action
@@ -46,6 +48,7 @@ type Result struct {
 	// Omitted counts the rule's results after this one that Capped left out.
 	Omitted int
 
+	info rule.Info
 	// otherOverrides are the tokens that the object already has.
 	otherOverrides []string
 	// siblingOverrides are those of all denials on the same object, if there are several.

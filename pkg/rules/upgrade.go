@@ -1,18 +1,32 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
-	"github.com/certlatch/certlatch/pkg/rules/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// Target returns the minor that an upgrade from the current version goes to: 34 for "1.34" or "v1.34.3",
-// and the one after the current for "next". The current version is "" where it is unknown.
-func Target(to, current string) (uint, error) { return kubeadmconfig.Target(to, current) }
+// Target resolves --to: 34 for "1.34" or "v1.34.3", the minor after the current version's for "next", and zero for "".
+// Where "next" follows no version number, the minor is zero too, and an entry says that the subject was not checked.
+func Target(to, current, subject string) (uint, []rule.NotChecked, error) {
+	minor, err := kubeadmconfig.Target(to, current)
+	switch {
+	case to == "":
+		return 0, nil, nil
+	case errors.Is(err, kubeadmconfig.ErrNoNext):
+		return 0, []rule.NotChecked{{
+			Subject: subject, Reason: subject + " was not checked for the upgrade, because it has no version number.", Remedy: "Name the release, as in --to 1.34.",
+		}}, nil
+	case err != nil:
+		return 0, nil, fmt.Errorf("--to: %w", err)
+	}
+	return minor, nil, nil
+}
 
 // KubernetesVersion returns that of kubeadm-config, and "" for any other object.
 func (o *Object) KubernetesVersion() string {
@@ -31,7 +45,7 @@ func releaseNotChecked(config *kubeadmconfig.Config, upgradeTo uint) []rule.NotC
 	if config == nil {
 		return nil
 	}
-	configured, _ := kubeadmconfig.Minor(config.KubernetesVersion)
+	configured := config.Minor()
 	minor := max(configured, upgradeTo)
 	if minor <= releases.Newest {
 		return nil
@@ -58,7 +72,7 @@ func (e *evaluation) metByUpgrade(config *kubeadmconfig.Config, minor uint) Resu
 		isSame := func(other Result) bool {
 			return other.Rule == result.Rule && other.Level == result.Level && keyOf(other.Finding) == keyOf(result.Finding)
 		}
-		return result.Rule != kubeadm.RemovedArgumentRule && slices.ContainsFunc(today, isSame)
+		return !result.info.NamesRelease && slices.ContainsFunc(today, isSame)
 	})
 }
 

@@ -9,25 +9,49 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// Worded returns the results as sentences that are safe to print.
-func (results Results) Worded() Verdict {
-	var verdict Verdict
-	for _, result := range results {
-		verdict = append(verdict, result.Worded())
+// Wording is a Result in words. Its text is safe to print.
+type Wording struct {
+	Rule   string `json:"rule"`
+	Action Action `json:"action"`
+	Object string `json:"object"`
+	Field  string `json:"field"`
+	// Message is the problem, the advice and the closing sentence. Advice is that part alone.
+	Message string `json:"message"`
+	Advice  string `json:"advice"`
+	Waiver  Waiver `json:"-"`
+}
+
+// Detail returns the message with the rule's ID in front.
+func (w Wording) Detail() string { return "[" + w.Rule + "] " + w.Message }
+
+// String returns it as one self-contained line.
+func (w Wording) String() string {
+	line := w.Field + ": " + w.Detail()
+	if w.Waiver == AuditMode {
+		return "would deny: " + line
 	}
-	return verdict
+	return line
+}
+
+// Worded returns the results as sentences that are safe to print.
+func (results Results) Worded() []Wording {
+	var all []Wording
+	for _, result := range results {
+		all = append(all, result.Worded())
+	}
+	return all
 }
 
 // Worded returns the result with its closing sentence, and without anything that looks like a key.
-func (r Result) Worded() Finding {
-	message := r.Message
+func (r Result) Worded() Wording {
+	message := strings.TrimSpace(r.Problem + " " + r.AdviceAndCommands())
 	if r.Omitted > 0 {
 		message = fmt.Sprintf("(%d more like this are not shown.) %s", r.Omitted, message)
 	}
 	if closing := r.closing(); closing != "" {
 		message += " " + closing
 	}
-	return Finding{
+	return Wording{
 		Rule: r.Rule, Action: r.Action, Waiver: r.Waiver,
 		Object: text.Line(r.Object.Name), Field: text.Line(r.Field), Message: text.Line(message),
 		Advice: text.Line(r.AdviceAndCommands()),

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/test/fixture"
 	"github.com/certlatch/certlatch/test/lab"
 )
@@ -93,9 +93,9 @@ func TestNodeAgent(t *testing.T) {
 	agent.Wait(t, lab.Patience).Must(t)
 
 	t.Run("shows when it has stopped", func(t *testing.T) {
-		report := nodereport.Parse(node().Annotations[nodereport.Annotation])
+		report := facts.ParseReport(node().Annotations[facts.ReportAnnotation])
 		report.Time = report.Time.Add(-2 * fixture.Day)
-		k.Kubectl(t, "annotate", "--overwrite", "node", "master02", nodereport.Annotation+"="+report.Encode()).Must(t)
+		k.Kubectl(t, "annotate", "--overwrite", "node", "master02", facts.ReportAnnotation+"="+report.Encode()).Must(t)
 		awaitMetric(t, release, 1, "certlatch_node_report_overdue", `node="master02"`)
 		scan(t, k.Cluster).Expect(t, 1, "2d ago, ", ", overdue")
 	})

@@ -95,7 +95,7 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 			},
 			mend: func(s *servers) {
 				s.nodes[odd].write(s.T, pki+"signer.crt", s.read(0, pki+"ca.crt"))
-				s.nodes[odd].replaceIn(s.T, managerManifest, "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt")
+				s.editFlag(odd, managerManifest, "cluster-signing-cert-file", "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt")
 			}},
 		{name: "kubelet.conf is admin.conf", action: "deny", rule: "kubelet-identity-wrong", says: "logs in as kubernetes-admin", plant: func(s *servers) {
 			s.nodes[odd].write(s.T, "/etc/kubernetes/kubelet.conf", s.read(odd, "/etc/kubernetes/admin.conf"))
@@ -145,14 +145,12 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 
 var oddSecret = fixture.NewSecret()
 
-var rulesOnAgreement = []string{"node-cert-unusable", "node-cert-lacks-name", "kubelet-identity-wrong", "server-keys-differ", "cluster-info-stale"}
-
-// requireAgreement lets these nodes report. It accepts only the warnings that an edit of a manifest draws.
+// requireAgreement lets these nodes report. It accepts no finding but the drift of a flag that the test has edited.
 func (s *servers) requireAgreement(nodes ...int) {
 	s.Helper()
 	s.publish(nodes...)
 	for _, f := range findingsIn(s.T, scan(s.T, s.cluster, "--output=json").Must(s)) {
-		if slices.Contains(rulesOnAgreement, f.Rule) {
+		if f.Rule != "manifest-drift" || !slices.Contains(s.editedFlags, f.Field) {
 			s.Fatalf("a false alarm: %+v", f)
 		}
 	}

@@ -124,8 +124,8 @@ func eventually(t *testing.T, code int, run func() lab.Result) lab.Result {
 func awaitMetric(t *testing.T, release *lab.Release, want float64, name string, labels ...string) {
 	t.Helper()
 	lab.Eventually(t, lab.Patience, func() error {
-		if got := release.Metric(t, name, labels...); got != want {
-			return fmt.Errorf("%s%v is %v, want %v", name, labels, got, want)
+		if got, found := release.FindMetric(t, name, labels...); !found || got != want {
+			return fmt.Errorf("%s%v is %v (found: %t), want %v", name, labels, got, found, want)
 		}
 		return nil
 	})
@@ -133,7 +133,7 @@ func awaitMetric(t *testing.T, release *lab.Release, want float64, name string, 
 
 func atLeast(t *testing.T, release *lab.Release, want float64, name string, labels ...string) func() error {
 	return func() error {
-		if got := release.Metric(t, name, labels...); got < want {
+		if got, _ := release.FindMetric(t, name, labels...); got < want {
 			return fmt.Errorf("%s%v is %v, want at least %v", name, labels, got, want)
 		}
 		return nil

@@ -233,7 +233,7 @@ func (g *guarded) downAndUninstalled(t *testing.T) {
 	patchConfig(t, g.Cluster, g.bad).Must(t)
 	// The alert on fail-opens depends on this name and label.
 	page := g.Kubectl(t, "get", "--raw", "/metrics").Must(t).Stdout
-	if lab.SumMetric(page, "apiserver_admission_webhook_fail_open_count", `name="kubeadm-config.certlatch.io"`) == 0 {
+	if count, _ := lab.SumMetric(page, "apiserver_admission_webhook_fail_open_count", `name="kubeadm-config.certlatch.io"`); count == 0 {
 		t.Error("the API server counted no fail-open")
 	}
 	g.release.Run(t, "uninstall", lab.Name).Must(t)

@@ -29,9 +29,9 @@ func testThreeClusterCAs(s *servers) {
 	authorities := s.withThreeCAs("ca", "*.conf pki/apiserver.* pki/apiserver-kubelet-*")
 	scan(s.T, s.cluster).Expect(s, 1, "server-keys-differ", "Put every node's CA into a new file on every node", "run kubeadm certs renew all")
 
-	for _, n := range s.nodes {
+	for i, n := range s.nodes {
 		n.write(s.T, pki+"all.crt", slices.Concat(authorities...))
-		n.replaceIn(s.T, apiServerManifest, "--client-ca-file="+pki+"ca.crt", "--client-ca-file="+pki+"all.crt")
+		s.editFlag(i, apiServerManifest, "client-ca-file", "--client-ca-file="+pki+"ca.crt", "--client-ca-file="+pki+"all.crt")
 	}
 	s.publish(0, 1, 2)
 	scan(s.T, s.cluster).Without(s, "server-keys-differ", "node-cert-unusable")

@@ -90,7 +90,7 @@ func TestLosingTheCluster(t *testing.T) {
 			release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
 			// The founder's file passes only while there are facts.
 			test(t, cluster, release, func() bool {
-				hook := lab.Webhook{address: release.Pods()[0].WebhookAddress, client: lab.ClientFor(ca)}
+				hook := lab.Webhook{Address: release.Pods()[0].WebhookAddress, Client: lab.ClientFor(ca)}
 				return hook.Review(t, fixture.Review(fixture.KubeadmConfig(badConfig), fixture.KubeadmConfig(goodConfig))).Allowed
 			})
 		})

@@ -47,8 +47,9 @@ func (s *servers) trust(i int, bundle []byte) {
 func (s *servers) signWith(i int, certificate, key []byte) {
 	s.nodes[i].write(s.T, pki+"signer.crt", certificate)
 	s.nodes[i].write(s.T, pki+"ca.key", key)
-	manifest := strings.Replace(string(s.read(i, managerManifest)), "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt", 1)
-	s.nodes[i].write(s.T, managerManifest, []byte(manifest))
+	if !strings.Contains(string(s.read(i, managerManifest)), "signer.crt") {
+		s.editFlag(i, managerManifest, "cluster-signing-cert-file", "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt")
+	}
 }
 
 var healthyStates = map[string]func(*servers){
@@ -88,7 +89,7 @@ var healthyStates = map[string]func(*servers){
 		s.publish(0, 1, 2)
 		s.inTurn(func(i int) {
 			s.nodes[i].write(s.T, pki+"next.pub", lab.ReadFile(s, next.path(pki+"sa.pub")))
-			s.nodes[i].replaceIn(s.T, apiServerManifest, accepts+"sa.pub\n", accepts+"sa.pub\n"+accepts+"next.pub\n")
+			s.editFlag(i, apiServerManifest, "service-account-key-file", accepts+"sa.pub\n", accepts+"sa.pub\n"+accepts+"next.pub\n")
 		})
 		onlyNext := stackedConfig + "  - {name: service-account-key-file, value: " + pki + "next.pub}\n"
 		eventually(s.T, 1, func() lab.Result {
@@ -99,7 +100,7 @@ var healthyStates = map[string]func(*servers){
 		eventually(s.T, 0, func() lab.Result {
 			return patchConfig(s.T, s.cluster, onlyNext, "--dry-run=server", "--warnings-as-errors")
 		})
-		s.inTurn(func(i int) { s.nodes[i].replaceIn(s.T, apiServerManifest, accepts+"sa.pub\n", "") })
+		s.inTurn(func(i int) { s.editFlag(i, apiServerManifest, "service-account-key-file", accepts+"sa.pub\n", "") })
 	},
 	"a rotation of the encryption key, and then to KMS": func(s *servers) {
 		next, kms := fixture.NewSecret(), "{kms: {apiVersion: v2, name: vault, endpoint: 'unix:///run/absent.sock'}}"

@@ -95,8 +95,10 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 		status   int
 		want     string
 	}{
-		{"malformed JSON", []byte(`{"request": `), 1, 400, "not an AdmissionReview"},
-		{"wrong shape", []byte(`{"request": []}`), 1, 400, "not an AdmissionReview"},
+		{"malformed JSON", []byte(`{"request": `), 1, 200, `"uid":""`},
+		{"wrong shape", []byte(`{"request": []}`), 1, 200, `"uid":""`},
+		{"YAML", []byte("request: [" + strings.Repeat("{a},", 1<<20) + "]"), 20, 400, "not an AdmissionReview"},
+		{"a million groups", []byte(`{"request":{"uid":"1","userInfo":{"groups":[` + strings.Repeat(`"",`, 1<<20) + `""]}}}`), 20, 200, `"allowed":true`},
 		{"oversized body", make([]byte, 8<<20), 1, 413, "over 7 MiB"},
 		{"deep JSON", []byte(`{"x":` + strings.Repeat("[", 1<<20)), 1, 400, "not an AdmissionReview"},
 		{"alias expansion", config(laughs), 20, 200, "aliases expand"},
@@ -128,7 +130,7 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 
 	var stalled []*tls.Conn
 	for i := range 50 {
-		conn, err := tls.Dial("tcp", hook.address, &tls.Config{RootCAs: ca.Pool(), ServerName: lab.ServiceName})
+		conn, err := tls.Dial("tcp", hook.Address, &tls.Config{RootCAs: ca.Pool(), ServerName: lab.ServiceName})
 		lab.Check(t, err)
 		defer conn.Close()
 		fmt.Fprintf(conn, "POST /validate HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n{", []int{5000, 5 << 20}[i%2])

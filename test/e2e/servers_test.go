@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,8 @@ type servers struct {
 	secret string
 	// programs holds those that the advice calls, with their libraries.
 	programs string
+	// editedFlags are the fields of those that were changed in a manifest.
+	editedFlags []string
 }
 
 func newServers(t *testing.T) *servers {
@@ -174,4 +177,11 @@ func (s *servers) follow(i int) {
 			Path: "/bin/sh", Args: []string{"-ec", strings.Join(finding.Commands, "\n")}, Chroot: s.nodes[i].root, Dir: "/", Env: []string{"PATH=/bin", "KUBECONFIG="},
 		}.Run(s).Must(s)
 	}
+}
+
+// editFlag replaces text in a manifest, which changes this flag.
+func (s *servers) editFlag(i int, manifest, flag, from, to string) {
+	s.Helper()
+	s.nodes[i].replaceIn(s.T, manifest, from, to)
+	s.editedFlags = append(s.editedFlags, filepath.Base(manifest)+" --"+flag)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -142,15 +143,28 @@ func (r *Release) setPods(pods []*Pod) {
 	r.pods = pods
 }
 
-// Metric returns the sum over all pods of the series that contain all of these texts.
+// Metric is FindMetric for a series that must be there, so that a zero means zero.
 func (r *Release) Metric(t T, name string, labels ...string) float64 {
 	t.Helper()
-	var sum float64
-	for _, pod := range r.Pods() {
-		_, page := Get(pod.MetricsAddress + "/metrics")
-		sum += SumMetric(page, name, labels...)
+	sum, found := r.FindMetric(t, name, labels...)
+	if !found {
+		t.Fatalf("no pod has the series %s%v", name, labels)
 	}
 	return sum
+}
+
+// FindMetric returns the sum over all pods of the series that contain all of these texts. A failed scrape ends the run.
+func (r *Release) FindMetric(t T, name string, labels ...string) (sum float64, found bool) {
+	t.Helper()
+	for _, pod := range r.Pods() {
+		status, page := Get(pod.MetricsAddress + "/metrics")
+		if status != http.StatusOK {
+			t.Fatalf("the scrape failed: %d %s", status, page)
+		}
+		value, has := SumMetric(page, name, labels...)
+		sum, found = sum+value, found || has
+	}
+	return sum, found
 }
 
 // awaitRegistration waits for the API server to take up a new webhook, which it does with a short delay.
@@ -229,15 +243,13 @@ func join(conn net.Conn, address string) {
 }
 
 // SumMetric adds up the series on a metrics page that have this name and contain all of these texts.
-func SumMetric(page, name string, labels ...string) float64 {
-	var sum float64
+func SumMetric(page, name string, labels ...string) (sum float64, found bool) {
 	for line := range strings.Lines(page) {
 		series, value := line[:max(strings.LastIndex(line, " "), 0)], 0.0
-		found, _, _ := strings.Cut(series, "{")
-		if found == name && !slices.ContainsFunc(labels, func(label string) bool { return !strings.Contains(series, label) }) {
+		if metric, _, _ := strings.Cut(series, "{"); metric == name && !slices.ContainsFunc(labels, func(label string) bool { return !strings.Contains(series, label) }) {
 			_, _ = fmt.Sscan(line[len(series):], &value)
+			sum, found = sum+value, true
 		}
-		sum += value
 	}
-	return sum
+	return sum, found
 }

@@ -1,12 +1,13 @@
 # Every sum and max drops only the labels of a pod, so that those which tell clusters apart stay.
 # A counter's first scrape can already show a count, which increase() does not see: hence each "unless ... offset".
+# make docs fills in the rules on each line that ends in "# rules:", from the alert that each rule declares.
 groups:
   - name: certlatch
     rules:
       - alert: CertlatchDenied
         expr: |
           sum without (instance, pod, action) (
-            increase(certlatch_findings_total{action="deny", rule!~"serving-cert-(replay|churn)"}[10m]) > 0
+            increase(certlatch_findings_total{action="deny", rule!~"serving-cert-replay|serving-cert-churn"}[10m]) > 0 # rules: replay churn
           )
         labels: {severity: info}
         annotations:
@@ -16,7 +17,7 @@ groups:
       - alert: CertlatchWouldDeny
         expr: |
           sum without (instance, pod, action) (
-            increase(certlatch_findings_total{action=~"would_deny|waived_kubeadm", rule!~"serving-cert-(replay|churn)"}[10m]) > 0
+            increase(certlatch_findings_total{action=~"would_deny|waived_kubeadm", rule!~"serving-cert-replay|serving-cert-churn"}[10m]) > 0 # rules: replay churn
           )
         labels: {severity: warning}
         annotations:
@@ -36,8 +37,8 @@ groups:
         expr: |
           max without (instance, pod, action) (
             certlatch_node_findings{action="deny"} > 0
-            or certlatch_node_findings{rule=~"etcd-cert-unusable|node-cert-lacks-name"} > 0
-            or certlatch_node_findings{rule="node-cert-unusable"} > 0
+            or certlatch_node_findings{rule=~"etcd-cert-unusable|node-cert-lacks-name"} > 0 # rules: node
+            or certlatch_node_findings{rule=~"node-cert-unusable"} > 0 # rules: credentials
               unless ignoring (rule, action) certlatch_node_expiry_timestamp_seconds - time() < 30 * 86400
           )
         for: 15m
@@ -50,7 +51,7 @@ groups:
         # A denial on a node is left to CertlatchNodeFinding. The second half is for a finding that names no node.
         expr: |
           max without (instance, pod, action) (
-            certlatch_node_findings{action="warn", rule=~"server-keys-differ|server-settings-differ|cluster-info-stale"} > 0
+            certlatch_node_findings{action="warn", rule=~"server-keys-differ|server-settings-differ|cluster-info-stale"} > 0 # rules: disagreement
             or certlatch_cluster_findings > 0 unless ignoring (node) certlatch_node_findings > 0
           )
         for: 15m
@@ -90,7 +91,7 @@ groups:
         expr: |
           max without (instance, pod) (rate(certlatch_stored_changes_total[2m])) > 0.05
           or
-          sum without (instance, pod, rule, action) (rate(certlatch_findings_total{rule=~"serving-cert-(replay|churn)"}[2m])) > 0.1
+          sum without (instance, pod, rule, action) (rate(certlatch_findings_total{rule=~"serving-cert-replay|serving-cert-churn"}[2m])) > 0.1 # rules: replay churn
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -102,13 +103,13 @@ groups:
         expr: |
           max without (rule) (
             sum without (instance, pod, action) (
-              (certlatch_findings_total{rule="serving-cert-churn", action="deny"} unless certlatch_findings_total offset 10m)
-              or increase(certlatch_findings_total{rule="serving-cert-churn", action="deny"}[10m])
+              (certlatch_findings_total{rule=~"serving-cert-churn", action="deny"} unless certlatch_findings_total offset 10m) # rules: churn
+              or increase(certlatch_findings_total{rule=~"serving-cert-churn", action="deny"}[10m]) # rules: churn
             ) > 0
             or
             sum without (instance, pod, action) (
-              (certlatch_findings_total{rule="serving-cert-replay", action="deny"} unless certlatch_findings_total offset 10m)
-              or increase(certlatch_findings_total{rule="serving-cert-replay", action="deny"}[10m])
+              (certlatch_findings_total{rule=~"serving-cert-replay", action="deny"} unless certlatch_findings_total offset 10m) # rules: replay
+              or increase(certlatch_findings_total{rule=~"serving-cert-replay", action="deny"}[10m]) # rules: replay
             ) > 20
           )
         labels: {severity: warning}

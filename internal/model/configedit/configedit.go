@@ -102,7 +102,8 @@ func fieldsOf(configMap *corev1.ConfigMap) map[string]value {
 	fields := map[string]value{}
 	hide := func(field, content string) { fields[field] = value{sha256.Sum256([]byte(content)), []string{notShown}} }
 
-	for field, setting := range kubeadmconfig.Settings(configMap.Data[kubeadmconfig.Key]) {
+	for field, items := range kubeadmconfig.Settings(configMap.Data[kubeadmconfig.Key]) {
+		setting := strings.Join(items, ",")
 		isPath := path.IsAbs(setting) && !strings.Contains(field, "extraEnvs")
 		if mayBeSecret.MatchString(field) && !isPath || strings.Contains(setting, "@") && strings.Contains(setting, "://") {
 			hide(field, setting)

@@ -2,6 +2,7 @@
 package hostname
 
 import (
+	"crypto/x509"
 	"net"
 	"net/netip"
 	"slices"
@@ -52,4 +53,13 @@ func Covers(names []string, host string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		return Canonical(name) == host || Short(host) != host && Canonical(name) == "*."+parent
 	})
+}
+
+// In returns the host names and addresses of a certificate.
+func In(certificate *x509.Certificate) []string {
+	names := slices.Clone(certificate.DNSNames)
+	for _, address := range certificate.IPAddresses {
+		names = append(names, address.String())
+	}
+	return names
 }

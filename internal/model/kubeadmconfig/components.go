@@ -43,7 +43,7 @@ func (c *Config) Components() []Component {
 		certs = append(certs, sameInside(strings.ReplaceAll(dir[1:], "/", "-"), dir))
 	}
 	controllerManager := []Mount{sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf")}
-	if minor, _ := Minor(c.KubernetesVersion); releases.FlexVolumeMount.Has(minor) {
+	if minor := c.Minor(); releases.FlexVolumeMount.Has(minor) {
 		dir := c.ControllerManager.setting("flex-volume-plugin-dir", Setting{Value: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"})
 		controllerManager = append(controllerManager, sameInside("flexvolume-dir", dir.Value))
 	}
@@ -114,4 +114,19 @@ func (c Component) OnHost(file string) (string, bool) {
 		}
 	}
 	return onHost, deepest != ""
+}
+
+// MountedFiles returns where each node must have the input files that the arguments name, but for etcd's.
+func (c *Config) MountedFiles() []Setting {
+	var files []Setting
+	etcdFiles := c.Files()
+	for _, component := range c.Components() {
+		for _, arg := range component.InputFiles() {
+			onHost, mounted := component.OnHost(arg.Value)
+			if mounted && !slices.ContainsFunc(etcdFiles, func(file Setting) bool { return file.Value == arg.Value }) {
+				files = append(files, Setting{Field: arg.Field, Value: onHost})
+			}
+		}
+	}
+	return files
 }

@@ -1,7 +1,6 @@
 package kubeadmconfig
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -123,8 +122,8 @@ kind: ClusterConfiguration
 certificateValidityPeriod: 8760h
 etcd: {local: {dataDir: /var/lib/etcd}}
 apiServer: {certSANs: [a, b], extraArgs: [{name: v, value: "2"}], extraVolumes: [{name: x, hostPath: /x}]}`)
-	want := map[string]string{"apiServer.certSANs": "a,b", "apiServer.extraArgs.v": "2", "apiServer.extraVolumes.x.hostPath": "/x"}
-	if !maps.Equal(written, want) || !maps.Equal(stored, want) {
+	want := map[string][]string{"apiServer.certSANs": {"a", "b"}, "apiServer.extraArgs.v": {"2"}, "apiServer.extraVolumes.x.hostPath": {"/x"}}
+	if !reflect.DeepEqual(written, want) || !reflect.DeepEqual(stored, want) {
 		t.Errorf("got %v and %v", written, stored)
 	}
 }

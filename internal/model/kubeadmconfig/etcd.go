@@ -169,3 +169,6 @@ func (args Args) setting(name string, base Setting) Setting {
 	}
 	return base
 }
+
+// HTTPEndpointsField is a list that only kubeadm init connects to, so that a stale entry does no harm.
+const HTTPEndpointsField = "etcd.external.httpEndpoints"

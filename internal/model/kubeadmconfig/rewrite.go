@@ -3,6 +3,7 @@ package kubeadmconfig
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -22,11 +23,11 @@ const maxTries = 20
 // and no other change. That works for any style of YAML or JSON, and needs no printer.
 func setPath(document, field, value string) (string, error) {
 	want := Settings(document)
-	old := want[field]
+	old := strings.Join(want[field], "")
 	if old == value {
 		return document, nil
 	}
-	want[field] = value
+	want[field] = []string{value}
 
 	// JSON may escape its slashes.
 	for _, slash := range []string{"/", `\/`} {
@@ -34,7 +35,7 @@ func setPath(document, field, value string) (string, error) {
 		pieces := strings.SplitN(document, from, maxTries+1)
 		for i := 1; i < len(pieces) && from != ""; i++ {
 			edited := strings.Join(pieces[:i], from) + to + strings.Join(pieces[i:], from)
-			if maps.Equal(Settings(edited), want) {
+			if maps.EqualFunc(Settings(edited), want, slices.Equal) {
 				return edited, nil
 			}
 		}

@@ -22,27 +22,27 @@ var defaults = map[string]string{
 	"networking.serviceSubnet":    "10.96.0.0/12",
 }
 
-// Settings flattens a configuration to one value per field path, for comparison with another.
+// Settings flattens a configuration to the sorted values of each field path, for comparison with another.
 // It leaves out what makes no difference to kubeadm: API version, order, defaults and ignored keys.
-func Settings(document string) map[string]string {
+func Settings(document string) map[string][]string {
 	var config Config
 	root := config.parse(document)
 	values := map[string][]string{}
 	flatten(values, "", config.chooseSchema(root), map[any]any(root))
 
-	settings := map[string]string{}
+	settings := map[string][]string{}
 	for field, list := range values {
 		slices.Sort(list)
-		if value := strings.Join(slices.Compact(list), ","); value != defaults[field] {
-			settings[field] = value
+		if list = slices.Compact(list); len(list) > 1 || list[0] != defaults[field] {
+			settings[field] = list
 		}
 	}
 	// Newer kubeadm fills the one in from the other.
-	if settings["etcd.external.httpEndpoints"] == settings["etcd.external.endpoints"] {
+	if slices.Equal(settings["etcd.external.httpEndpoints"], settings["etcd.external.endpoints"]) {
 		delete(settings, "etcd.external.httpEndpoints")
 	}
 	// The default before 1.25, and a field that v1beta4 moved to another kind.
-	if settings["imageRepository"] == "k8s.gcr.io" {
+	if slices.Contains(settings["imageRepository"], "k8s.gcr.io") {
 		delete(settings, "imageRepository")
 	}
 	delete(settings, "apiServer.timeoutForControlPlane")

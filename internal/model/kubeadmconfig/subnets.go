@@ -20,7 +20,7 @@ const (
 
 func (c *Config) checkSubnets(list *invalid) {
 	const serviceField, podField = "networking.serviceSubnet", "networking.podSubnet"
-	minor, _ := Minor(c.KubernetesVersion)
+	minor := c.Minor()
 	for _, subnet := range parseSubnets(list, serviceField, c.ServiceSubnet) {
 		prefix, bits := subnet.Mask.Size()
 		list.unless(bits-prefix <= mostServiceHostBits || !releases.ServiceRangeLimit.Has(minor), serviceField, c.ServiceSubnet,

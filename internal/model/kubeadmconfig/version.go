@@ -129,3 +129,9 @@ func Minor(kubernetesVersion string) (uint, bool) {
 	}
 	return uint(minor), true
 }
+
+// Minor is that of kubernetesVersion, or zero if that is no version number.
+func (c *Config) Minor() uint {
+	minor, _ := Minor(c.KubernetesVersion)
+	return minor
+}

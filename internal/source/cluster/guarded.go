@@ -1,17 +1,17 @@
 package cluster
 
 import (
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // guarded is the sink for one guarded object. It keeps a summary, and never the object with its key.
@@ -24,7 +24,7 @@ type guarded struct {
 	current atomic.Pointer[rules.Object]
 	edits   configedit.Log
 
-	history rule.History
+	history facts.History
 	mu      sync.Mutex
 	// newest is the latest version of a Secret, from the watch or from a request, and seen when it was last shown.
 	newest *rules.Object
@@ -103,7 +103,6 @@ func isOlder(a, b *rules.Object) bool {
 	if b == nil {
 		return false
 	}
-	versionA, errA := strconv.ParseUint(a.ResourceVersion, 10, 64)
-	versionB, errB := strconv.ParseUint(b.ResourceVersion, 10, 64)
-	return errA == nil && errB == nil && versionA < versionB
+	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+	return err == nil && order < 0
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +14,6 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // Survey is one reading of a live cluster.
@@ -42,7 +42,7 @@ func (c *Client) Survey(ctx context.Context) (*Survey, error) {
 }
 
 // Facts returns what the user may read of the servers, from the API server's cache. It has no error, because it only helps.
-func (c *Client) Facts(ctx context.Context) rule.Facts {
+func (c *Client) Facts(ctx context.Context) facts.Facts {
 	s := &surveyor{Client: c, listVersion: "0"}
 	s.readFacts(ctx)
 	return s.found.Facts
@@ -80,14 +80,16 @@ func (s *surveyor) readFacts(ctx context.Context) {
 	info, err := s.Core.ConfigMaps(metav1.NamespacePublic).Get(ctx, facts.ClusterInfo, metav1.GetOptions{})
 	if s.got("ConfigMap "+facts.ClusterInfo, err) {
 		assembler.AddClusterInfo(info.CreationTimestamp)
-		assembler.AddDiscovery(facts.Discovery(info))
+		assembler.AddDiscovery(facts.DiscoveryOf(info))
+	} else {
+		assembler.Miss(facts.DiscoveryInfo, strings.ToLower(string(apierrors.ReasonForError(err))))
 	}
-	s.found.Facts, s.found.FounderIsAGuess = assembler.Facts(), err != nil
+	s.found.Facts = assembler.Facts()
 }
 
 // readAPIServers finds out when each was started, if any node reports keys to compare that with.
 func (s *surveyor) readAPIServers(ctx context.Context) {
-	if !slices.ContainsFunc(s.found.Facts.ControlPlane(), func(node rule.Node) bool { return node.Report != nil && node.Report.Keys != nil }) {
+	if !slices.ContainsFunc(s.found.Facts.ControlPlane(), func(node facts.Server) bool { return node.Report != nil && node.Report.Keys != nil }) {
 		return
 	}
 	pods, err := s.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "component=" + kubeadmconfig.APIServer})

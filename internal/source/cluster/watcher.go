@@ -16,7 +16,6 @@ import (
 	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // Observer is told what is stored.
@@ -32,17 +31,17 @@ type Watcher struct {
 	watches []*watch
 	objects map[rules.Ref]*guarded
 
-	servers    []*summaries[*corev1.Node, rule.Node]
+	servers    []*summaries[*corev1.Node, facts.Server]
 	info       *summaries[*corev1.ConfigMap, clusterInfo]
 	publishing sync.Mutex
-	facts      atomic.Pointer[rule.Facts]
+	facts      atomic.Pointer[facts.Facts]
 
 	path *path
 }
 
 type clusterInfo struct {
 	created   metav1.Time
-	discovery rule.Discovery
+	discovery facts.Discovery
 }
 
 // NewWatcher prepares the watches. With a nil client it has none, and knows no facts.
@@ -59,13 +58,13 @@ func NewWatcher(client *Client, refs []rules.Ref, observer Observer) *Watcher {
 		object.watch = w.watchOne(core, ref.Resource(), metav1.NamespaceSystem, ref.Name, object)
 	}
 	w.info = newSummaries(func(info *corev1.ConfigMap) clusterInfo {
-		return clusterInfo{info.CreationTimestamp, facts.Discovery(info)}
+		return clusterInfo{info.CreationTimestamp, facts.DiscoveryOf(info)}
 	}, w.publishFacts)
 	w.watchOne(core, "configmaps", metav1.NamespacePublic, facts.ClusterInfo, w.info)
 
 	for _, label := range facts.RoleLabels() {
-		servers := newSummaries(func(node *corev1.Node) rule.Node {
-			server, _ := facts.Server(node)
+		servers := newSummaries(func(node *corev1.Node) facts.Server {
+			server, _ := facts.ServerOf(node)
 			return server
 		}, w.publishFacts)
 		source := cache.NewFilteredListWatchFromClient(core, "nodes", "", func(options *metav1.ListOptions) { options.LabelSelector = label })
@@ -121,11 +120,11 @@ func (w *Watcher) Synced() bool {
 }
 
 // Facts returns the last that were published, or none.
-func (w *Watcher) Facts() rule.Facts {
+func (w *Watcher) Facts() facts.Facts {
 	if published := w.facts.Load(); published != nil {
 		return *published
 	}
-	return rule.Facts{}
+	return facts.Facts{}
 }
 
 // Guards reports whether the object is one that this webhook was asked to guard.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -38,12 +38,12 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 	for link, target := range map[string]string{"linked.pem": "own.pem", "linked-key.pem": ssl + "own-key.pem", "dangling.pem": "absent.pem", "node-a.pem": "/srv/a.pem"} {
 		must(os.Symlink(target, filepath.Join(root, ssl, link)))
 	}
-	read := func(mounts ...string) (*node.Snapshot, *nodereport.Report) {
+	read := func(mounts ...string) (*node.Snapshot, *facts.Report) {
 		snapshot := fixture.Must(node.NewSnapshot(fixture.Kubespray("a")))
 		must(Read(t.Context(), snapshot, Options{Root: Root{Dir: root, Mounts: mounts}, Offline: true, ListDirectories: true}))
-		return snapshot, nodereport.Parse(snapshot.Report(time.Now()).Encode())
+		return snapshot, facts.ParseReport(rules.Report(snapshot, nil, time.Now()).Encode())
 	}
-	expect := func(report *nodereport.Report, name string, want nodereport.Presence, key string) {
+	expect := func(report *facts.Report, name string, want facts.Presence, key string) {
 		t.Helper()
 		if file, got := report.Lookup(ssl+name, time.Now()); got != want || file.Key != key {
 			t.Errorf("%s: got %d with the key %q, want %d with %q", name, got, file.Key, want, key)
@@ -54,22 +54,22 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 	if report.IsPartial() {
 		t.Error("a whole report passes for partial")
 	}
-	expect(report, "own.pem", nodereport.Present, "own-key.pem")
-	expect(report, "linked.pem", nodereport.Present, "linked-key.pem")
+	expect(report, "own.pem", facts.Present, "own-key.pem")
+	expect(report, "linked.pem", facts.Present, "linked-key.pem")
 	for _, noClientPair := range []string{"ca.pem", "foreign.pem", "server.pem", "own-key.pem"} {
-		expect(report, noClientPair, nodereport.Present, "")
+		expect(report, noClientPair, facts.Present, "")
 	}
 	for _, missing := range []string{"dangling.pem", "directory.pem", "node-a.pem", "absent.pem"} {
-		expect(report, missing, nodereport.Missing, "")
+		expect(report, missing, facts.Missing, "")
 	}
 
 	_, report = read("/etc/ssl/etcd")
-	expect(report, "node-a.pem", nodereport.Unknown, "")
-	expect(report, "dangling.pem", nodereport.Missing, "")
+	expect(report, "node-a.pem", facts.Unknown, "")
+	expect(report, "dangling.pem", facts.Missing, "")
 
 	for _, mount := range []string{"/etc/kubernetes", "/etc/ssl/et"} {
 		snapshot, report := read(mount)
-		expect(report, "absent.pem", nodereport.Unknown, "")
+		expect(report, "absent.pem", facts.Unknown, "")
 		if !report.IsPartial() {
 			t.Errorf("a report that saw nothing of %s passes for whole", ssl)
 		}

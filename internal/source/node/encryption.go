@@ -15,7 +15,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // encryptionFile is the part of an EncryptionConfiguration that says which keys there are.
@@ -39,7 +39,7 @@ type provider struct {
 func (r *reader) readEncryption() {
 	file := r.FileOf(kubeadmconfig.APIServer, "encryption-provider-config")
 	if file == "" {
-		r.Encryption = nodereport.Encryption{}
+		r.Encryption = facts.Encryption{}
 		return
 	}
 	data, err := r.root.read(file)
@@ -53,7 +53,7 @@ func (r *reader) readEncryption() {
 	r.EncryptionModified = r.root.modified(file)
 }
 
-func parseEncryption(data, macKey []byte) (nodereport.Encryption, error) {
+func parseEncryption(data, macKey []byte) (facts.Encryption, error) {
 	var file encryptionFile
 	// The parser's error could quote a secret.
 	unreadable := errors.New("it is not an EncryptionConfiguration")
@@ -65,9 +65,9 @@ func parseEncryption(data, macKey []byte) (nodereport.Encryption, error) {
 	if err != nil || json.Unmarshal(data, &file) != nil || len(file.Resources) == 0 {
 		return nil, unreadable
 	}
-	encryption := nodereport.Encryption{}
+	encryption := facts.Encryption{}
 	for _, entry := range file.Resources {
-		var keys []nodereport.EncryptionKey
+		var keys []facts.EncryptionKey
 		for _, providers := range entry.Providers {
 			for kind, p := range providers {
 				keys = append(keys, p.describe(kind, macKey)...)
@@ -81,17 +81,17 @@ func parseEncryption(data, macKey []byte) (nodereport.Encryption, error) {
 	return encryption, nil
 }
 
-func (p provider) describe(kind string, macKey []byte) []nodereport.EncryptionKey {
+func (p provider) describe(kind string, macKey []byte) []facts.EncryptionKey {
 	named := func(name string) string { return text.Line(kind) + "/" + text.Show(name) }
 	switch kind {
-	case nodereport.Identity:
-		return []nodereport.EncryptionKey{{Name: nodereport.Identity}}
+	case facts.Identity:
+		return []facts.EncryptionKey{{Name: facts.Identity}}
 	case "kms":
-		return []nodereport.EncryptionKey{{Name: named(p.Name)}}
+		return []facts.EncryptionKey{{Name: named(p.Name)}}
 	}
-	var keys []nodereport.EncryptionKey
+	var keys []facts.EncryptionKey
 	for _, key := range p.Keys {
-		described := nodereport.EncryptionKey{Name: named(key.Name)}
+		described := facts.EncryptionKey{Name: named(key.Name)}
 		if macKey != nil {
 			mac := hmac.New(sha256.New, macKey)
 			mac.Write(key.Secret)

@@ -1,4 +1,4 @@
-// Package node reads a control-plane node for the checks in pkg/rules/node. It writes nothing,
+// Package node reads a control-plane node for the checks in pkg/rules. It writes nothing,
 // and connects only to the configured etcd endpoints.
 package node
 
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r.readKubeconfigs()
 	r.readEncryption()
 	r.lookForOtherFiles()
-	r.Self = append(r.Self, o.Node, r.APIServer["advertise-address"], r.Etcd["name"], o.Root.HostName())
+	r.Self = append(r.Self, o.Node, r.APIServer().Last("advertise-address"), r.Etcd().Last("name"), o.Root.HostName())
 	if name, err := r.NameToPublishUnder(""); err == nil {
 		r.Self = append(r.Self, name)
 	}
@@ -60,7 +61,7 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 		r.readSpareTokenKeys()
 	}
 	if !o.Offline {
-		r.Probes = r.askEtcd(ctx, o.Timeout)
+		r.Handshakes = r.askEtcd(ctx, o.Timeout)
 	}
 	return notPermitted
 }
@@ -93,10 +94,10 @@ func (r *reader) readEtcdFiles() {
 	for _, file := range r.Config.Files() {
 		r.readPKI(file.Value, r.Config.HostPathOf(file))
 	}
-	for _, file := range []string{
-		r.APIServer["etcd-certfile"], r.APIServer["etcd-keyfile"],
+	for _, file := range slices.Concat(
+		r.APIServer()["etcd-certfile"], r.APIServer()["etcd-keyfile"],
 		r.FileSettings[kubeadmconfig.CertFileField], r.FileSettings[kubeadmconfig.KeyFileField],
-	} {
+	) {
 		r.readPKI(file, file)
 	}
 }
@@ -161,7 +162,7 @@ func (r *reader) lookForOtherFiles() {
 		r.Files[file] = node.File{Unseen: err != nil}
 		return err
 	}
-	for _, file := range r.MountedFiles() {
+	for _, file := range r.Config.MountedFiles() {
 		if err := lookFor(file.Value); err != nil {
 			r.noteUnread(file.Value, err)
 		}

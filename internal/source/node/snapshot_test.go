@@ -1,7 +1,6 @@
 package node
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,14 +9,6 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/test/fixture"
 )
-
-func TestParseFlags(t *testing.T) {
-	got := lastValues(parseFlags(strings.Fields("etcd --name=b --client-cert-auth --name a -data_dir=/b=c --peer-client-cert-auth")))
-	want := map[string]string{"client-cert-auth": "true", "name": "a", "data-dir": "/b=c", "peer-client-cert-auth": "true"}
-	if !maps.Equal(got, want) {
-		t.Errorf("got %v", got)
-	}
-}
 
 func TestLinksStayUnderTheRoot(t *testing.T) {
 	root, outside := t.TempDir(), filepath.Join(t.TempDir(), "outside")

@@ -7,13 +7,11 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// Discovery reads the kubeconfig in cluster-info. It is zero unless that has one cluster, as kubeadm leaves it.
-func Discovery(clusterInfo *corev1.ConfigMap) rule.Discovery {
-	var discovery rule.Discovery
+// DiscoveryOf reads the kubeconfig in cluster-info. It is zero unless that has one cluster, as kubeadm leaves it.
+func DiscoveryOf(clusterInfo *corev1.ConfigMap) Discovery {
+	var discovery Discovery
 	document := clusterInfo.Data["kubeconfig"]
 	if yamlguard.CheckAliases(document) != nil {
 		return discovery
@@ -26,8 +24,16 @@ func Discovery(clusterInfo *corev1.ConfigMap) rule.Discovery {
 		discovery.Server = text.WithoutKey(cluster.Server)
 		authorities, _ := certutil.ParseCertsPEM(cluster.CertificateAuthorityData)
 		for _, authority := range authorities {
-			discovery.CAs = append(discovery.CAs, nodereport.Digest(authority.RawSubjectPublicKeyInfo))
+			discovery.CAs = append(discovery.CAs, KeyDigest(authority.RawSubjectPublicKeyInfo))
 		}
 	}
 	return discovery
+}
+
+// Discovery is what kube-public/cluster-info tells a node that joins.
+type Discovery struct {
+	// Server is a URL, and empty if cluster-info is unknown.
+	Server string
+	// CAs are the digests of the CAs' public keys.
+	CAs []string
 }

@@ -1,47 +1,145 @@
-// Package facts assembles what the rules know of a cluster from its Nodes and cluster-info,
-// whether those come from watches, from one read or from files.
+// Package facts is what is known of a cluster: its servers, what was observed of each, and the history of its
+// serving certificate. An [Assembler] collects it, whether from watches, from one read or from files.
 package facts
 
 import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
 )
 
-// ClusterInfo is the ConfigMap in kube-public whose age tells when the cluster was founded.
-const ClusterInfo = "cluster-info"
-
-// Assembler collects the facts. The zero value is ready, and a Node may be added twice.
-type Assembler struct {
-	servers   []rule.Node
-	founded   time.Time
-	discovery rule.Discovery
+// Facts is what is known of a cluster. The zero value knows nothing. Facts never change once made.
+type Facts struct {
+	servers, controlPlane       []Server
+	founder                     string
+	founderGone, hasClusterInfo bool
+	hosts                       map[string]string
+	discovery                   Discovery
+	missed                      map[Evidence]string
 }
 
-// AddNode takes a Node, and passes over a worker.
-func (a *Assembler) AddNode(node *corev1.Node) {
-	if server, ok := Server(node); ok {
-		a.AddServer(server)
+// kubeadm init registers the first Node, then creates cluster-info.
+const foundingWindow = time.Hour
+
+// NewFacts derives the facts from the servers and from when kube-public/cluster-info was created,
+// which is zero if unknown.
+func NewFacts(servers []Server, founded time.Time) Facts {
+	facts := Facts{hosts: map[string]string{}, hasClusterInfo: !founded.IsZero()}
+	facts.servers = slices.SortedFunc(slices.Values(servers), func(a, b Server) int { return cmp.Compare(a.Name, b.Name) })
+	facts.servers = slices.CompactFunc(facts.servers, func(a, b Server) bool { return a.Name == b.Name })
+	for _, node := range facts.servers {
+		if node.ControlPlane {
+			facts.controlPlane = append(facts.controlPlane, node)
+		}
+		for _, host := range append([]string{hostname.Short(node.Name)}, node.Addresses...) {
+			facts.addHost(hostname.Canonical(host), node.Name)
+		}
 	}
-}
-
-// AddServer takes a Node that Server has already cut down.
-func (a *Assembler) AddServer(server rule.Node) { a.servers = append(a.servers, server) }
-
-// AddClusterInfo takes when kube-public/cluster-info was created.
-func (a *Assembler) AddClusterInfo(created metav1.Time) {
-	if !created.IsZero() {
-		a.founded = created.Time
+	for _, node := range facts.servers {
+		facts.hosts[hostname.Canonical(node.Name)] = node.Name
 	}
+
+	if len(facts.controlPlane) > 0 {
+		oldest := slices.MinFunc(facts.controlPlane, func(a, b Server) int { return a.Created.Compare(b.Created) })
+		switch {
+		case !founded.IsZero() && oldest.Created.After(founded):
+			facts.founderGone = true
+		case founded.IsZero() || founded.Sub(oldest.Created) <= foundingWindow:
+			facts.founder = oldest.Name
+		}
+	}
+	return facts
 }
 
-// AddDiscovery takes the content of cluster-info, as Discovery has read it.
-func (a *Assembler) AddDiscovery(discovery rule.Discovery) { a.discovery = discovery }
+func (f Facts) addHost(host, node string) {
+	if other, taken := f.hosts[host]; taken && other != node {
+		node = ""
+	}
+	f.hosts[host] = node
+}
 
-// Facts returns what follows from all that was added.
-func (a *Assembler) Facts() rule.Facts {
-	return rule.NewFacts(a.servers, a.founded).WithDiscovery(a.discovery)
+// Servers returns all servers, by name.
+func (f Facts) Servers() []Server { return f.servers }
+
+// ControlPlane returns the servers that run the control plane, by name.
+func (f Facts) ControlPlane() []Server { return f.controlPlane }
+
+// Founder returns the name of the Node on which kubeadm init ran, or "" if that is gone or unknown.
+func (f Facts) Founder() string { return f.founder }
+
+// FounderGone reports whether every control-plane Node is younger than the cluster.
+func (f Facts) FounderGone() bool { return f.founderGone }
+
+// MadeByKubeadm reports whether the cluster has what kubeadm init leaves, and no k3s or RKE2 server.
+func (f Facts) MadeByKubeadm() bool {
+	return f.hasClusterInfo && len(f.controlPlane) > 0 && !slices.ContainsFunc(f.servers, Server.IsK3sOrRKE2)
+}
+
+// WithDiscovery returns the facts with the content of cluster-info.
+func (f Facts) WithDiscovery(discovery Discovery) Facts {
+	f.discovery = discovery
+	return f
+}
+
+// Discovery returns the content of cluster-info.
+func (f Facts) Discovery() Discovery { return f.discovery }
+
+// NoteOnDownNodes ends a message that rests on these nodes' reports. It starts with a space, and is empty if none is down.
+func (f Facts) NoteOnDownNodes(names ...string) string {
+	var down []string
+	for _, name := range names {
+		i, found := slices.BinarySearchFunc(f.servers, name, func(node Server, name string) int { return cmp.Compare(node.Name, name) })
+		if found && f.servers[i].NotReady && !slices.Contains(down, name) {
+			down = append(down, name)
+		}
+	}
+	if len(down) == 0 {
+		return ""
+	}
+	return " " + text.List(down) + text.ByCount(down, " is", " are") + " down (NotReady). If a node is gone for good, deleting its Node settles this."
+}
+
+// NoteOnDownControlPlane is NoteOnDownNodes for a message that rests on the reports of all control-plane nodes.
+func (f Facts) NoteOnDownControlPlane() string {
+	var names []string
+	for _, node := range f.controlPlane {
+		names = append(names, node.Name)
+	}
+	return f.NoteOnDownNodes(names...)
+}
+
+// NodeAt returns the name of the one server that has this name, short name or address, or "".
+func (f Facts) NodeAt(host string) string { return f.hosts[hostname.Canonical(host)] }
+
+// Hosts yields every name, short name and address of a server, in lower case and in no order.
+func (f Facts) Hosts() iter.Seq[string] { return maps.Keys(f.hosts) }
+
+// CertificatesWithout returns the control-plane nodes that report an API server certificate without a name, and
+// those whose certificate is unknown.
+func (f Facts) CertificatesWithout(host string, now time.Time) (lacking, unknown []string) {
+	for _, node := range f.controlPlane {
+		switch {
+		case !node.Report.CountsAt(now) || len(node.Report.Names) == 0:
+			unknown = append(unknown, node.Name)
+		case !hostname.Covers(node.Report.Names, host):
+			lacking = append(lacking, node.Name)
+		}
+	}
+	return lacking, unknown
+}
+
+// OldestVersion returns the lowest of the servers' versions, or "".
+func (f Facts) OldestVersion() (oldest string) {
+	for _, server := range f.servers {
+		if version := kubeadmconfig.Release(server.Version); version != nil && (oldest == "" || version.LessThan(kubeadmconfig.Release(oldest))) {
+			oldest = server.Version
+		}
+	}
+	return oldest
 }

@@ -4,13 +4,41 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/internal/model/flags"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
+
+// Server is a Node with the control-plane, master or etcd role.
+type Server struct {
+	Name    string
+	Created time.Time
+	// ControlPlane is false for a Node that only runs etcd.
+	ControlPlane bool
+	// Version is the whole kubeletVersion.
+	Version   string
+	Addresses []string
+	// HasArgs is true for a k3s or RKE2 server that shows its arguments. The next three come from those.
+	HasArgs                    bool
+	TLSSANs                    []string
+	ServiceCIDR, ClusterDomain string
+	// Settings are those that k3s or RKE2 servers must share, after defaults, by flag name.
+	Settings map[string]string
+	// EncryptionState is the stage and the hash of such a server's encryption configuration. It is never printed.
+	EncryptionState string
+	// Report is what the node says of its files, or nil.
+	Report *Report
+	// NotReady is true if the Node has a Ready condition, and that is not True.
+	NotReady bool
+}
+
+// IsK3sOrRKE2 goes by the version.
+func (n Server) IsK3sOrRKE2() bool {
+	return strings.Contains(n.Version, "+k3s") || strings.Contains(n.Version, "+rke2")
+}
 
 const (
 	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
@@ -21,18 +49,18 @@ const (
 // RoleLabels returns the labels of which a server has at least one. A selector has no OR, so each takes its own request.
 func RoleLabels() []string { return []string{controlPlaneLabel, masterLabel, etcdLabel} }
 
-// Server cuts a Node down to what the rules use. It returns false for a worker.
-func Server(node *corev1.Node) (rule.Node, bool) {
+// ServerOf cuts a Node down to what the rules use. It returns false for a worker.
+func ServerOf(node *corev1.Node) (Server, bool) {
 	has := func(label string) bool {
 		_, found := node.Labels[label]
 		return found
 	}
-	server := rule.Node{
+	server := Server{
 		Name:         node.Name,
 		Created:      node.CreationTimestamp.Time,
 		ControlPlane: has(controlPlaneLabel) || has(masterLabel),
 		Version:      text.WithoutKey(node.Status.NodeInfo.KubeletVersion),
-		Report:       nodereport.Parse(node.Annotations[nodereport.Annotation]),
+		Report:       ParseReport(node.Annotations[ReportAnnotation]),
 	}
 	for _, address := range node.Status.Addresses {
 		server.Addresses = append(server.Addresses, address.Address)
@@ -43,39 +71,17 @@ func Server(node *corev1.Node) (rule.Node, bool) {
 		}
 	}
 	for _, program := range []string{k3s, rke2} {
-		var args []string
-		if json.Unmarshal([]byte(node.Annotations[program+".io/node-args"]), &args) == nil {
-			addArgs(&server, args)
-			server.Settings = sharedSettings(program, args, node.Annotations[program+".io/node-env"])
-			server.EncryptionState = node.Annotations[program+".io/encryption-config-hash"]
+		var words []string
+		if json.Unmarshal([]byte(node.Annotations[program+".io/node-args"]), &words) != nil {
+			continue
 		}
+		args := flags.Parse(words)
+		server.HasArgs, server.TLSSANs = true, args.List("tls-san")
+		server.ServiceCIDR, server.ClusterDomain = strings.Join(args.List("service-cidr"), ","), args.Last("cluster-domain")
+		// A server signs for these too, whether or not its Node shows them.
+		server.Addresses = slices.Concat(server.Addresses, args.List("advertise-address"), args.List("node-external-ip"))
+		server.Settings = sharedSettings(program, args, node.Annotations[program+".io/node-env"])
+		server.EncryptionState = node.Annotations[program+".io/encryption-config-hash"]
 	}
 	return server, server.ControlPlane || has(etcdLabel)
-}
-
-func addArgs(server *rule.Node, args []string) {
-	server.HasArgs = true
-	server.TLSSANs = flagValues(args, "--tls-san")
-	server.ServiceCIDR = strings.Join(flagValues(args, "--service-cidr"), ",")
-	// A flag on the command line comes after the same key from the configuration file, and wins.
-	for _, domain := range flagValues(args, "--cluster-domain") {
-		server.ClusterDomain = domain
-	}
-	// A server signs for these too, whether or not its Node shows them.
-	server.Addresses = slices.Concat(server.Addresses, flagValues(args, "--advertise-address"), flagValues(args, "--node-external-ip"))
-}
-
-// flagValues returns all values of a flag, which may be repeated, joined by = or hold a comma list.
-func flagValues(args []string, flag string) []string {
-	var values []string
-	for i, arg := range args {
-		list, found := strings.CutPrefix(arg, flag+"=")
-		if arg == flag && i+1 < len(args) {
-			list, found = args[i+1], true
-		}
-		if found {
-			values = append(values, strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })...)
-		}
-	}
-	return values
 }

@@ -1,3 +1,4 @@
+// Package node is what was read on one control-plane node. It judges nothing, and holds no key material.
 package node
 
 import (
@@ -8,20 +9,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
-	"github.com/certlatch/certlatch/pkg/rules/nodereport"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
-)
-
-// These names let importers build every part of a Snapshot.
-type (
-	// Config is a ClusterConfiguration as kubeadm reads it.
-	Config = kubeadmconfig.Config
-	// Identity is a certificate, its key, and the CA file that goes with them.
-	Identity = kubeadmconfig.Identity
-	// Setting is a value in effect and the field that sets it.
-	Setting = kubeadmconfig.Setting
-	// Mount is a directory or file of the node inside a pod.
-	Mount = kubeadmconfig.Mount
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // NewSnapshot starts a Snapshot from the text of the stored ClusterConfiguration.
@@ -30,7 +18,7 @@ func NewSnapshot(stored string) (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the stored configuration cannot be read: %w", err)
 	}
-	return &Snapshot{Config: config, StoredSettings: kubeadmconfig.Settings(stored), Files: map[string]File{}}, nil
+	return &Snapshot{Config: config, StoredSettings: kubeadmconfig.Settings(stored), Files: map[string]File{}, Pods: map[string]facts.Pod{}}, nil
 }
 
 // SetConfigFile adds the ClusterConfiguration in the file at ConfigFilePath.
@@ -43,7 +31,7 @@ func (s *Snapshot) SetConfigFile(document string) error {
 	return nil
 }
 
-func readConfig(document string) (*Config, error) {
+func readConfig(document string) (*kubeadmconfig.Config, error) {
 	config := kubeadmconfig.Read(document)
 	if config.Decoded && len(config.Fatal) == 0 {
 		return config, nil
@@ -58,9 +46,9 @@ const ConfigFilePath = "/etc/kubernetes/kubeadm-config.yaml"
 // Snapshot is what was read on one node. It holds no key material.
 type Snapshot struct {
 	// Config is the stored configuration.
-	Config *Config
+	Config *kubeadmconfig.Config
 	// FileConfig is the one in the file at ConfigFilePath, or nil.
-	FileConfig *Config
+	FileConfig *kubeadmconfig.Config
 	// FileError says why that file could not be read, if it is there.
 	FileError error
 	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles,
@@ -70,15 +58,13 @@ type Snapshot struct {
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
 	// One that could not be listed is nil.
 	Directories map[string]Directory
-	// APIServer and Etcd are the static pods' flags, and nil where there is no such manifest.
-	APIServer, Etcd map[string]string
 	// Pods are the static pods in full, by name, such as kube-scheduler.
-	Pods map[string]Pod
+	Pods map[string]facts.Pod
 	// StoredSettings and FileSettings flatten Config and the file at ConfigFilePath. The second may be nil.
-	StoredSettings, FileSettings map[string]string
+	StoredSettings, FileSettings map[string][]string
 	// Self holds this node's names and addresses, as far as its files tell.
-	Self   []string
-	Probes []Probe
+	Self       []string
+	Handshakes []Handshake
 	// Offline is true if etcd was not asked.
 	Offline bool
 	// UpgradeTo is the minor of a coming upgrade, or zero.
@@ -89,15 +75,15 @@ type Snapshot struct {
 	// SpareTokenKeys are the files of public keys beside the token signing key, which an edit may name next.
 	SpareTokenKeys []string
 	// Encryption is nil if the API server's encryption file could not be read.
-	Encryption         nodereport.Encryption
+	Encryption         facts.Encryption
 	EncryptionModified time.Time
 	// Unread has the files that should have been checked, and could not be read, by their path on the node.
 	Unread map[string]Unread
 
-	// NodeName is the name that the user gave for this node. InitName and InitAddress are those in the file at ConfigFilePath.
-	NodeName, InitName, InitAddress string
+	// NodeName is the name that the user gave for this node.
+	NodeName string
 	// Facts and Overrides come from the cluster, as far as it could be read.
-	Facts     rule.Facts
+	Facts     facts.Facts
 	Overrides []string
 }
 
@@ -124,21 +110,12 @@ type Kubeconfig struct {
 }
 
 // EtcdServers returns the URLs that kubeadm gives this node's API server. Its default follows the node's address family.
-func (s *Snapshot) EtcdServers() Setting {
+func (s *Snapshot) EtcdServers() kubeadmconfig.Setting {
 	servers := s.Config.EtcdServers()
-	if servers.Source == kubeadmconfig.Default && strings.Contains(s.APIServer["advertise-address"], ":") {
+	if servers.Source == kubeadmconfig.Default && strings.Contains(s.APIServer().Last("advertise-address"), ":") {
 		servers.Value = "https://[::1]:2379"
 	}
 	return servers
-}
-
-// Pod is a static pod's manifest.
-type Pod struct {
-	Image string
-	// Flags has each flag's values, in order.
-	Flags map[string][]string
-	// A Mount has no HostPath if its volume is of another kind.
-	Mounts []Mount
 }
 
 // Directory holds the names that resolve to a regular file, or that may.
@@ -160,22 +137,22 @@ type File struct {
 	Modified   time.Time
 }
 
-// Probe is the result of one request to one etcd endpoint.
-type Probe struct {
+// Handshake is the result of one request to one etcd endpoint.
+type Handshake struct {
 	Field, Endpoint string
-	Identity        Identity
-	Outcome         Outcome
+	Identity        kubeadmconfig.Identity
+	Reply           Reply
 	// Cause is the error, and Served the certificate that the endpoint showed, if any.
 	Cause  string
 	Served *x509.Certificate
 }
 
-// Outcome is how a Probe ended.
-type Outcome int
+// Reply is how a Handshake ended.
+type Reply int
 
-// The outcomes.
+// The replies.
 const (
-	Answered Outcome = iota
+	Answered Reply = iota
 	Unreachable
 	Silent
 	SpeaksTLS

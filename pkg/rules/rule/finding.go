@@ -21,8 +21,6 @@ type Finding struct {
 	Problem, Advice string
 	// Commands carry the advice out in a shell, one to a line. It is safe to stop after any of them.
 	Commands string
-	// Message is Problem, Advice and Commands together. A rule leaves it to WithMessage.
-	Message string
 
 	// Proposal holds what the rule would advise storing. The gate turns it into Advice, and takes it away.
 	Proposal *Proposal
@@ -30,20 +28,15 @@ type Finding struct {
 	Repair, PairedRepair Repair
 	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
 	KeyOf string
-	// Nodes are those at fault, separated by commas, in a finding that a node reported or that compares servers.
-	Nodes string
+	// Nodes are those at fault, in a finding that a node reported or that compares servers.
+	Nodes []string
+	// OnKey is true if the fault is in how the Field is spelt, whatever its value. OnPlaceholder is true if it is
+	// that a placeholder gets stored.
+	OnKey, OnPlaceholder bool
 	// Line is where the configuration's text does not parse, or zero.
 	Line int
 	// FormerValue is what release 0.1.0 hashed, where that may differ, so that its overrides stay valid.
 	FormerValue string
-}
-
-// WithMessage returns the finding with its Message filled in.
-func (f Finding) WithMessage() Finding {
-	if f.Problem != "" {
-		f.Message = strings.TrimSpace(f.Problem + " " + f.AdviceAndCommands())
-	}
-	return f
 }
 
 // AdviceAndCommands returns both on one line.

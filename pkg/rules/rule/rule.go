@@ -4,6 +4,9 @@ package rule
 import (
 	"strings"
 	"time"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // Level is how grave a finding is.
@@ -28,7 +31,41 @@ type Info struct {
 	Summary string `json:"summary"`
 	// Doc says why it matters and what to do, in paragraphs of Markdown.
 	Doc string `json:"doc"`
+
+	// Needs is the evidence without which it cannot judge. What a source missed of it is listed as not checked.
+	Needs []facts.Evidence `json:"-"`
+	// RestsOn returns the settings on which a finding at a field depends. In a file, a placeholder in one of them makes
+	// the finding uncertain. In a node's report, the finding holds while their values stay, or without RestsOn the whole text.
+	RestsOn func(field string, config *kubeadmconfig.Config) []kubeadmconfig.Setting `json:"-"`
+	// OutlastsEdits is true if a reported finding rests on no stored setting.
+	OutlastsEdits bool `json:"-"`
+	// Alert is the one that its warnings feed. Every denial feeds one.
+	Alert Alert `json:"-"`
+	// BindsKubeadm keeps a denial standing when kubeadm is the writer.
+	BindsKubeadm bool `json:"-"`
+	// AgainstServers marks denials of writers that cannot add an override.
+	AgainstServers bool `json:"-"`
+	// Latches is true if the latch keeps kubeadm from storing an etcd pair that it denies.
+	Latches bool `json:"-"`
+	// LacksFile is true if it denies a file that a node lacks. Two such denials at one field are one problem.
+	LacksFile bool `json:"-"`
+	// NamesRelease is true if a finding is worth saying again for the target of an upgrade.
+	NamesRelease bool `json:"-"`
 }
+
+// Alert names a list of rules in the chart's alerts, which make docs fills in.
+type Alert string
+
+// The lists.
+const (
+	// OnReplay and OnChurn are the two kinds of loop, whose denials are routine.
+	OnReplay Alert = "replay"
+	OnChurn  Alert = "churn"
+	OnNode   Alert = "node"
+	// OnCredentials is OnNode for a rule that also warns of an expiry, which has an alert of its own.
+	OnCredentials  Alert = "credentials"
+	OnDisagreement Alert = "disagreement"
+)
 
 // Rule judges objects of type T. Any of its checks may be nil. All must be pure.
 type Rule[T any] struct {
@@ -39,40 +76,15 @@ type Rule[T any] struct {
 	Change func(stored, proposed T, env Env) []Finding
 	// Delete judges a deletion.
 	Delete func(stored T, env Env) []Finding
-	// BindsKubeadm keeps a denial standing when kubeadm is the writer.
-	BindsKubeadm bool
-	// AgainstServers marks denials of writers that cannot add an override.
-	AgainstServers bool
-}
-
-// WithMessages returns the rules, made to fill in the Message of each finding.
-func WithMessages[T any](rules ...Rule[T]) []Rule[T] {
-	for i, r := range rules {
-		if r.State != nil {
-			rules[i].State = func(object T, env Env) []Finding { return withMessages(r.State(object, env)) }
-		}
-		if r.Change != nil {
-			rules[i].Change = func(stored, proposed T, env Env) []Finding { return withMessages(r.Change(stored, proposed, env)) }
-		}
-		if r.Delete != nil {
-			rules[i].Delete = func(stored T, env Env) []Finding { return withMessages(r.Delete(stored, env)) }
-		}
-	}
-	return rules
-}
-
-func withMessages(findings []Finding) []Finding {
-	for i := range findings {
-		findings[i] = findings[i].WithMessage()
-	}
-	return findings
+	// Absent judges a cluster that does not have the object.
+	Absent func(env Env) []Finding
 }
 
 // Env is all that a rule may know besides the object.
 type Env struct {
-	Facts Facts
+	Facts facts.Facts
 	// History is this Secret's. It may be nil.
-	History *History
+	History *facts.History
 	Now     time.Time
 	// Writer is the field manager that makes this write, and User the user, if known.
 	Writer, User string

@@ -1,0 +1,63 @@
+// Package flags reads a command line: a static pod's, or the one that a k3s or RKE2 server shows on its Node.
+package flags
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+)
+
+// Flags has each flag's values, in order. Names have no leading dashes, and are spelt with - for _.
+type Flags map[string][]string
+
+// Parse reads --name=value, --name value, and a bare --name, which means true. One dash does as well as two.
+func Parse(words []string) Flags {
+	flags := Flags{}
+	for i := 0; i < len(words); i++ {
+		if !strings.HasPrefix(words[i], "-") {
+			continue
+		}
+		name, value, joined := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
+		switch {
+		case joined:
+		// The value of k3s's --kube-apiserver-arg and its like is a flag itself.
+		case i+1 < len(words) && (!strings.HasPrefix(words[i+1], "-") || strings.HasSuffix(name, "-arg")):
+			i++
+			value = words[i]
+		default:
+			value = "true"
+		}
+		name = strings.ReplaceAll(name, "_", "-")
+		flags[name] = append(flags[name], text.WithoutKey(value))
+	}
+	return flags
+}
+
+// Last returns the value that counts for a flag that takes one, or "".
+func (f Flags) Last(name string) string {
+	if values := f[name]; len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// List returns the items of a flag that may be repeated, or hold a list with commas.
+func (f Flags) List(name string) []string {
+	return strings.FieldsFunc(strings.Join(f[name], ","), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// IsOn reads a switch. A word after it that is no boolean is not its value.
+func (f Flags) IsOn(name string) bool {
+	on, err := strconv.ParseBool(f.Last(name))
+	return on || err != nil && f[name] != nil
+}
+
+// Passed returns the flags that k3s hands to a component through one such as --kube-apiserver-arg.
+func (f Flags) Passed(name string) Flags {
+	var words []string
+	for _, value := range f[name] {
+		words = append(words, "--"+strings.TrimLeft(value, "-"))
+	}
+	return Parse(words)
+}

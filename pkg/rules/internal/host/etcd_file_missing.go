@@ -1,0 +1,100 @@
+package host
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/pkiname"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdFileMissing = rule.Rule[*Node]{
+	Info: rule.Info{
+		ID:      "etcd-file-missing",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "A file that the configuration names, or that kubeadm expects for local etcd, is missing on this node.",
+		Doc: `kubeadm upgrade opens these files on each node. Symbolic links count, so the links that newer kubespray makes
+for every control-plane name pass. The finding lists look-alikes in the same directory, such as ca.pem for ca.crt
+or this node's own pair.`,
+		LacksFile: true,
+		RestsOn: func(field string, config *kubeadmconfig.Config) []kubeadmconfig.Setting {
+			return atField(config.Files(), field)
+		},
+	},
+	State: func(s *Node, _ rule.Env) []rule.Finding {
+		var findings []rule.Finding
+		for _, setting := range s.Config.Files() {
+			if s.Files[setting.Value].Absence != "" {
+				findings = append(findings, s.missingEtcdFile(setting))
+			}
+		}
+		if s.Config.External == nil {
+			tieLocalPairs(findings)
+		} else if client := s.Config.KubeadmClient(); s.Files[client.Key.Value].Absence == s.Files[client.Cert.Value].Absence {
+			rule.TiePair(findings, client)
+		}
+		return findings
+	},
+}
+
+func (s *Node) missingEtcdFile(setting kubeadmconfig.Setting) rule.Finding {
+	file, onHost := s.Files[setting.Value], s.Config.HostPathOf(setting)
+	finding := rule.Finding{
+		Level: rule.Deny, Field: setting.Field, Value: setting.Value,
+		Problem: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here.", Advice: "Copy it from a node that has it.",
+	}
+	// Each of kubeadm's own files has a purpose, and none stands in for another.
+	found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool {
+		_, isKubeadms := s.kubeadmsPair(other)
+		return isKubeadms
+	})
+	switch made, isKubeadms := s.kubeadmsPair(onHost); {
+	case len(found) > 0:
+		finding.Advice = "This node has " + text.List(found) + ". Link the expected name to the right one."
+	case isKubeadms:
+		finding.Advice = "Make the pair again with these commands. Another node's would have the wrong names."
+		if finding.Commands = s.remake(made, s.InPKI(made.stem+".crt"), s.InPKI(made.stem+".key"), s.namesToSign(node.File{}, s.wantedNames(made))); finding.Commands == "" {
+			finding.Advice = "Have etcd's CA sign a new pair for this node."
+		}
+	}
+	if setting.Field == kubeadmconfig.CertFileField || setting.Field == kubeadmconfig.KeyFileField {
+		finding.Advice += " Or run certlatch fix, which looks for a pair that every control-plane node has."
+	}
+	return finding
+}
+
+// tieLocalPairs is rule.TiePair for local etcd, whose files all have one field. Each key follows its certificate.
+func tieLocalPairs(findings []rule.Finding) {
+	for i := 1; i < len(findings); i++ {
+		cert, key := &findings[i-1], &findings[i]
+		if stem, isCert := strings.CutSuffix(cert.Value, ".crt"); isCert && key.Value == stem+".key" {
+			key.KeyOf = cert.Field
+			cert.Problem += " The same holds for its key, " + text.Show(path.Base(key.Value)) + "."
+			if cert.Commands == "" && key.Advice != cert.Advice {
+				cert.Advice += " For the key: " + key.Advice
+			}
+		}
+	}
+}
+
+// lookAlikes returns the files of the same kind beside a missing one that share a word with it.
+func lookAlikes(missing string, neighbours []string) []string {
+	want := pkiname.Parse(missing)
+	var found []string
+	for _, base := range neighbours {
+		other := pkiname.Parse(path.Join(want.Dir, base))
+		if other.Suffix != "" && other.IsKey() == want.IsKey() &&
+			slices.ContainsFunc(words(other.Stem), func(word string) bool { return slices.Contains(words(want.Stem), word) }) {
+			found = append(found, other.WithStem(other.Stem))
+		}
+	}
+	return found
+}
+
+func words(stem string) []string {
+	return strings.FieldsFunc(stem, func(r rune) bool { return r == '-' || r == '_' })
+}

@@ -1,0 +1,75 @@
+package host
+
+import (
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdHandshake = rule.Rule[*Node]{
+	Info: rule.Info{
+		ID:      "etcd-handshake",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "An etcd endpoint is unreachable, speaks the other scheme, shows the wrong certificate, or refuses this node's.",
+		Doc: `A PKI that was regenerated as a whole is consistent on disk, and only etcd can tell. preflight asks each configured endpoint
+for its status, with the configured files. It makes a request because under TLS 1.3 a refused client
+certificate shows only after the handshake. --offline skips this check.
+
+A fault in httpEndpoints alone is a warning, because no join or upgrade connects to those.`,
+		RestsOn: func(_ string, config *kubeadmconfig.Config) []kubeadmconfig.Setting {
+			settings := append(config.Files(), values(config.EtcdServers().Value)...)
+			if etcd := config.External; etcd != nil {
+				settings = append(settings, values(strings.Join(etcd.Endpoints, ","), strings.Join(etcd.HTTPEndpoints, ","))...)
+			}
+			return settings
+		},
+	},
+	State: func(s *Node, _ rule.Env) []rule.Finding {
+		var findings []rule.Finding
+		for _, probe := range s.Handshakes {
+			if probe.Reply == node.Answered {
+				continue
+			}
+			fault, advice := s.explain(probe)
+			problem := text.Show(probe.Endpoint) + " " + fault
+			finding := rule.Finding{Level: rule.Deny, Field: probe.Field, Value: problem, Problem: problem, Advice: advice}
+			if probe.Field == kubeadmconfig.HTTPEndpointsField {
+				finding.Level, finding.Advice = rule.Warn, "No join or upgrade connects to httpEndpoints. If that member was replaced, bring the list up to date."
+			}
+			findings = append(findings, finding)
+		}
+		return findings
+	},
+}
+
+func (s *Node) explain(probe node.Handshake) (fault, advice string) {
+	ca, cert := probe.Identity.CA.Value, probe.Identity.Cert.Value
+	switch probe.Reply {
+	case node.Silent:
+		return "accepted the connection but gave no answer (" + probe.Cause + ").", "Check that member's health."
+	case node.SpeaksTLS:
+		return "is configured with http://, but etcd speaks TLS there.", "Use https://."
+	case node.SpeaksPlainText:
+		return "is configured with https://, but etcd speaks plain HTTP there.", "Give that member a certificate, or correct the endpoint."
+	case node.ForeignCA:
+		if ca == "" {
+			return "shows a certificate that this node does not trust, and no CA file is configured.", "Set one."
+		}
+		return "shows a certificate that " + foreignIssuer(probe.Served, s.Files[ca].Certificates, ca), "Restore the CA and the pair that the running etcd uses."
+	case node.WrongName:
+		return "shows a certificate without that name; it holds " + text.List(hostname.In(probe.Served)) + ".", "Issue that member's certificate again with the name, or correct the endpoint."
+	case node.BadServerCertificate:
+		return "shows a certificate that is not valid (" + probe.Cause + ").", "Renew it on that member."
+	case node.RefusedClient:
+		if cert == "" {
+			return "requires a client certificate, and none is configured.", "Set certFile and keyFile."
+		}
+		return "refused the client certificate " + text.Show(cert) + " (" + probe.Cause + ").", "Issue it again from the CA that etcd trusts."
+	default:
+		return "is unreachable (" + probe.Cause + ").", "Start that member, or correct the endpoint."
+	}
+}

@@ -1,0 +1,78 @@
+package host
+
+import (
+	"crypto/x509"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// judgeKubeconfigs covers all of a kubeconfig but its client certificate.
+func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
+	served := s.Served()
+	var findings []rule.Finding
+	for _, file := range s.KubeconfigFiles() {
+		k, read := s.Kubeconfigs[file]
+		user, made := s.userOf(file)
+		var fault string
+		switch {
+		case !read || k.Unseen || k.Absence != "" && !s.mustExist(file):
+		case k.Absence != "":
+			fault = k.Absence + "."
+		case k.Fault != "":
+			fault = "cannot be used: " + k.Fault + "."
+		case !k.VerifiesServer:
+		case len(k.CA.Certificates) == 0 && !k.CA.Unseen:
+			fault = "has no CA that can be read."
+		case len(k.CA.Certificates) > 0 && !isCurrent(k.CA.Certificates, now) && isCurrent(s.Files[s.InPKI("ca.crt")].Certificates, now):
+			fault = "has a copy of the CA that " + judgeAuthority(file, k.CA, now).says
+		case s.distrusts(k, served, now) && !s.noKubeconfigTrusts(served, now):
+			fault = "does not trust the CA that signed this node's API server certificate."
+		}
+		if fault == "" {
+			continue
+		}
+		finding := defect{unusableCert, rule.Deny, file, fault}.finding(path.Base(file), "")
+		finding.Advice, finding.Commands = s.howToRemake(credential{user: user, made: made})
+		if user == "" {
+			finding.Level = rule.Warn
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// mustExist is true for a static pod's kubeconfig. A root without any kubeconfig is a partial copy of a node.
+func (s *Node) mustExist(file string) bool {
+	user, _ := s.userOf(file)
+	return user != "" && user != kubelet && s.hasAKubeconfig()
+}
+
+func (s *Node) hasAKubeconfig() bool {
+	return slices.ContainsFunc(s.KubeconfigFiles(), func(file string) bool {
+		k, read := s.Kubeconfigs[file]
+		return read && k.Absence == ""
+	})
+}
+
+// distrusts is false where the kubeconfig may be shown another certificate than this one.
+func (s *Node) distrusts(k node.Kubeconfig, served []*x509.Certificate, now time.Time) bool {
+	return s.reachesThisServer(k) && len(served) > 0 && len(k.CA.Certificates) > 0 && !chainsTo(served, k.CA.Certificates, now)
+}
+
+// noKubeconfigTrusts is true if several kubeconfigs judge the API server's certificate, and all refuse it.
+func (s *Node) noKubeconfigTrusts(served []*x509.Certificate, now time.Time) bool {
+	refusals := 0
+	for _, k := range s.Kubeconfigs {
+		switch {
+		case s.distrusts(k, served, now):
+			refusals++
+		case s.reachesThisServer(k) && len(k.CA.Certificates) > 0:
+			return false
+		}
+	}
+	return refusals > 1
+}

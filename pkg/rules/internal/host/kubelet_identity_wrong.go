@@ -1,0 +1,51 @@
+package host
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var kubeletIdentityWrong = rule.Rule[*Node]{
+	Info: rule.Info{
+		ID:      "kubelet-identity-wrong",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "kubelet.conf holds an identity that is no node's, or another node's.",
+		Doc: `kubeadm takes the node's name from this file, so an upgrade fails, or uses another node's settings. The usual causes are a
+copy of admin.conf, and a copy from another node. The host name plays no part, because a Node may be called otherwise. The name
+is compared with the Node that has this node's address, or else with the API server's certificate.`,
+		OutlastsEdits: true,
+	},
+	State: func(s *Node, _ rule.Env) []rule.Finding {
+		subject, name := s.KubeletIdentity()
+		own, source := s.OwnName()
+		if own == "" {
+			own, source = s.NodeName, "--node"
+		}
+		var problem string
+		switch {
+		case subject == "":
+			return nil
+		case name == "":
+			problem = fmt.Sprintf("The kubelet logs in as %s, which is no node's identity, so kubeadm upgrade would fail here.", text.Show(subject))
+		case own != "" && !strings.EqualFold(own, name):
+			problem = fmt.Sprintf("The kubelet logs in as the node %s, but this node is %s, according to %s.", text.Show(name), text.Show(own), source)
+		default:
+			return nil
+		}
+
+		_, made := s.userOf(node.KubeletKubeconfig)
+		finding := rule.Finding{
+			Level: rule.Deny, Field: path.Base(node.KubeletKubeconfig), Value: subject, Problem: problem,
+			Advice: "Make it again with these commands, which keep the old one as a backup. " + restartKubelet, Commands: s.remake(made, "", "", nil),
+		}
+		if finding.Commands == "" {
+			finding.Advice = "Give the kubelet a certificate for system:node: and this node's name, in the group system:nodes. " + restartKubelet
+		}
+		return []rule.Finding{finding}
+	},
+}

@@ -1,0 +1,37 @@
+package host
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// NotChecked says what the checks could not judge on this node.
+func (s *Node) NotChecked() []rule.NotChecked {
+	var entries []rule.NotChecked
+	add := func(subject, reason, remedy string) {
+		entries = append(entries, rule.NotChecked{Subject: subject, Reason: reason, Remedy: remedy})
+	}
+	for _, file := range slices.Sorted(maps.Keys(s.Unread)) {
+		add(file, text.Show(file)+" "+s.Unread[file].Why+".", s.Unread[file].Remedy)
+	}
+
+	manifest := node.ManifestDir + apiServer + ".yaml"
+	switch _, isUnread := s.Unread[manifest]; {
+	case isUnread:
+	case s.APIServer() == nil:
+		add(manifest, "There is no "+manifest+", so the API server's certificates and keys were not checked.", "Run this on a control-plane node, or give its files with --root.")
+	case s.Kubeconfigs[node.KubeletKubeconfig].Absence != "":
+		add(node.KubeletKubeconfig, "There is no "+node.KubeletKubeconfig+", so the kubelet's identity was not checked.", "Run this on the node itself, once it has joined.")
+	}
+	if s.APIServer().Last("tls-sni-cert-key") != "" {
+		add("tls-sni-cert-key", "The API server chooses among further certificates by host name, and those were not checked.", "Check them with openssl x509 -noout -text.")
+	}
+	if s.Offline {
+		add("etcd", "etcd was not asked whether it accepts this node's files, because of --offline.", "Run without it: sudo certlatch preflight")
+	}
+	return entries
+}

@@ -1,0 +1,139 @@
+package kubeadm_test
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
+	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/ruletest"
+)
+
+// findingsOn runs every rule. An empty stored text makes it a creation.
+func findingsOn(stored, proposed string) []rules.Wording {
+	if stored == "" {
+		return ruletest.Judge(rule.Env{}, nil, object(proposed)).Worded()
+	}
+	return ruletest.Judge(rule.Env{}, object(stored), object(proposed)).Worded()
+}
+
+func TestFollowingTheAdviceOnReleasesAndValuesEndsAllFindings(t *testing.T) {
+	const oldIssuer, issuer = "https://kubernetes.default.svc.cluster.local", "service-account-issuer="
+	api := func(version string, args ...string) string { return withArgs(version, "apiServer", args...) }
+	now := onRelease("1.34.3")
+	external := func(fields string) string { return now + "etcd: {external: {" + fields + "}}" }
+	const pair = "certFile: /p/client.pem, keyFile: /p/client-key.pem"
+
+	for _, test := range []struct {
+		stored, faulty, advice string
+		// The advice is followed by replacing from with to, or with an empty from by storing to.
+		from, to string
+	}{
+		{"", api("1.33.0", "cloud-provider=external"), "Remove the argument.", "", api("1.33.0")},
+		{"", api("1.34.3", "feature-gates=DryRun=true,KMSv1=true"), "Remove DryRun from feature-gates.", "DryRun=true,", ""},
+		{"", api("1.34.3", "feature-gates=NodeSwap=false"), "Remove NodeSwap from feature-gates.", "NodeSwap=false", ""},
+		{"", api("1.25.3", "enable-admission-plugins=PodSecurityPolicy"), "Its successor is PodSecurity.", "PodSecurityPolicy", "PodSecurity"},
+		{"", withArgs("1.37.0", "etcd", "experimental-initial-corrupt-check=true"), "put InitialCorruptCheck=true in the argument feature-gates. That needs etcd 3.6",
+			"", withArgs("1.37.0", "etcd", "feature-gates=InitialCorruptCheck=true")},
+		{"", api("1.34.3", "profilng=false"), "If you meant profiling,", "profilng", "profiling"},
+		{"", api("1.34.3", "node-monitor-period=5s"), "belongs in controllerManager.extraArgs", "apiServer", "controllerManager"},
+		{"", api("1.24.3", "feature-gates=SidecarContainers=true"), "until the cluster runs 1.28", "v1.24.3", "v1.28.0"},
+
+		{"", now + "featureGates: {KMSv1: true}", "Move it to the feature-gates argument", "", api("1.34.3", "feature-gates=KMSv1=true")},
+		{"", now + "featureGates: {NodeSwap: false}", "Remove it: in 1.34 it is always true.", "NodeSwap: false", ""},
+		{"", onRelease("1.37.0") + "featureGates: {SidecarContainers: true}", "Remove it: the components of 1.37", "SidecarContainers: true", ""},
+		{"", api("1.34.3", "feature-gates=RootlessControlPlane=true"), "Move it to featureGates.", "", now + "featureGates: {RootlessControlPlane: true}"},
+		{"", api("1.34.3", "feature-gates=EtcdLearnerMode=true"), "kubeadm 1.34 does not have it either", "EtcdLearnerMode=true", ""},
+
+		{"", withArgs("1.36.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a"), "Add it to controllerManager.extraVolumes",
+			"{extraArgs", "{extraVolumes: [{name: f, hostPath: /f, mountPath: /f}], extraArgs"},
+		{"", withArgs("1.34.3", "etcd", "client-crl-file=/srv/crl"), "Move it into /etc/kubernetes/pki/etcd", "/srv", "/etc/kubernetes/pki/etcd"},
+
+		{"", api("1.35.0", issuer+"https://z", issuer+"https://a"), "List https://a first.", "", api("1.35.0", issuer+"https://a", issuer+"https://z")},
+		{now, now + "networking: {dnsDomain: k8s}", "Set service-account-issuer to " + oldIssuer, "", api("1.34.3", issuer+oldIssuer) + "networking: {dnsDomain: k8s}"},
+		{api("1.30.3"), api("1.30.3", issuer+"https://z"), "Set service-account-issuer to " + oldIssuer + " again", "https://z", oldIssuer},
+		{now, api("1.34.3", issuer+"https://z"), "Add " + oldIssuer + " as the first", "", api("1.34.3", issuer+oldIssuer, issuer+"https://z")},
+		{now, api("1.34.3", issuer+"https://a"), "Add " + oldIssuer + " as the last", "", api("1.34.3", issuer+"https://a", issuer+oldIssuer)},
+		{now, api("1.36.0", issuer+"https://z"), "Add " + oldIssuer + " as the last", "", api("1.36.0", issuer+"https://z", issuer+oldIssuer)},
+		{now + "networking: {podSubnet: 10.60.0.0/16}", now, "Leave podSubnet set.", "", now + "networking: {podSubnet: 10.60.0.0/16}"},
+		{now, now + "networking: {serviceSubnet: 10.70.0.0/16}", "Keep its base address.", "10.70", "10.96"},
+		{now, onRelease("1.34.1"), "Set it to the version that the control plane runs.", "1.34.1", "1.34.3"},
+
+		{"", replace(onRelease("1.36.0"), "v1beta4", "v1beta3"), "Convert the text to v1beta4 with kubeadm config migrate, using kubeadm 1.36.", "v1beta3", "v1beta4"},
+		{"", replace(onRelease("1.28.0"), "v1beta3", "v1beta2"), "Convert the text to v1beta3 with kubeadm config migrate, using kubeadm 1.26.", "v1beta2", "v1beta3"},
+		{"", replace(onRelease("1.24.3"), "v1beta3", "v1beta4"), "Write the text in kubeadm.k8s.io/v1beta3.", "v1beta4", "v1beta3"},
+		{"", replace(now, "v1beta4", "v1beat4"), "Write the text in kubeadm.k8s.io/v1beta4.", "v1beat4", "v1beta4"},
+		{"", replace(now, "v1.34.3", "v1.34"), "Write all three numbers", "v1.34", "v1.34.3"},
+		{"", now + "controlPlaneEndpoint: https://api.example.com", "Leave out the scheme.", "https://", ""},
+		{"", now + "clusterName: 7", "Put it in quotes.", "7", "'7'"},
+		{"", now + "apiServer: {certSANs: api}", "Make it a list.", ": api}", ": [api]}"},
+		{"", now + "apiServer: {extraArgs: {v: '2'}}", "as a list of name and value from v1beta4", "", api("1.34.3", "v=2")},
+		{"", now + "certificateValidityPeriod: 1y", "Write it like 8760h.", "1y", "8760h"},
+		{"", now + "apiserver: {}", "Spell it apiServer.", "apiserver", "apiServer"},
+		{"", onRelease("1.33.0") + "etcd: {external: {endpoints: ['http://a'], httpEndpoints: []}}", "Remove it until then.", ", httpEndpoints: []", ""},
+
+		{"", onRelease("1.32.3") + "encryptionAlgorithm: ECDSA-P384", "Use one of RSA-2048, RSA-3072, RSA-4096 and ECDSA-P256.", "P384", "P256"},
+		{"", now + "networking: {serviceSubnet: 10.0.0.0/8}", "Use /12 or a longer prefix.", "/8", "/12"},
+		{"", now + "networking: {serviceSubnet: 10.0.0.0/30}", "Use /28 or a shorter prefix.", "/30", "/28"},
+		{"", now + "networking: {podSubnet: 10.0.0.0/25}", "Use a prefix from /8 to /24", "/25", "/24"},
+		{"", now + "networking: {podSubnet: 10.0.0.0/7}", "Use a prefix from /8 to /24", "/7", "/8"},
+		{"", now + "networking: {podSubnet: x/16}", "Write it like 10.244.0.0/16", "x/", "10.244.0.0/"},
+		{"", now + "networking: {dnsDomain: K8s}", "Write it like cluster.local.", "K8s", "cluster.local"},
+		{"", now + "certificatesDir: pki", "Start it with a slash.", "pki", "/pki"},
+		{"", now + "imageRepository: https://images.example.com/", "with no scheme and no slash at the end", "https://images.example.com/", "images.example.com"},
+		{"", now + "apiServer: {certSANs: ['a:6443']}", "Write it without a scheme or a port.", ":6443", ""},
+		{"", now + "apiServer: {certSANs: ['{{ host }}']}", "write it out", "{{ host }}", "api.example.com"},
+		{"", external("endpoints: ['https://a'], " + pair), "Set caFile", "certFile", "caFile: /p/ca.pem, certFile"},
+		{"", external("endpoints: ['http://a'], caFile: /p/ca.pem, " + pair), "Start it with https://.", "http:", "https:"},
+		{"", external("endpoints: ['192.0.2.1:2379'], caFile: /p/ca.pem, " + pair), "Start it with https://,", "192", "https://192"},
+	} {
+		t.Run(test.advice, func(t *testing.T) {
+			findings := findingsOn(test.stored, test.faulty)
+			if !slices.ContainsFunc(findings, func(f rules.Wording) bool { return strings.Contains(f.Advice, test.advice) }) {
+				t.Errorf("no such advice: %+v", findings)
+			}
+			followed := test.to
+			if test.from != "" {
+				followed = strings.Replace(test.faulty, test.from, test.to, 1)
+			}
+			if findings := findingsOn(test.stored, followed); len(findings) > 0 {
+				t.Errorf("after following it: %+v", findings)
+			}
+		})
+	}
+}
+
+// The edit comes before the upgrade, so the new name must do in both releases.
+func TestEveryAdvisedRenamePassesBeforeAndAfterTheUpgrade(t *testing.T) {
+	rename, renames := regexp.MustCompile(`^Rename it to ([a-z-]+)\.`), 0
+	for _, component := range kubeadmconfig.Read(local).Components() {
+		section := strings.TrimSuffix(component.Field, ".local")
+		for _, flag := range releases.Entries(component.Name, releases.Flag) {
+			minor, refused := releases.FlagRefusedFrom(component.Name, flag.Name)
+			if !refused {
+				continue
+			}
+			before, after := fmt.Sprintf("1.%d.0", minor-1), fmt.Sprintf("1.%d.0", minor)
+			findings := findingsOn("", withArgs(after, section, flag.Name+"=1"))
+			if len(findings) != 1 || len(findingsOn("", withArgs(before, section, flag.Name+"=1"))) > 0 {
+				t.Fatalf("%s is not first refused in %s: %+v", flag.Name, after, findings)
+			}
+			if match := rename.FindStringSubmatch(findings[0].Advice); match != nil {
+				renames++
+				for _, version := range []string{before, after} {
+					if findings := findingsOn("", withArgs(version, section, match[1]+"=1")); len(findings) > 0 {
+						t.Errorf("%s on %s: %+v", match[1], version, findings)
+					}
+				}
+			}
+		}
+	}
+	if renames == 0 {
+		t.Error("no advice was followed")
+	}
+}

@@ -1,0 +1,23 @@
+package kubeadm
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// nearest returns the name that a misspelt one most likely stands for, and false if none is close.
+func nearest(misspelt string, names []string) (string, bool) {
+	misspelt = strings.ToLower(strings.Trim(misspelt, "- "))
+	// One slip in four letters, and three at most.
+	best, fewest := "", min(len(misspelt)/4, 3)+1
+	for _, name := range names {
+		if max(len(name)-len(misspelt), len(misspelt)-len(name)) >= fewest {
+			continue
+		}
+		if edits := levenshtein.ComputeDistance(misspelt, strings.ToLower(name)); edits < fewest {
+			best, fewest = name, edits
+		}
+	}
+	return best, best != ""
+}

@@ -1,0 +1,126 @@
+package kubeadm
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var argumentRemoved = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "argument-removed",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "A component of the configured version refuses a flag, feature gate or admission plugin that an earlier one had.",
+		Doc: `kubeadm copies extraArgs into the manifests unchecked, and a component exits on a name that it no longer has, or on a
+feature gate that is locked to the other value. The edit that raises kubernetesVersion answers for the arguments that this breaks.
+
+Local etcd is judged as the one that kubeadm runs for that version, or as etcd.local.imageTag says. Locks are not checked for a
+component with emulated-version. For a version newer than certlatch knows, the removals that it knows still count.
+
+preflight --to also looks at the static pods. A name that is only there is a warning: the upgrade drops it, unless a patch sets it.`,
+		NamesRelease: true,
+	},
+	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		var findings []rule.Finding
+		for _, component := range config.Components() {
+			findings = append(findings, refused(config, component.Name, component.Args)...)
+		}
+		return findings
+	}),
+}
+
+// RefusedArguments returns what argument-removed finds among a static pod's flags, for the configuration's release.
+// A finding's Field is such as "kube-apiserver.yaml --cloud-provider".
+func RefusedArguments(config *kubeadmconfig.Config, component string, flags map[string][]string) []rule.Finding {
+	var args kubeadmconfig.Args
+	for _, flag := range slices.Sorted(maps.Keys(flags)) {
+		args = append(args, kubeadmconfig.Arg{
+			Field: component + ".yaml --" + text.Show(flag),
+			Name:  strings.ReplaceAll(flag, "_", "-"),
+			Value: strings.Join(flags[flag], ","),
+		})
+	}
+	return refused(config, component, args)
+}
+
+func refused(config *kubeadmconfig.Config, component string, args kubeadmconfig.Args) []rule.Finding {
+	minor, known := config.ComponentMinor(component)
+	if !known {
+		return nil
+	}
+	// That brings back an earlier release's locks.
+	_, emulates := args.Last("emulated-version")
+
+	var findings []rule.Finding
+	for _, used := range usedNames(component, args) {
+		// The release is no part of the Value: a name that was refused before an edit is not that edit's fault.
+		finding := rule.Finding{Level: rule.Deny, Field: used.arg.Field, Value: used.name}
+		entry, _ := releases.Lookup(component, used.kind, used.name)
+		setting, err := strconv.ParseBool(used.setting)
+		switch {
+		case entry.EndedBy(minor):
+			finding.Problem = fmt.Sprintf("%s would not start: %s was removed in %s.", program(config, component, minor), used, releaseName(component, entry.Until))
+			finding.Advice = adviceOnRemoved(component, used, entry)
+		case entry.LockedIn(minor) && err == nil && setting != entry.LockedTo && !emulates:
+			finding.Problem = fmt.Sprintf("%s would not start: %s is locked to %t from 1.%d.", program(config, component, minor), used, entry.LockedTo, entry.LockedSince)
+			finding.Advice = used.removal() + "."
+		default:
+			continue
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// program is such as "kube-scheduler 1.34". For etcd it also says where the version comes from.
+func program(config *kubeadmconfig.Config, component string, minor uint) string {
+	name := component + " " + releaseName(component, minor)
+	if component != kubeadmconfig.Etcd {
+		return name
+	}
+	if config.LocalEtcdImageTag != "" {
+		return name + ", which etcd.local.imageTag names,"
+	}
+	kubernetes := config.Minor()
+	if kubernetes > releases.Newest {
+		name += " or newer"
+	}
+	return fmt.Sprintf("%s, which goes with Kubernetes 1.%d,", name, kubernetes)
+}
+
+func releaseName(component string, minor uint) string {
+	if component == kubeadmconfig.Etcd {
+		return fmt.Sprint("3.", minor)
+	}
+	return fmt.Sprint("1.", minor)
+}
+
+func adviceOnRemoved(component string, used usedName, entry releases.Entry) string {
+	if entry.Successor == "" {
+		return used.removal() + "."
+	}
+	if used.kind != releases.Flag {
+		return used.removal() + ". Its successor is " + entry.Successor + "."
+	}
+
+	advice := "Rename it to " + entry.Successor + "."
+	if isGate := entry.Successor != strings.ToLower(entry.Successor); isGate {
+		setting, _ := strconv.ParseBool(used.arg.Value)
+		advice = fmt.Sprintf("Remove it, and put %s=%t in the argument feature-gates.", entry.Successor, setting)
+	}
+	// The edit may be made several releases ahead, when a node that joins would still run an etcd that refuses it.
+	if component == kubeadmconfig.Etcd {
+		advice += " That needs etcd " + releaseName(component, entry.Until-1) + " or newer."
+	}
+	return advice
+}
+
+// ArgumentRemoved returns the rule, which also judges what a node runs with.
+func ArgumentRemoved() rule.Rule[*ConfigMap] { return argumentRemoved }

@@ -1,0 +1,90 @@
+package kubeadm_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+// onRelease returns a configuration as the kubeadm of a version such as 1.34.3 stores it.
+func onRelease(version string) string {
+	minor, _ := kubeadmconfig.Minor(version)
+	return "apiVersion: kubeadm.k8s.io/" + releases.StoredAPIVersion(minor) + "\nkubernetesVersion: v" + version + "\n"
+}
+
+// withArgs adds arguments, each as name=value, to a section such as apiServer or etcd.
+func withArgs(version, section string, args ...string) string {
+	head := onRelease(version)
+	format, brackets := "%q: %q", "{%s}"
+	if strings.Contains(head, "v1beta4") {
+		format, brackets = "{name: %q, value: %q}", "[%s]"
+	}
+	var items []string
+	for _, arg := range args {
+		name, value, _ := strings.Cut(arg, "=")
+		items = append(items, fmt.Sprintf(format, name, value))
+	}
+	body := "{extraArgs: " + fmt.Sprintf(brackets, strings.Join(items, ", ")) + "}"
+	if section == "etcd" {
+		body = "{local: " + body + "}"
+	}
+	return head + section + ": " + body + "\n"
+}
+
+func TestArgumentRemoved(t *testing.T) {
+	tagged := func(config, tag string) string { return replace(config, "local: {", "local: {imageTag: "+tag+", ") }
+	gates := func(version, list string) string { return withArgs(version, "apiServer", "feature-gates="+list) }
+	testRule(t, "argument-removed", []edit{
+		{name: "a flag", proposed: withArgs("1.34.3", "apiServer", "cloud-provider=external"), want: rule.Deny,
+			says: "apiServer.extraArgs.cloud-provider: kube-apiserver 1.34 would not start: the flag cloud-provider was removed in 1.33. Remove the argument."},
+		{name: "spelt with an underscore", proposed: withArgs("1.33.0", "apiServer", "cloud_provider=external"), want: rule.Deny},
+		{name: "while it is only hidden", proposed: withArgs("1.32.9", "apiServer", "cloud-provider=external")},
+		{name: "in the component that keeps it", proposed: withArgs("1.34.3", "controllerManager", "cloud-provider=external")},
+		{name: "in a release that was not run", proposed: withArgs("1.27.0", "controllerManager", "pod-eviction-timeout=1m"), want: rule.Deny, says: "removed in 1.27"},
+		{name: "just before that", proposed: withArgs("1.26.9", "controllerManager", "pod-eviction-timeout=1m")},
+		{name: "an uncertain release is the later", proposed: withArgs("1.28.0", "apiServer", "identity-lease-duration-seconds=60")},
+		{name: "beyond the table", proposed: withArgs("1.45.0", "apiServer", "cloud-provider=external", "novelty=1"), want: rule.Deny},
+		{name: "before the table", proposed: withArgs("1.20.0", "apiServer", "insecure-port=0")},
+		{name: "a label for a version", proposed: replace(withArgs("1.34.3", "apiServer", "insecure-port=0"), "v1.34.3", "stable")},
+
+		{name: "a plugin", proposed: withArgs("1.25.0", "apiServer", "enable-admission-plugins=NodeRestriction,PodSecurityPolicy"), want: rule.Deny, says: "Its successor is PodSecurity."},
+		{name: "a disabled plugin", proposed: withArgs("1.31.0", "apiServer", "disable-admission-plugins=PersistentVolumeLabel"), want: rule.Deny},
+		{name: "a plugin in its time", proposed: withArgs("1.24.3", "apiServer", "enable-admission-plugins=PodSecurityPolicy")},
+
+		{name: "gates", proposed: gates("1.34.3", "NodeSwap=true, kube:DryRun=true,TTLAfterFinished=true"), want: rule.Deny, says: "DryRun was removed in 1.28 | TTLAfterFinished"},
+		{name: "a lock", proposed: gates("1.33.0", "SidecarContainers = False"), want: rule.Deny, says: "locked to true from 1.33"},
+		{name: "a lock to false", proposed: gates("1.32.0", "AllowServiceLBStatusOnNonLB=true"), want: rule.Deny, says: "locked to false"},
+		{name: "the locked value", proposed: gates("1.36.0", "SidecarContainers=true")},
+		{name: "the locked value last", proposed: gates("1.34.3", "SidecarContainers=false,SidecarContainers=true")},
+		{name: "before the lock", proposed: gates("1.32.0", "SidecarContainers=false")},
+		{name: "emulating a release before the lock", proposed: withArgs("1.33.0", "apiServer", "feature-gates=SidecarContainers=false", "emulated-version=1.32")},
+		{name: "a template", proposed: gates("1.34.3", "{{ if old }},DryRun=true,{{ end }}")},
+
+		{name: "etcd 3.6", proposed: withArgs("1.34.0", "etcd", "enable-v2=false"), want: rule.Deny, says: "etcd 3.6, which goes with Kubernetes 1.34, would not start"},
+		{name: "etcd 3.5", proposed: withArgs("1.33.0", "etcd", "enable-v2=false")},
+		{name: "etcd held back", proposed: tagged(withArgs("1.34.0", "etcd", "enable-v2=false"), "3.5.21-0")},
+		{name: "etcd ahead", proposed: tagged(withArgs("1.33.0", "etcd", "enable-v2=false"), "v3.6.5"), want: rule.Deny, says: "imageTag"},
+		{name: "a tag that tells nothing", proposed: tagged(withArgs("1.34.0", "etcd", "enable-v2=false"), "hardened")},
+		{name: "etcd that kubeadm ignores", proposed: replace(withArgs("1.34.0", "etcd", "enable-v2=false"), "local:", "external: {}, local:")},
+	})
+}
+
+func TestRefusedArguments(t *testing.T) {
+	flags := map[string][]string{"port": {"0"}, "leader-elect": {"true"}, "feature-gates": {"NodeSwap=true", "NodeLease=true"}}
+	config := kubeadmconfig.Read(onRelease("1.22.4"))
+	if findings := kubeadm.RefusedArguments(config, kubeadmconfig.Scheduler, flags); len(findings) > 0 {
+		t.Errorf("on 1.22: %+v", findings)
+	}
+	var got []string
+	for _, finding := range kubeadm.RefusedArguments(config.UpgradedTo(24), kubeadmconfig.Scheduler, flags) {
+		got = append(got, finding.Field+" "+finding.Value)
+	}
+	if want := "[kube-scheduler.yaml --feature-gates NodeLease kube-scheduler.yaml --port port]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

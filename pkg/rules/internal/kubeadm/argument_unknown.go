@@ -1,0 +1,88 @@
+package kubeadm
+
+import (
+	"fmt"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/releases"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var argumentUnknown = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "argument-unknown",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "A component of the configured version does not have a flag, feature gate or admission plugin, and no earlier one had it.",
+		Doc: `The component would exit at start. The cause is usually a typo, the wrong component, or a name from a later release.
+The rule only warns, because a vendor's build or a later patch can have more names.
+
+It is silent where certlatch's list is not complete: for etcd, and for a release whose real programs were not asked.`,
+	},
+	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		minor := config.Minor()
+		if _, complete := releases.Run(minor); !complete {
+			return nil
+		}
+		var findings []rule.Finding
+		for _, component := range config.Components() {
+			if component.Name == kubeadmconfig.Etcd {
+				continue
+			}
+			for _, used := range usedNames(component.Name, component.Args) {
+				entry, listed := releases.Lookup(component.Name, used.kind, used.name)
+				if listed && (entry.Since <= minor || mayBeBackported(config, used, entry)) || isMisplaced(component.Name, used) {
+					continue
+				}
+				finding := rule.Finding{
+					Level: rule.Warn, Field: used.arg.Field, Value: used.name,
+					Problem: fmt.Sprintf("%s 1.%d does not have %s, so it would not start.", component.Name, minor, used),
+					Advice:  used.removal() + ", or correct its name.",
+				}
+				switch {
+				case listed:
+					finding.Advice = fmt.Sprintf("%s until the cluster runs 1.%d, which has it.", used.removal(), entry.Since)
+				case len(findings) < maxSuggestions:
+					finding.Advice = adviceOnUnknown(config, component.Name, used, minor)
+				}
+				findings = append(findings, finding)
+			}
+		}
+		return findings
+	}),
+}
+
+// maxSuggestions bounds the work on a text that is all unknown names, since each is compared with hundreds.
+const maxSuggestions = 10
+
+// Upstream patches four minors at most, and some fixes bring their gate along.
+const backportReach = 4
+
+// mayBeBackported reports whether a later release's gate could be in a patch newer than the one that was asked.
+func mayBeBackported(config *kubeadmconfig.Config, used usedName, entry releases.Entry) bool {
+	version := kubeadmconfig.Release(config.KubernetesVersion)
+	if used.kind != releases.Gate || version == nil {
+		return false
+	}
+	asked, _ := releases.Run(version.Minor())
+	return version.Patch() > asked && entry.Since <= version.Minor()+backportReach
+}
+
+func adviceOnUnknown(config *kubeadmconfig.Config, component string, used usedName, minor uint) string {
+	for _, other := range config.Components() {
+		if entry, listed := releases.Lookup(other.Name, used.kind, used.name); listed && other.Name != kubeadmconfig.Etcd && entry.Has(minor) {
+			return fmt.Sprintf("%s. It is one of %s's, and belongs in %s.extraArgs.", used.removal(), other.Name, other.Field)
+		}
+	}
+
+	var names []string
+	for _, entry := range releases.Entries(component, used.kind) {
+		// A locked gate would be refused with one of its two values.
+		if entry.Has(minor) && (!entry.LockedIn(minor) || used.setting == fmt.Sprint(entry.LockedTo)) {
+			names = append(names, entry.Name)
+		}
+	}
+	if name, found := nearest(used.name, names); found {
+		return "If you meant " + name + ", write that. Otherwise remove it."
+	}
+	return used.removal() + ", or correct its name."
+}

@@ -1,0 +1,43 @@
+package kubeadm
+
+import "github.com/certlatch/certlatch/pkg/rules/rule"
+
+var configRemoved = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "config-removed",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "The ConfigMap is deleted, by name or by collection, is made immutable, or is missing from a kubeadm cluster.",
+		Doc: `Without it no node can join or upgrade. Once it is immutable, kubeadm upgrade fails at its last step,
+after the static pods were replaced, and the only way back is to delete it and create it again.
+
+To delete it on purpose, first set the annotation that the denial prints. It holds for that one object.`,
+		BindsKubeadm: true,
+	},
+	// kubespray takes an error with the API server's own words for this state as success, so these differ.
+	State: func(object *ConfigMap, _ rule.Env) []rule.Finding {
+		if !object.immutable {
+			return nil
+		}
+		return []rule.Finding{{
+			Level: rule.Deny, Field: "immutable", Value: "true",
+			Problem: "kubeadm must rewrite this ConfigMap at the end of every upgrade, and could not.",
+			Advice:  "Leave immutable unset. If it is stored already, save the ConfigMap to a file and take immutable out. Then run kubectl replace --force with that file, and with the override that the deletion asks for.",
+		}}
+	},
+	Delete: func(stored *ConfigMap, _ rule.Env) []rule.Finding {
+		return []rule.Finding{{
+			Level: rule.Deny, Field: "metadata.uid", Value: stored.uid,
+			Problem: "Without this ConfigMap no node can join or upgrade.", Advice: "Edit it instead of deleting it.",
+		}}
+	},
+	Absent: func(env rule.Env) []rule.Finding {
+		if !env.Facts.MadeByKubeadm() {
+			return nil
+		}
+		return []rule.Finding{{
+			Level: rule.Deny, Field: "metadata.name", Value: "missing",
+			Problem: "This looks like a kubeadm cluster, but it has no such ConfigMap, so no node can join or upgrade.",
+			Advice:  "Restore it from a backup. Without one, write a file that matches the running cluster, and run kubeadm init phase upload-config kubeadm --config with it.",
+		}}
+	},
+}

@@ -1,0 +1,65 @@
+package kubeadm
+
+import (
+	"fmt"
+	"path"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdCertKeyMismatch = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "etcd-cert-key-mismatch",
+		Levels:  []rule.Level{rule.Deny},
+		Summary: "An etcd certificate and its key belong to different hosts, or only one of them is set.",
+		Doc: `This is usually half a repair: certFile was changed and keyFile was not. Such a pair loads on no node.
+Arguments are judged together with the setting that they override. Change both halves in one edit.`,
+		RestsOn: fields(kubeadmconfig.CertFileField, kubeadmconfig.KeyFileField),
+	},
+	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+		var findings []rule.Finding
+		for _, pair := range config.Identities() {
+			if fault := mismatch(pair.Cert, pair.Key, env.Facts); fault != "" {
+				blamed := pair.Key
+				if !setTogether(pair.Cert, pair.Key) && isArgument(pair.Cert) {
+					blamed = pair.Cert
+				}
+				findings = append(findings, rule.Finding{
+					Level: rule.Deny, Field: blamed.Field, Value: joinPaths(pair.Cert.Value, pair.Key.Value),
+					FormerValue: joinPaths(text.AsFormerlyRead(pair.Cert.Value), text.AsFormerlyRead(pair.Key.Value)),
+					Problem:     fault + ", so the pair would load on no node.",
+					Advice:      "Set both in one edit, to a certificate and its own key.",
+				})
+			}
+		}
+		return findings
+	}),
+}
+
+func joinPaths(cert, key string) string { return path.Clean(cert) + "\n" + path.Clean(key) }
+
+func mismatch(cert, key kubeadmconfig.Setting, known facts.Facts) string {
+	certPath, keyPath := text.Show(cert.Value), text.Show(key.Value)
+	switch {
+	case cert.Value == "" && key.Value == "":
+		return ""
+	case key.Value == "":
+		return "The certificate " + certPath + " has no key"
+	case cert.Value == "":
+		return "The key " + keyPath + " has no certificate"
+	case !setTogether(cert, key):
+		return fmt.Sprintf("An argument replaces only one half of a pair, which joins %s with %s", certPath, keyPath)
+	}
+	certOwner, keyOwner := ownerOf(cert.Value, known).name, ownerOf(key.Value, known).name
+	if certOwner == "" || keyOwner == "" || certOwner == keyOwner {
+		return ""
+	}
+	return fmt.Sprintf("The certificate %s is %s's but the key %s is %s's", certPath, text.Show(certOwner), keyPath, text.Show(keyOwner))
+}
+
+func setTogether(cert, key kubeadmconfig.Setting) bool { return isArgument(cert) == isArgument(key) }
+
+func isArgument(setting kubeadmconfig.Setting) bool { return setting.Source == kubeadmconfig.Argument }

@@ -1,0 +1,144 @@
+package kubeadm
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdCertNodeSpecific = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "etcd-cert-node-specific",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "An etcd CA, certificate or key path belongs to one host, and is not known to be on the others.",
+		Doc: `Every control-plane node builds its manifests from this one ConfigMap. A path that only one host has
+goes unnoticed until the next upgrade, which stops with "failed to create etcd client". The rule reads
+etcd.external, the API server's etcd-*file arguments and the arguments of etcd.local.
+
+Node reports decide where they can: a path that one node lacks is denied, and one that all have passes.
+Otherwise the rule infers, and a path in etcd.external passes if:
+
+- it matches kubeadm.sharedFiles, or its owner is the only control-plane node;
+- its owner founded the cluster, so kubeadm join copied it, and it does not replace a shared name;
+- kubespray named it after a control-plane node, and all of those are etcd hosts. An edit to it warns.
+
+Once the founder is gone, a stored path only warns. Paths in arguments are never copied, so without reports
+they are denied, or warned about while there is one control-plane node.`,
+		Needs: []facts.Evidence{facts.Nodes}, Latches: true, LacksFile: true,
+	},
+	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+		isOwned := func(o owner) bool { return o.name != "" }
+		return slices.Concat(reportedFaults(config, env, isOwned), inferredPaths(config, env), inferredArguments(config, env))
+	}),
+	Change: change(newlyOwnedPaths),
+}
+
+func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+	if config.External == nil {
+		return nil
+	}
+	var findings []rule.Finding
+	client := config.KubeadmClient()
+	for _, file := range client.Files() {
+		switch o := ownerOf(file.Value, env.Facts); weigh(file.Value, o, config.External, env) {
+		case noBasis:
+			findings = append(findings, advise(ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), ""), config, env))
+		case hostDeparted:
+			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node, so only a copy of it can work.", howToKnow))
+		case cannotTell:
+			findings = append(findings, ownedPath(rule.Warn, file, o,
+				"and with the founding node gone, certlatch cannot tell whether the others have it.", howToKnow))
+		}
+	}
+	return asOneProblem(findings, client, env)
+}
+
+func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+	var findings []rule.Finding
+	for _, arg := range config.FileArgs() {
+		o, reports := ownerOf(arg.Value, env.Facts), reportsOn(config.HostPathOf(arg.Setting()), env)
+		settledByReports := len(reports.lacking()) > 0 || reports.onEveryNode(o) && env.Kubeadm.TrustFoundingNode
+		if o.name == "" || isListedAsShared(arg.Value, env) || settledByReports {
+			continue
+		}
+		level, nodes := rule.Deny, "every other control-plane node"
+		if others := otherNodes(env.Facts, o.name); len(others) > 0 {
+			nodes = text.List(others)
+		}
+		if len(env.Facts.ControlPlane()) == 1 && env.Kubeadm.TrustFoundingNode {
+			level = rule.Warn
+		}
+		findings = append(findings, ownedPath(level, arg.Setting(), o,
+			"but kubeadm would write this argument on "+nodes+" too.", "Remove the argument, or use a path that is the same on every node."))
+	}
+	return findings
+}
+
+// newlyOwnedPaths covers the paths that pass once stored, but that an edit should not move to.
+func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+	if proposed.External == nil {
+		return nil
+	}
+	var findings []rule.Finding
+	client, before := proposed.KubeadmClient(), stored.KubeadmClient().Files()
+	for i, file := range client.Files() {
+		was := before[i].Value
+		if path.Clean(was) == path.Clean(file.Value) {
+			continue
+		}
+		o := ownerOf(file.Value, env.Facts)
+		basis := weigh(file.Value, o, proposed.External, env)
+		wasShared := stored.External != nil && was != "" && ownerOf(was, env.Facts).name == ""
+		replacesShared := basis == copiedByJoin && wasShared
+
+		switch {
+		case basis == colocatedEtcd, replacesShared && o.prefix != "" && allRunEtcd(proposed.External, env.Facts):
+			findings = append(findings, ownedPath(rule.Warn, file, o,
+				"which kubespray should have put on every control-plane node, as all are etcd hosts.", howToKnow))
+		case replacesShared, basis == cannotTell:
+			finding := ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), howToKnow)
+			if len(reportsOn(was, env).lacking()) == 0 {
+				finding.Proposal = keepStoredFiles(stored, proposed, was)
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return asOneProblem(findings, client, env)
+}
+
+func ownedPath(level rule.Level, file kubeadmconfig.Setting, o owner, rest, advice string) rule.Finding {
+	return rule.Finding{
+		Level: level, Field: file.Field, Value: path.Clean(file.Value),
+		Problem: fmt.Sprintf("%s is %s's own file, %s", text.Show(file.Value), text.Show(o.name), rest), Advice: advice,
+	}
+}
+
+// asOneProblem ties the key's finding to the certificate's, if both are one host's.
+func asOneProblem(findings []rule.Finding, client kubeadmconfig.Identity, env rule.Env) []rule.Finding {
+	if ownerOf(client.Key.Value, env.Facts) == ownerOf(client.Cert.Value, env.Facts) {
+		rule.TiePair(findings, client)
+	}
+	return findings
+}
+
+// whatMayFail names the nodes of which nothing is known. It is an inference, and says so.
+func whatMayFail(file kubeadmconfig.Setting, o owner, env rule.Env) string {
+	unknown := reportsOn(file.Value, env).unknown
+	if others := slices.DeleteFunc(slices.Clone(unknown), func(node string) bool { return node == o.name }); len(others) > 0 {
+		unknown = others
+	}
+	switch {
+	case !env.Kubeadm.TrustFoundingNode:
+		return "and the policy trusts no node-named file."
+	case len(unknown) == 0:
+		return "and with no facts about the control-plane nodes, nothing shows that the others have it."
+	case !o.isNode:
+		return "and no control-plane node has that name, so kubeadm upgrade may fail on " + text.List(unknown) + "."
+	}
+	return "so kubeadm upgrade may fail on " + text.List(unknown) + "."
+}

@@ -1,0 +1,39 @@
+package kubeadm
+
+import (
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var etcdTopologyChanged = rule.Rule[*ConfigMap]{
+	Info: rule.Info{
+		ID:      "etcd-topology-changed",
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
+		Summary: "External etcd becomes local (deny), or local etcd becomes external (warn).",
+		Doc: `A configuration without etcd.external means local etcd, so losing that section is enough. The next upgrade
+then looks for etcd pods that do not exist. The other direction is the repair for that, so it only warns.`,
+		RestsOn: fields("etcd.external"),
+	},
+	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+		switch {
+		case stored.External != nil && proposed.External == nil:
+			return []rule.Finding{{
+				Level: rule.Deny, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","),
+				Problem: "The external etcd at " + text.List(stored.External.Endpoints) + " would be replaced by a local one, " +
+					"so kubeadm upgrade would look for etcd pods that do not exist.",
+				Advice: "Keep etcd.external.",
+			}}
+		case stored.External == nil && proposed.External != nil:
+			return []rule.Finding{{
+				Level: rule.Warn, Field: "etcd", Value: strings.Join(proposed.External.Endpoints, ","),
+				Problem: "etcd changes from local to external, so the next upgrade points the API servers at " +
+					text.List(proposed.External.Endpoints) + ".",
+				Advice: "Make sure that the cluster's data is there.",
+			}}
+		}
+		return nil
+	}),
+}

@@ -1,0 +1,36 @@
+package serving_test
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
+)
+
+func TestCertBroken(t *testing.T) {
+	expired := expiringIn(-fixture.Day)
+	validIn := func(wait time.Duration) *corev1.Secret {
+		return fixture.Serving(ca, fixture.Leaf{Names: fixture.Names(), NotBefore: time.Now().Add(wait)})
+	}
+	pkcs8 := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: fixture.Must(x509.MarshalPKCS8PrivateKey(key))})
+	testRule(t, "serving-cert-broken", []write{
+		{name: "sound", stored: signed(), proposed: signed()},
+		{name: "a key in another format", proposed: withData(signed(), "tls.key", pkcs8)},
+		{name: "no certificate", proposed: withData(signed(), "tls.crt", ca.KeyPEM), want: rule.Deny, says: "data.tls.crt"},
+		{name: "no key", proposed: withData(signed(), "tls.key", nil), want: rule.Deny, says: "PEM private key"},
+		{name: "another key", proposed: withData(signed(), "tls.key", ca.KeyPEM), want: rule.Deny, says: "does not match"},
+		{name: "expired over valid", stored: signed(), proposed: expired, want: rule.Deny, says: "expired on"},
+		{name: "from a clock that is days ahead", stored: signed(), proposed: validIn(3 * fixture.Day), want: rule.Deny, says: "replaces a valid certificate with one that is not valid before"},
+		{name: "from such a clock, once stored", proposed: validIn(3 * fixture.Day), want: rule.Warn, says: "not valid before"},
+		{name: "from a clock that is minutes ahead", stored: signed(), proposed: validIn(9 * time.Minute)},
+		{name: "ahead over expired", stored: expired, proposed: validIn(time.Hour), want: rule.Warn, says: "Check the clock"},
+		{name: "valid over ahead", stored: validIn(time.Hour), proposed: signed()},
+		{name: "expired over expired", stored: expiringIn(-2 * fixture.Day), proposed: expired},
+		{name: "expired, created from a cache", proposed: expired},
+	})
+}

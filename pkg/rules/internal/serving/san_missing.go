@@ -1,0 +1,47 @@
+package serving
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var sanMissing = rule.Rule[*Secret]{
+	Info: rule.Info{
+		ID:      "serving-san-missing",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "The certificate lacks a built-in name, a plain --tls-san, or one of serving.requiredNames.",
+		Doc: `Clients that use such a name fail. Names are rightly absent for a moment while a server joins, so the rule reads
+only what is stored, and writes of a static certificate, to which no server adds anything.`,
+		Needs: []facts.Evidence{facts.Nodes},
+	},
+	State: func(secret *Secret, env rule.Env) []rule.Finding {
+		if secret.certificate == nil || !env.Inspecting && !secret.static {
+			return nil
+		}
+		var findings []rule.Finding
+		needed := neededNames(env)
+		for _, name := range slices.Sorted(maps.Keys(needed)) {
+			need := needed[name]
+			// serving-san-unsigned covers a name that is listed, and serving-wildcard-skew a wildcard.
+			if !need.mustBeSigned || secret.certificate.names.covers(name) || secret.lists(name) {
+				continue
+			}
+			fix := "Restart a server that has it as a --tls-san, and read its log if the name stays away."
+			switch {
+			case secret.static:
+				fix = "It is static, so issue it again with that name."
+			case !recordable(name):
+				fix = "Servers take only a host name or an address, without a scheme or a path."
+			}
+			findings = append(findings, rule.Finding{
+				Level: rule.Warn, Field: certificateField, Value: name,
+				Problem: "The certificate lacks " + text.Show(name) + ", but " + need.reason + ".", Advice: fix,
+			})
+		}
+		return findings
+	},
+}
