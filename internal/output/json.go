@@ -64,7 +64,6 @@ func Encode(w io.Writer, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	// A CI runner takes this for a command, wherever it stands. Escaped, it is the same JSON.
-	_, err := io.WriteString(w, strings.ReplaceAll(out.String(), "##[", `#\u0023[`))
+	_, err := io.WriteString(w, text.DefuseJSON(out.String()))
 	return err
 }

@@ -178,9 +178,9 @@ func TestAComingUpgrade(t *testing.T) {
 		{kubeadms, "next", "kube-apiserver 1.33 would not start: the flag cloud-provider was removed in 1.33.", true},
 		{kubeadms, "1.99", "cannot say what else 1.99 refuses", true},
 		{kubeadms, "1.31", "--to: 1.31 is older than the current version, v1.32.3", false},
-		{func() *cluster.Survey { return kubeadmSurvey("]") }, "next", "kubeadm-config has no version number", true},
-		{k3s, "next", "k3s and RKE2 have no kubeadm-config", false},
-		{k3s, "1.34", "k3s and RKE2 have no kubeadm-config", false},
+		{func() *cluster.Survey { return kubeadmSurvey("]") }, "next", "it has no version number", true},
+		{k3s, "next", "there is no kubeadm-config", false},
+		{k3s, "1.34", "there is no kubeadm-config", false},
 		{k3s, "1.32", "--to: 1.32 is older than the current version, v1.33.4+k3s1", false},
 	} {
 		s, err := Assess(test.survey(), Options{To: test.to}, now)

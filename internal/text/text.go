@@ -5,6 +5,7 @@ package text
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -49,7 +50,7 @@ func Show(value string) string {
 	if MayBeKey(value) {
 		return placeholder(value)
 	}
-	value = Clip(value, maxValueBytes)
+	value = Clip(defuse(withoutUser(value)), maxValueBytes)
 	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return strconv.QuoteToASCII(value)
 	}
@@ -82,6 +83,7 @@ func ByCount(values []string, one, several string) string {
 // Line is the last filter for a whole sentence, such as a library's error, that may quote input.
 func Line(sentence string) string {
 	var line strings.Builder
+	sentence = withoutUser(sentence)
 	line.Grow(len(sentence))
 	for searched := withoutPlainWords(sentence); ; {
 		start, end := encodedRun(searched)
@@ -97,8 +99,18 @@ func Line(sentence string) string {
 // Printable replaces control characters and redacts nothing, for a name that the user chose, such as a file's.
 func Printable(name string) string { return defuse(strings.Map(printable, name)) }
 
-// defuse breaks up the older form of a command to a CI runner, which counts anywhere in a line.
-func defuse(s string) string { return strings.ReplaceAll(s, "##[", "## [") }
+// runnerCommand starts a command to Azure's runner, or the older form of one to GitHub's. Both count anywhere in a line.
+var runnerCommand = regexp.MustCompile(`(?i)##((?:vso)?\[)`)
+
+func defuse(s string) string {
+	if !strings.Contains(s, "##") {
+		return s
+	}
+	return runnerCommand.ReplaceAllString(s, "## $1")
+}
+
+// DefuseJSON escapes a runner's commands, which leaves it the same JSON.
+func DefuseJSON(s string) string { return runnerCommand.ReplaceAllString(s, `#\u0023$1`) }
 
 // Clip shortens s to at most limit bytes, on a character boundary.
 func Clip(s string, limit int) string {

@@ -2,6 +2,7 @@
 package flags
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 
 // Flags has each flag's values, in order. Names have no leading dashes, and are spelt with - for _.
 type Flags map[string][]string
+
+// bare is the value of a flag that has none.
+const bare = "true"
 
 // Parse reads --name=value, --name value, and a bare --name, which means true. One dash does as well as two.
 func Parse(words []string) Flags {
@@ -26,7 +30,7 @@ func Parse(words []string) Flags {
 			i++
 			value = words[i]
 		default:
-			value = "true"
+			value = bare
 		}
 		name = strings.ReplaceAll(name, "_", "-")
 		flags[name] = append(flags[name], text.WithoutKey(value))
@@ -44,7 +48,8 @@ func (f Flags) Last(name string) string {
 
 // List returns the items of a flag that may be repeated, or hold a list with commas.
 func (f Flags) List(name string) []string {
-	return strings.FieldsFunc(strings.Join(f[name], ","), func(r rune) bool { return r == ',' || r == ' ' })
+	items := strings.FieldsFunc(strings.Join(f[name], ","), func(r rune) bool { return r == ',' || r == ' ' })
+	return slices.DeleteFunc(items, func(item string) bool { return item == bare })
 }
 
 // IsOn reads a switch. A word after it that is no boolean is not its value.

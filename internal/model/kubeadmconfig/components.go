@@ -22,8 +22,11 @@ type Component struct {
 	// Field is its section of the configuration.
 	Name, Field string
 	Args        Args
-	Mounts      []Mount
+	config      *Config
 }
+
+// Mounts are all of one pod.
+type Mounts []Mount
 
 // Mount is a directory or file of the node inside a pod.
 type Mount struct {
@@ -31,33 +34,52 @@ type Mount struct {
 }
 
 // kubeadm mounts those of these that the node has. Newer ones take two directories in place of /etc/pki.
-var trustStores = []string{
+var trustStores = namedAfterTheirPaths(
 	"/etc/ssl/certs", "/etc/pki", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
 	"/etc/ca-certificates", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
+)
+
+func namedAfterTheirPaths(dirs ...string) (mounts []Mount) {
+	for _, dir := range dirs {
+		mounts = append(mounts, sameInside(strings.ReplaceAll(dir[1:], "/", "-"), dir))
+	}
+	return mounts
 }
 
 // Components returns the pods, with etcd only where it is local.
 func (c *Config) Components() []Component {
-	certs := []Mount{sameInside("k8s-certs", c.CertificatesDir)}
-	for _, dir := range trustStores {
-		certs = append(certs, sameInside(strings.ReplaceAll(dir[1:], "/", "-"), dir))
-	}
-	controllerManager := []Mount{sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf")}
-	if minor := c.Minor(); releases.FlexVolumeMount.Has(minor) {
-		dir := c.ControllerManager.setting("flex-volume-plugin-dir", Setting{Value: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"})
-		controllerManager = append(controllerManager, sameInside("flexvolume-dir", dir.Value))
-	}
-
 	components := []Component{
-		c.component(APIServer, "apiServer", c.APIServer, slices.Concat(certs, c.externalEtcdMounts())),
-		c.component(ControllerManager, "controllerManager", c.ControllerManager, slices.Concat(certs, controllerManager)),
-		c.component(Scheduler, "scheduler", c.Scheduler, []Mount{sameInside("kubeconfig", "/etc/kubernetes/scheduler.conf")}),
+		{APIServer, "apiServer", c.APIServer, c}, {ControllerManager, "controllerManager", c.ControllerManager, c},
+		{Scheduler, "scheduler", c.Scheduler, c}, {Etcd, "etcd.local", c.LocalEtcd, c},
 	}
 	if c.External != nil {
-		return components
+		return components[:3]
 	}
-	etcd := []Mount{sameInside("etcd-data", c.LocalEtcdDataDir), sameInside("etcd-certs", path.Join(c.CertificatesDir, "etcd"))}
-	return append(components, c.component(Etcd, "etcd.local", c.LocalEtcd, etcd))
+	return components
+}
+
+// Mounts returns kubeadm's own, and the extra volumes, each of which replaces one of the same name.
+func (c Component) Mounts() Mounts {
+	config, certs := c.config, []Mount{sameInside("k8s-certs", c.config.CertificatesDir)}
+	var own []Mount
+	switch c.Name {
+	case APIServer:
+		own = slices.Concat(certs, trustStores, config.externalEtcdMounts())
+	case ControllerManager:
+		own = slices.Concat(certs, trustStores, []Mount{sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf")})
+		if releases.FlexVolumeMount.Has(config.Minor()) {
+			dir := c.Args.setting("flex-volume-plugin-dir", Setting{Value: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"})
+			own = append(own, sameInside("flexvolume-dir", dir.Value))
+		}
+	case Scheduler:
+		own = []Mount{sameInside("kubeconfig", "/etc/kubernetes/scheduler.conf")}
+	case Etcd:
+		own = []Mount{sameInside("etcd-data", config.LocalEtcdDataDir), sameInside("etcd-certs", path.Join(config.CertificatesDir, "etcd"))}
+	}
+	extra := config.ExtraVolumes[c.Field]
+	return append(slices.DeleteFunc(own, func(mount Mount) bool {
+		return slices.ContainsFunc(extra, func(other Mount) bool { return other.Name == mount.Name })
+	}), extra...)
 }
 
 func sameInside(name, dir string) Mount { return Mount{name, path.Clean(dir), path.Clean(dir)} }
@@ -73,15 +95,6 @@ func (c *Config) externalEtcdMounts() []Mount {
 		}
 	}
 	return mounts
-}
-
-// component lets an extra volume replace kubeadm's own of the same name.
-func (c *Config) component(name, field string, args Args, own []Mount) Component {
-	extra := c.ExtraVolumes[field]
-	own = slices.DeleteFunc(own, func(mount Mount) bool {
-		return slices.ContainsFunc(extra, func(other Mount) bool { return other.Name == mount.Name })
-	})
-	return Component{name, field, args, append(own, extra...)}
 }
 
 // InputFiles returns the arguments that name a file which the component reads when it starts.
@@ -105,9 +118,9 @@ func namesInputFile(flag string) bool {
 }
 
 // OnHost returns where the node has a file that the pod sees, and false if no mount covers it.
-func (c Component) OnHost(file string) (string, bool) {
+func (m Mounts) OnHost(file string) (string, bool) {
 	var onHost, deepest string
-	for _, mount := range c.Mounts {
+	for _, mount := range m {
 		rest, covered := strings.CutPrefix(path.Clean(file)+"/", strings.TrimSuffix(mount.MountPath, "/")+"/")
 		if covered && len(mount.MountPath) >= len(deepest) {
 			onHost, deepest = path.Join(mount.HostPath, rest), mount.MountPath
@@ -122,7 +135,7 @@ func (c *Config) MountedFiles() []Setting {
 	etcdFiles := c.Files()
 	for _, component := range c.Components() {
 		for _, arg := range component.InputFiles() {
-			onHost, mounted := component.OnHost(arg.Value)
+			onHost, mounted := component.Mounts().OnHost(arg.Value)
 			if mounted && !slices.ContainsFunc(etcdFiles, func(file Setting) bool { return file.Value == arg.Value }) {
 				files = append(files, Setting{Field: arg.Field, Value: onHost})
 			}

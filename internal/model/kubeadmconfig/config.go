@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -29,6 +30,8 @@ type Config struct {
 	CertificatesDir                  string
 	CertSANs                         []string
 	ClusterName, EncryptionAlgorithm string
+	// CertificateValidity is zero where the text does not set it.
+	CertificateValidity time.Duration
 	// ServiceSubnet and DNSDomain have kubeadm's defaults, like CertificatesDir, ClusterName and LocalEtcdDataDir.
 	ServiceSubnet, PodSubnet, DNSDomain string
 	// FeatureGates are the names in featureGates, sorted.

@@ -116,7 +116,7 @@ func (c *Config) HostPathOf(file Setting) string {
 		return file.Value
 	}
 	for _, component := range c.Components() {
-		if onHost, mounted := component.OnHost(file.Value); mounted && strings.HasPrefix(file.Field, component.Field+".") {
+		if onHost, mounted := component.Mounts().OnHost(file.Value); mounted && strings.HasPrefix(file.Field, component.Field+".") {
 			return onHost
 		}
 	}

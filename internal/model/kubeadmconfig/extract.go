@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
@@ -20,6 +21,7 @@ func (c *Config) extract(root mapping) {
 	c.ClusterName = cmp.Or(root.str("clusterName"), defaults["clusterName"])
 	if c.HasV1beta4Form() {
 		c.EncryptionAlgorithm = root.str("encryptionAlgorithm")
+		c.CertificateValidity, _ = time.ParseDuration(root.str("certificateValidityPeriod"))
 	}
 	networking := root.child("networking")
 	c.ServiceSubnet = cmp.Or(networking.str("serviceSubnet"), defaults["networking.serviceSubnet"])

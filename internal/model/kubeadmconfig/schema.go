@@ -166,6 +166,9 @@ func expect[T any](c *Config, field string, value any, want string) T {
 		fix = "Put it in quotes."
 	}
 	found := typeOf(value)
+	if !isCollection(value) && text.IsSecret(field, scalar(value)) {
+		found.words = "of another type"
+	}
 	c.fail(field, found.id, fmt.Sprintf("It is %s where kubeadm needs %s.", found.words, want), fix)
 	return typed
 }

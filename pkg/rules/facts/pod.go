@@ -17,7 +17,7 @@ type Pod struct {
 	Image string
 	Flags flags.Flags
 	// A Mount has no HostPath if its volume is of another kind.
-	Mounts []kubeadmconfig.Mount
+	Mounts kubeadmconfig.Mounts
 }
 
 // PodOf reads the container of a component, such as kube-scheduler. The pod must have a container.
@@ -49,6 +49,6 @@ func (p Pod) Version() string {
 
 // OnHost returns where the node has a file that the pod sees. One that no mount covers is taken to be at the same path.
 func (p Pod) OnHost(file string) string {
-	onHost, _ := kubeadmconfig.Component{Mounts: p.Mounts}.OnHost(file)
+	onHost, _ := p.Mounts.OnHost(file)
 	return cmp.Or(onHost, path.Clean(file))
 }

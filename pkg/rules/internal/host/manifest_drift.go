@@ -64,15 +64,15 @@ func (s *Node) volumeDrift(component kubeadmconfig.Component, pod facts.Pod) []r
 			return next.HostPath == mount.HostPath && (next.MountPath == mount.MountPath || mount.Name == "etcd-data")
 		}
 		// An earlier kubeadm mounted this one by itself, and a later one drops it on purpose.
-		if slices.ContainsFunc(component.Mounts, stays) || mount.Name == "flexvolume-dir" && !releases.FlexVolumeMount.Has(s.Config.Minor()) {
+		if slices.ContainsFunc(component.Mounts(), stays) || mount.Name == "flexvolume-dir" && !releases.FlexVolumeMount.Has(s.Config.Minor()) {
 			continue
 		}
 		source, fate := text.Show(mount.HostPath), "will drop it"
 		if mount.HostPath == "" {
 			source = "a volume that is no host path"
 		}
-		if i := slices.IndexFunc(component.Mounts, func(next kubeadmconfig.Mount) bool { return next.Name == mount.Name }); i >= 0 {
-			fate = fmt.Sprintf("will mount %s at %s", text.Show(component.Mounts[i].HostPath), text.Show(component.Mounts[i].MountPath))
+		if i := slices.IndexFunc(component.Mounts(), func(next kubeadmconfig.Mount) bool { return next.Name == mount.Name }); i >= 0 {
+			fate = fmt.Sprintf("will mount %s at %s", text.Show(component.Mounts()[i].HostPath), text.Show(component.Mounts()[i].MountPath))
 		}
 		findings = append(findings, s.adviseOnVolume(rule.Finding{
 			Level: rule.Warn, Field: component.Name + ".yaml volume " + text.Show(mount.Name), Value: mount.HostPath + "\n" + mount.MountPath,

@@ -32,7 +32,7 @@ those, so the rule only warns.`,
 				fix = "Move it into " + text.Show(path.Join(config.CertificatesDir, "etcd"))
 			}
 			for _, arg := range component.InputFiles() {
-				if _, mounted := component.OnHost(arg.Value); !mounted {
+				if _, mounted := component.Mounts().OnHost(arg.Value); !mounted {
 					findings = append(findings, rule.Finding{
 						Level: rule.Warn, Field: arg.Field, Value: path.Clean(arg.Value),
 						Problem: fmt.Sprintf("No mount covers %s, so %s could not open it.", text.Show(arg.Value), component.Name),

@@ -48,7 +48,7 @@ func fileWithSigningKey(config *kubeadmconfig.Config, keys *facts.Keys) string {
 	}
 	apiServer := config.Components()[0]
 	for _, file := range files {
-		onHost, _ := apiServer.OnHost(file)
+		onHost, _ := apiServer.Mounts().OnHost(file)
 		if slices.Contains(keys.TokenFiles[cmp.Or(onHost, file)], keys.SigningKey()) {
 			return file
 		}
