@@ -5,21 +5,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/scan"
 	"github.com/certlatch/certlatch/internal/source/cluster"
-	"github.com/certlatch/certlatch/internal/text"
 )
 
 // clusterFlags are those that scan and fix share.
 type clusterFlags struct {
 	kubeconfig string
 	timeout    time.Duration
+	askServers bool
 }
 
 func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	c := &clusterFlags{}
 	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default KUBECONFIG, then ~/.kube/config)")
 	cmd.Flags().DurationVar(&c.timeout, "timeout", 15*time.Second, "limit for reading a cluster")
+	cmd.Flags().BoolVar(&c.askServers, "ask-servers", true, askServersHelp)
 	return c
 }
 
@@ -31,20 +33,15 @@ func (c *clusterFlags) connect(contextName string) (*cluster.Client, error) {
 	return cluster.NewClient(config)
 }
 
-// asFlags returns the flags that point a printed command at the same cluster, with a space in front.
-func (c *clusterFlags) asFlags(contextName string) string {
-	var flags string
-	if c.kubeconfig != "" {
-		flags += " --kubeconfig " + text.ShellWord(c.kubeconfig)
-	}
-	if contextName != "" {
-		flags += " --context " + text.ShellWord(contextName)
-	}
-	return flags
+// target points a printed command at the same cluster and policy.
+func (c *clusterFlags) target(contextName, policyFile string) shell.Target {
+	return shell.Target{Kubeconfig: c.kubeconfig, Context: contextName, Policy: policyFile}
 }
 
+const askServersHelp = "connect to each API server at its own address, to see its certificate and its keys"
+
 func (c *clusterFlags) scanOptions(cmd *cobra.Command, policyFile string) (scan.Options, error) {
-	options := scan.Options{Timeout: c.timeout}
+	options := scan.Options{Timeout: c.timeout, AskServers: c.askServers}
 	if policyFile == "" {
 		return options, nil
 	}

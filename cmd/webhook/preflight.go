@@ -105,7 +105,7 @@ func (o *preflightOptions) complete(cmd *cobra.Command) (err error) {
 
 func (o *preflightOptions) show(cmd *cobra.Command, pass *preflight.Pass) error {
 	outcome := output.Of(pass.Results)
-	outcome.NotChecked = pass.NotChecked
+	outcome.NotChecked, outcome.LookedAt = pass.NotChecked, pass.LookedAt()
 	verdict := o.finish(cmd, outcome)
 	if pass.PublishedOn != "" {
 		cmd.PrintErrln("Published the report on Node", pass.PublishedOn)

@@ -45,6 +45,7 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&o.guard, "guard", guardedNames(), "the objects to watch and judge")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default KUBECONFIG, ~/.kube/config, then the pod's account)")
 	flags.StringVar(&o.Configuration, "webhook-configuration", "", "`name` of the ValidatingWebhookConfiguration, for the metric certlatch_in_path")
+	flags.BoolVar(&o.AskServers, "ask-servers", true, askServersHelp)
 	flags.StringVar(&o.CertDir, "cert-dir", "/etc/certlatch/tls", "`directory` with tls.crt and tls.key, reloaded when they change")
 	flags.StringVar(&o.ClientCA, "client-ca", "", "accept only clients with a certificate from the CA in this `file`")
 	flags.StringVar(&o.Host, "host", "", "address to listen on (default all)")

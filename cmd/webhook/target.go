@@ -10,7 +10,7 @@ import (
 type target string
 
 func (t *target) addFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(t, "to", "also judge kubeadm-config as the upgrade to this `release` would meet it: next, or a version such as 1.34")
+	cmd.Flags().Var(t, "to", "also deny what would stop the upgrade to this `release`: next, or a version such as 1.34")
 }
 
 func (t *target) Set(to string) error {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/scan"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -22,8 +23,7 @@ type Fix struct {
 	Apply   bool
 	UndoDir string
 	Timeout time.Duration
-	// ClusterFlags name the cluster in a printed command.
-	ClusterFlags string
+	Target  shell.Target
 }
 
 // Run prints the repairs, writes them if it may, and returns the gravest action that is left.
@@ -54,7 +54,7 @@ func (f Fix) Run(ctx context.Context) (rules.Action, error) {
 		fmt.Fprintf(f.Out, "Nothing was changed, and --apply would refuse: %v.\n", guess)
 		return scanned.Results.Action(), nil
 	case !f.Apply:
-		fmt.Fprintf(f.Out, "Nothing was changed. To write this: certlatch fix --apply%s\n", f.ClusterFlags)
+		fmt.Fprintf(f.Out, "Nothing was changed. To write this: certlatch fix --apply%s\n", f.Target.FlagsFor("certlatch"))
 		return scanned.Results.Action(), nil
 	}
 
@@ -79,9 +79,9 @@ func (f Fix) write(ctx context.Context, p *plan) (err error) {
 	}
 	switch err = p.apply(ctx, f.Store, f.Timeout); {
 	case err == nil:
-		fmt.Fprintf(f.Out, "Repaired %s. %s\n\n", p.object.Name, p.howToUndo(f.ClusterFlags, file))
+		fmt.Fprintf(f.Out, "Repaired %s. %s\n\n", p.object.Name, p.howToUndo(f.Target, file))
 	case errors.Is(err, errMayBeStored):
-		fmt.Fprintf(f.Out, "Run certlatch fix again to see whether %s was repaired. %s\n\n", p.object.Name, p.howToUndo(f.ClusterFlags, file))
+		fmt.Fprintf(f.Out, "Run certlatch fix again to see whether %s was repaired. %s\n\n", p.object.Name, p.howToUndo(f.Target, file))
 	default:
 		_ = os.Remove(file) // there may be none
 	}
@@ -89,5 +89,5 @@ func (f Fix) write(ctx context.Context, p *plan) (err error) {
 }
 
 func (f Fix) show(scanned *scan.Scan) (rules.Action, error) {
-	return scanned.Results.Action(), output.Text(f.Out, scanned.Outcome(f.ClusterFlags))
+	return scanned.Results.Action(), output.Text(f.Out, scanned.Outcome(f.Target))
 }

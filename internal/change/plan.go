@@ -15,9 +15,9 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/scan"
-	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -62,7 +62,7 @@ func restsOnAGuess(s *scan.Scan) error {
 	switch {
 	case s.PolicyIsAGuess:
 		return errors.New("the installed policy could not be read, and it may say that nothing is wrong; give it with --policy")
-	case slices.Contains(s.Forbidden, cluster.Nodes) && slices.ContainsFunc(s.Results, isDenied):
+	case s.Facts.Missed(facts.Nodes) != "" && slices.ContainsFunc(s.Results, isDenied):
 		return errors.New("the Nodes could not be read (forbidden), so nothing shows which files they have")
 	}
 	return nil
@@ -115,6 +115,11 @@ func forConfigMap(stored *corev1.ConfigMap, results rules.Results) (*plan, error
 var imageDigest = regexp.MustCompile(`@sha256:[0-9a-f]{64}`)
 
 func mayHoldKey(document string) bool {
+	for field, values := range kubeadmconfig.Settings(document) {
+		if text.IsSecret(field, strings.Join(values, ",")) {
+			return true
+		}
+	}
 	return text.MayBeKey(imageDigest.ReplaceAllString(document, ""))
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -29,13 +29,13 @@ func (p *plan) saveUndo(dir string) (string, error) {
 
 // howToUndo gives the shell command that applies the undo patch in a file. The webhook would deny bringing the
 // fault back, so the command sets the override first. It takes that away again, also if the patch fails.
-func (p *plan) howToUndo(clusterFlags, file string) string {
+func (p *plan) howToUndo(target shell.Target, file string) string {
 	if file == "" {
-		return "There is no undo file, because it would hold what looks like a key. The diff above shows what was there."
+		return "There is no undo file, because it would hold what may be a secret. The diff above shows what was there."
 	}
-	kubectl := "kubectl" + clusterFlags + " -n kube-system "
+	kubectl := "kubectl" + target.FlagsFor("kubectl") + " -n kube-system "
 	object := strings.ToLower(p.object.Kind) + " " + p.object.Name
-	patch := kubectl + "patch " + object + " --type=json --patch-file " + text.ShellWord(file)
+	patch := kubectl + "patch " + object + " --type=json --patch-file " + shell.Quote(file)
 	if len(p.undoTokens) == 0 {
 		return "To undo it:\n  " + patch
 	}

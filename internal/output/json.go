@@ -40,7 +40,7 @@ func (o Outcome) forJSON() jsonOutcome {
 	for _, part := range o.Parts {
 		for _, result := range part.Results {
 			out.Findings = append(out.Findings, jsonFinding{
-				Wording: result.Worded(), Waiver: result.Waiver, Override: result.Override,
+				Wording: result.WordedFor(o.Target), Waiver: result.Waiver, Override: result.Override,
 				Repair: printable(result.Repair), PairedRepair: printable(result.PairedRepair),
 				Commands: o.commands(result), Nodes: nodesIn(result),
 				File: part.File, Line: part.line(result),

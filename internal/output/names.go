@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/internal/model/shell"
 )
 
 // Names are those on one serving Secret.
@@ -24,7 +24,7 @@ type Name struct {
 	InCertificate bool   `json:"inCertificate"`
 }
 
-func (n Names) writeTo(out *strings.Builder, clusterFlags string) {
+func (n Names) writeTo(out *strings.Builder, target shell.Target) {
 	rows := []string{"NAME IN " + n.Object + "\tSIGNED\tWHY"}
 	for _, name := range n.Names {
 		signed := "no"
@@ -42,9 +42,9 @@ func (n Names) writeTo(out *strings.Builder, clusterFlags string) {
 	case len(n.Prune) == 0:
 		out.WriteString("There is nothing to prune.\n\n")
 	default:
-		fmt.Fprintf(out, "Make sure that no client, and no server without a Node, uses the others. To prune them:\n  kubectl%s -n kube-system annotate secret %s", clusterFlags, n.Object)
+		fmt.Fprintf(out, "Make sure that no client, and no server without a Node, uses the others. To prune them:\n  kubectl%s -n kube-system annotate secret %s", target.FlagsFor("kubectl"), n.Object)
 		for _, key := range n.Prune {
-			fmt.Fprintf(out, " \\\n    %s", text.ShellWord(key+"-"))
+			fmt.Fprintf(out, " \\\n    %s", shell.Quote(key+"-"))
 		}
 		out.WriteString("\n\nThe certificate keeps them until a server next signs it: for a new name, a renewal or a rotation.\n\n")
 	}

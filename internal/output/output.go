@@ -2,6 +2,7 @@
 package output
 
 import (
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -14,8 +15,10 @@ type Outcome struct {
 	Tally string
 	// Cluster comes only from scan.
 	Cluster *Overview
-	// ClusterFlags point a printed command at the same cluster. They have a space in front.
-	ClusterFlags string
+	// Target is what a printed command is pointed at.
+	Target shell.Target
+	// LookedAt ends the sentence "no findings in", if the Cluster does not say it.
+	LookedAt string
 }
 
 // Part is the results on one object, one node or one cluster.

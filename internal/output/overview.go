@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -27,18 +29,27 @@ type Overview struct {
 	Names  []Names  `json:"names,omitempty"`
 	// Answers is true if the webhook answered a probe, whatever its pods' state.
 	Answers bool `json:"-"`
+	// To is the minor of a coming upgrade, or zero.
+	To uint `json:"-"`
 	// Now is when the cluster was read.
 	Now time.Time `json:"-"`
 }
 
 // Server is one control-plane or etcd Node.
 type Server struct {
-	Name     string      `json:"name"`
-	Version  string      `json:"version"`
+	Name string `json:"name"`
+	// Version is the kubelet's, and Running the API server's where its pod shows one.
+	Version string `json:"version"`
+	Running string `json:"running"`
+	State   string `json:"state"`
+	// Expires is when the first certificate ends that it is known to use.
+	Expires  time.Time   `json:"expires,omitzero"`
 	Role     string      `json:"role"`
 	Founder  bool        `json:"founder"`
 	NotReady bool        `json:"notReady,omitempty"`
 	Report   *NodeReport `json:"report,omitempty"`
+	HasPods  bool        `json:"-"`
+	Answered bool        `json:"-"`
 }
 
 // NodeReport sums up a server's report.
@@ -78,11 +89,11 @@ type LastWrite struct {
 	Time    time.Time `json:"time,omitzero"`
 }
 
-func (o *Overview) writeTo(out *strings.Builder, clusterFlags string) {
+func (o *Overview) writeTo(out *strings.Builder, target shell.Target) {
 	o.writeServers(out)
 	fmt.Fprintf(out, "Webhook: %s\n", o.describeWebhook())
 	if o.Webhook == "bypassed" {
-		fmt.Fprintf(out, "  To end the bypass: kubectl%s label namespace kube-system %s-\n", clusterFlags, rules.BypassLabel)
+		fmt.Fprintf(out, "  To end the bypass: kubectl%s label namespace kube-system %s-\n", target.FlagsFor("kubectl"), rules.BypassLabel)
 	}
 	fmt.Fprintf(out, "Policy:  %s\n", o.Policy)
 	for _, write := range o.LastWrites {
@@ -93,7 +104,7 @@ func (o *Overview) writeTo(out *strings.Builder, clusterFlags string) {
 	}
 	out.WriteString("\n")
 	for _, names := range o.Names {
-		names.writeTo(out, clusterFlags)
+		names.writeTo(out, target)
 	}
 }
 
@@ -101,18 +112,19 @@ func (o *Overview) writeServers(out *strings.Builder) {
 	if len(o.Servers) == 0 {
 		return
 	}
-	rows := []string{"NODE\tVERSION\tROLE"}
+	rows := []string{"NODE\tVERSION\tSTATE\tCERTIFICATES END\tROLE"}
 	isKubeadm := slices.Contains(o.Checked, rules.KubeadmConfig)
 	if isKubeadm {
 		rows[0] += "\tREPORT"
 	}
 	for _, server := range o.Servers {
-		row := server.Name + "\t" + server.Version + "\t" + server.Role
+		end := "unknown"
+		if !server.Expires.IsZero() {
+			end = server.Expires.Format(time.DateOnly)
+		}
+		row := strings.Join([]string{server.Name, server.Running, server.State, end, server.Role}, "\t")
 		if server.Founder && isKubeadm {
 			row += " (founder)"
-		}
-		if server.NotReady {
-			row += " (down)"
 		}
 		if isKubeadm {
 			row += "\t" + server.Report.describe(o.Now)
@@ -192,3 +204,29 @@ func (w LastWrite) describe(now time.Time) string {
 }
 
 func ago(t, now time.Time) string { return duration.HumanDuration(max(now.Sub(t), 0)) + " ago" }
+
+// lookedAt lists what a scan had to go by.
+func (o *Overview) lookedAt() string {
+	seen := slices.Clone(o.Checked)
+	for _, kind := range []struct {
+		one, several string
+		has          func(Server) bool
+	}{
+		{"Node", "Nodes", func(Server) bool { return true }},
+		{"node's pods", "nodes' pods", func(s Server) bool { return s.HasPods }},
+		{"server's answer", "servers' answers", func(s Server) bool { return s.Answered }},
+		{"report", "reports", func(s Server) bool { return s.Report != nil && s.Report.Counts }},
+	} {
+		switch count := len(o.Servers) - len(slices.DeleteFunc(slices.Clone(o.Servers), kind.has)); count {
+		case 0:
+		case 1:
+			seen = append(seen, "1 "+kind.one)
+		default:
+			seen = append(seen, fmt.Sprint(count, " ", kind.several))
+		}
+	}
+	if o.To != 0 {
+		return fmt.Sprintf("%s, for the upgrade to 1.%d", text.Join(seen), o.To)
+	}
+	return text.Join(seen)
+}

@@ -67,14 +67,12 @@ func (o Outcome) count() (denied, warned int) {
 	return denied, warned
 }
 
-// commands returns those of a result's advice, pointed at the cluster that was scanned.
+// commands has one chain, pointed at the cluster that was scanned, or nothing.
 func (o Outcome) commands(result rules.Result) []string {
-	var commands []string
-	for command := range strings.Lines(result.Commands) {
-		command = text.Line(strings.TrimSuffix(command, "\n"))
-		commands = append(commands, strings.ReplaceAll(command, "kubectl ", "kubectl"+o.ClusterFlags+" "))
+	if chain := o.Target.Line(result.Script...); chain != "" {
+		return []string{chain}
 	}
-	return commands
+	return nil
 }
 
 func nodesIn(result rules.Result) (names []string) {

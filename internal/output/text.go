@@ -21,7 +21,8 @@ func Text(w io.Writer, o Outcome) error {
 
 func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) {
 	if o.Cluster != nil {
-		o.Cluster.writeTo(out, o.ClusterFlags)
+		o.Cluster.writeTo(out, o.Target)
+		o.LookedAt = o.Cluster.lookedAt()
 	}
 	for _, part := range o.Parts {
 		for _, p := range problemsIn(part.Results.Problems().Capped()) {
@@ -37,7 +38,9 @@ func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) 
 		}
 	}
 
-	if denied, warned := o.count(); denied+warned == 0 {
+	if denied, warned := o.count(); denied+warned == 0 && o.LookedAt != "" {
+		fmt.Fprintf(out, "%s: no findings in %s\n", paint(rules.Allow), o.LookedAt)
+	} else if denied+warned == 0 {
 		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
 	} else {
 		fmt.Fprintf(out, "%d denied, %d warned\n", denied, warned)
@@ -46,7 +49,7 @@ func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) 
 		fmt.Fprintln(out, "Not checked:")
 	}
 	for _, entry := range o.NotChecked {
-		fmt.Fprintln(out, "  -", text.Line(entry.Reason+" "+entry.Remedy))
+		fmt.Fprintln(out, "  -", text.Line(strings.TrimSpace(entry.Reason+" "+entry.Remedy)))
 	}
 	if o.Tally != "" {
 		fmt.Fprintln(out, o.Tally)
@@ -62,14 +65,14 @@ func (o Outcome) explain(p *problem) []string {
 	if p.Advice != "" {
 		lines = append(lines, text.Line(p.Advice))
 	}
-	for _, command := range o.commands(p.Result) {
+	for _, command := range o.Target.Lines(p.Script) {
 		lines = append(lines, "  "+command)
 	}
 	if p.Omitted > 0 {
 		lines = append(lines, fmt.Sprintf("%d more like this are not shown; -o json lists all.", p.Omitted))
 	}
 	if p.Repair.Field != "" && p.Waiver != rules.Overridden && o.Cluster != nil {
-		lines = append(lines, "Repair:   certlatch fix --apply"+o.ClusterFlags+"    ("+describeRepair(p.Result)+")")
+		lines = append(lines, "Repair:   certlatch fix --apply"+o.Target.FlagsFor("certlatch")+"    ("+describeRepair(p.Result)+")")
 	}
 	if why := p.WhyAllowed(); why != "" {
 		return append(lines, why)
@@ -91,7 +94,7 @@ func describeRepair(r rules.Result) string {
 }
 
 func (o Outcome) overrideCommand(r rules.Result) string {
-	kubectl, object := "kubectl"+o.ClusterFlags+" -n kube-system ", strings.ToLower(r.Object.Kind)+" "+r.Object.Name
+	kubectl, object := "kubectl"+o.Target.FlagsFor("kubectl")+" -n kube-system ", strings.ToLower(r.Object.Kind)+" "+r.Object.Name
 	value := r.AnnotationValue()
 	// Each of several commands must add to what the others have set by then.
 	if r.HasSiblings() {

@@ -18,17 +18,21 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
+// errNotStored starts the error of any failure to get kubeadm-config from the cluster.
+var errNotStored = errors.New("cannot get " + rules.KubeadmConfig + " from the API server")
+
 func (p *Preflight) storedInCluster(ctx context.Context) (stored *corev1.ConfigMap, err error) {
 	err = p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
-		if stored, err = client.Get(ctx, rules.Ref{Kind: rules.KindConfigMap, Name: rules.KubeadmConfig}); err != nil {
-			return fmt.Errorf("cannot get %s from the API server (--config takes it from a file): %w", rules.KubeadmConfig, err)
-		}
-		return nil
+		stored, err = client.Get(ctx, rules.Ref{Kind: rules.KindConfigMap, Name: rules.KubeadmConfig})
+		return err
 	})
-	return stored, err
+	if err != nil {
+		return nil, fmt.Errorf("%w (--config takes it from a file): %w", errNotStored, err)
+	}
+	return stored, nil
 }
 
-// facts tell the checks which addresses are other servers'. The checks also work without them.
+// known tells the checks which addresses are other servers'. The checks also work without them.
 func (p *Preflight) known(ctx context.Context) (known facts.Facts) {
 	_ = p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
 		known = client.Facts(ctx)

@@ -4,6 +4,7 @@ package preflight
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -14,9 +15,9 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/internal/source/files"
 	nodesource "github.com/certlatch/certlatch/internal/source/node"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/node"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // Preflight is the flags of the command.
@@ -52,17 +53,42 @@ type Pass struct {
 // Once looks at the node, and publishes if it was asked to. Where only the publishing fails, it returns both.
 func (p *Preflight) Once(ctx context.Context) (*Pass, error) {
 	pass, err := p.look(ctx)
-	if err != nil || !p.Publish {
+	if err != nil || !p.Publish || pass.snapshot.IsDerived {
 		return pass, err
 	}
 	return pass, p.publish(ctx, pass, pass.Results)
 }
 
 func (p *Preflight) look(ctx context.Context) (*Pass, error) {
-	stored, err := p.stored(ctx)
+	snapshot, err := p.snapshotOfStored(ctx)
 	if distribution := p.Root.Distribution(); err != nil && distribution != "" && p.ConfigFile == "" {
 		return nil, fmt.Errorf("this looks like a node of %s, and preflight is for kubeadm; run certlatch scan instead (%w)", distribution, err)
 	}
+	// Expired certificates take the API down, and that is when the files matter most.
+	if _, isServer := p.Root.Find(node.ManifestDir + kubeadmconfig.APIServer + ".yaml"); errors.Is(err, errNotStored) && isServer && p.Interval == 0 {
+		snapshot = node.Derived()
+	} else if err != nil {
+		return nil, err
+	}
+
+	options := p.Options
+	options.ListDirectories = p.Publish
+	pass := &Pass{snapshot: snapshot, Incomplete: cmp.Or(nodesource.Read(ctx, snapshot, options), snapshot.FileError)}
+	upgradeTo, notForeseen, badTarget := rules.Target(p.To, snapshot.Config.KubernetesVersion, rules.KubeadmConfig)
+	if badTarget != nil {
+		return nil, badTarget
+	}
+	snapshot.UpgradeTo = upgradeTo
+	pass.Assessment = rules.EvaluateNodeFiles(p.Policy, snapshot, time.Now())
+	pass.NotChecked = append(pass.NotChecked, notForeseen...)
+	if pass.Results.Action() != rules.Deny || p.Publish {
+		pass.Incomplete = cmp.Or(err, pass.Incomplete)
+	}
+	return pass, nil
+}
+
+func (p *Preflight) snapshotOfStored(ctx context.Context) (*node.Snapshot, error) {
+	stored, err := p.stored(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,22 +96,12 @@ func (p *Preflight) look(ctx context.Context) (*Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	var notForeseen []rule.NotChecked
-	if snapshot.UpgradeTo, notForeseen, err = rules.Target(p.To, snapshot.Config.KubernetesVersion, rules.KubeadmConfig); err != nil {
-		return nil, err
-	}
-	snapshot.Overrides = rules.OverridesIn(stored.Annotations[rules.OverrideAnnotation])
+	snapshot.Overrides, snapshot.StoredWritten = rules.OverridesIn(stored.Annotations[rules.OverrideAnnotation]), rules.FromConfigMap(stored).Written
 	if p.ConfigFile == "" || p.Publish {
 		snapshot.Facts = p.known(ctx)
 	}
-
 	snapshot.FileError = p.addKubesprayFile(snapshot)
-	options := p.Options
-	options.ListDirectories = p.Publish
-	incomplete := cmp.Or(nodesource.Read(ctx, snapshot, options), snapshot.FileError)
-	assessment := rules.EvaluateNodeFiles(p.Policy, snapshot, time.Now())
-	assessment.NotChecked = append(assessment.NotChecked, notForeseen...)
-	return &Pass{Assessment: assessment, Incomplete: incomplete, snapshot: snapshot}, nil
+	return snapshot, nil
 }
 
 func (p *Preflight) stored(ctx context.Context) (*corev1.ConfigMap, error) {
@@ -116,9 +132,19 @@ func (p *Preflight) addKubesprayFile(snapshot *node.Snapshot) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", node.ConfigFilePath, err)
 	}
+	snapshot.FileModified = p.Root.Modified(node.ConfigFilePath)
 	snapshot.Self = append(snapshot.Self, contents.InitHosts...)
 	if contents.KubeadmConfig == nil {
 		return nil
 	}
 	return snapshot.SetConfigFile(contents.KubeadmConfig.Data[kubeadmconfig.Key])
+}
+
+// LookedAt lists what the checks had to go by.
+func (p *Pass) LookedAt() string {
+	seen := []string{fmt.Sprint(len(p.snapshot.Pods), " manifests"), "the files that they and kubeadm-config name"}
+	if len(p.snapshot.Handshakes) > 0 {
+		seen = append(seen, "etcd's answers")
+	}
+	return text.Join(seen)
 }

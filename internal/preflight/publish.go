@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -29,7 +28,7 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 		current, err := client.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err == nil {
 			published := facts.ParseReport(current.Annotations[facts.ReportAnnotation])
-			dateKeys(&report, published, pass.snapshot.ReloadsEncryption())
+			report.Follow(published, pass.snapshot.ReloadsEncryption())
 			if p.Interval > 0 && isUpToDate(published, report) {
 				return nil
 			}
@@ -42,22 +41,6 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 		pass.PublishedOn = name
 		return nil
 	})
-}
-
-// dateKeys covers a key that was copied together with its old date. It must have changed after the last report.
-func dateKeys(report, published *facts.Report, reloadsEncryption bool) {
-	if report.Keys == nil || !published.CountsAt(report.Time) || published.Keys == nil || report.Keys.Tokens == nil || published.Keys.Tokens == nil {
-		return
-	}
-	now, before := report.Keys, published.Keys
-	earliest := before.Changed
-	encryptionChanged := now.Encryption != nil && before.Encryption != nil && !reflect.DeepEqual(now.Encryption, before.Encryption)
-	if !reflect.DeepEqual(now.Tokens, before.Tokens) || encryptionChanged && !reloadsEncryption {
-		earliest = published.Time
-	}
-	if now.Changed.Before(earliest) {
-		now.Changed = earliest
-	}
 }
 
 func isUpToDate(published *facts.Report, report facts.Report) bool {

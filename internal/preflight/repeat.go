@@ -1,8 +1,10 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 const (
@@ -23,12 +26,13 @@ const (
 // It calls show with each pass that it published, and warn with each failure that it survives.
 func (p *Preflight) Repeat(ctx context.Context, show func(*Pass), warn func(error)) error {
 	var denials confirmation
+	transients := firstSeen{}
 	return repeat(ctx, warn, func() (time.Duration, error) {
 		pass, err := p.look(ctx)
 		if err != nil {
 			return p.Interval, err
 		}
-		confirmed, isDue := denials.confirm(pass.Results)
+		confirmed, isDue := denials.confirm(transients.soften(pass.Results, time.Now()))
 		if isDue {
 			err = p.publish(ctx, pass, confirmed)
 		}
@@ -85,4 +89,25 @@ func (c *confirmation) confirm(results rules.Results) (confirmed rules.Results, 
 	})
 	c.heldBack = len(confirmed) < len(results) && !c.heldBack
 	return confirmed, !c.heldBack
+}
+
+// A healthy upgrade restarts etcd, and a healthy join adds a learner, for less than this.
+const longestTransient = 5 * time.Minute
+
+// firstSeen has when each transient finding of the last pass began.
+type firstSeen map[string]time.Time
+
+// soften makes a plain warning of each finding that has not yet lasted longer than it would in a healthy upgrade or join.
+func (f firstSeen) soften(results rules.Results, now time.Time) rules.Results {
+	before := maps.Clone(f)
+	clear(f)
+	results = slices.Clone(results)
+	for i, r := range results {
+		if key := r.Rule + " " + r.Field; r.IsTransient {
+			if f[key] = cmp.Or(before[key], now); now.Sub(f[key]) < longestTransient {
+				results[i].Level, results[i].Action, results[i].StopsUpgrade = rule.Warn, rules.Warn, false
+			}
+		}
+	}
+	return results
 }

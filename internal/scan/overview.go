@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/output"
@@ -28,7 +29,7 @@ func choosePolicy(given *rules.Policy, installed cluster.Installation) (policy r
 func describe(survey *cluster.Survey, policySource string, now time.Time) *output.Overview {
 	overview := &output.Overview{
 		Servers: []output.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...), Policy: policySource,
-		Webhook: string(survey.Installation.State), Installation: describeInstallation(survey, now), Now: now,
+		To: survey.UpgradeTo, Webhook: string(survey.Installation.State), Installation: describeInstallation(survey, now), Now: now,
 	}
 	for _, node := range survey.Facts.Servers() {
 		overview.Servers = append(overview.Servers, describeServer(node, survey, now))
@@ -57,7 +58,10 @@ func lastSeen(object *rules.Object, observations []rules.Observation) *rules.Obj
 }
 
 func describeServer(node facts.Server, survey *cluster.Survey, now time.Time) output.Server {
-	server := output.Server{Name: node.Name, Version: text.Line(node.Version), Role: "etcd", NotReady: node.NotReady}
+	server := output.Server{
+		Name: node.Name, Version: text.Line(node.Version), Running: text.Line(node.RunningVersion()), Role: "etcd", NotReady: node.NotReady,
+		State: stateOf(node), Expires: node.FirstExpiry(now).UTC(), HasPods: node.Pods != nil, Answered: node.Served() != nil,
+	}
 	server.Founder = node.Name == survey.Facts.Founder() && survey.Facts.Missed(facts.DiscoveryInfo) == ""
 	if node.ControlPlane {
 		server.Role = "control-plane"
@@ -87,14 +91,26 @@ func describeInstallation(survey *cluster.Survey, now time.Time) *output.Install
 		described.Mode = installed.Policy.Mode
 	}
 	if installed.Agent != nil {
-		// A pod that runs has not yet shown that it can publish.
+		// A pod that runs has not yet shown that it can publish. A report that was just made by hand hides the agent's.
 		var reporting int32
 		for _, node := range survey.Facts.ControlPlane() {
-			if node.Report != nil && node.Report.IntervalSeconds > 0 && !node.Report.OverdueAt(now) {
+			if node.Report != nil && (node.Report.IntervalSeconds > 0 && !node.Report.OverdueAt(now) || now.Sub(node.Report.Time) < time.Hour) {
 				reporting++
 			}
 		}
 		described.Agent = &output.Pods{Ready: min(installed.Agent.Ready, reporting), Wanted: installed.Agent.Wanted}
 	}
 	return described
+}
+
+func stateOf(node facts.Server) string {
+	switch {
+	case node.NotReady:
+		return "down"
+	case node.EtcdFault != "":
+		return "etcd down"
+	case node.DownPods() != nil:
+		return strings.Join(node.DownPods(), ",") + " down"
+	}
+	return "up"
 }

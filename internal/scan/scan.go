@@ -9,9 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -22,8 +24,8 @@ type Options struct {
 	// Timeout bounds reading the cluster.
 	Timeout time.Duration
 	// Observe is how long to watch a serving Secret, or zero.
-	Observe      time.Duration
-	Names, Probe bool
+	Observe                  time.Duration
+	Names, Probe, AskServers bool
 	// To is the release of a coming upgrade, "next", or empty.
 	To string
 	// InUse are the names by which the kubeconfig reaches the cluster. Run fills them in.
@@ -49,7 +51,7 @@ type Scan struct {
 func Run(ctx context.Context, client *cluster.Client, o Options) (*Scan, error) {
 	reading, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	survey, err := client.Survey(reading)
+	survey, err := client.Survey(reading, cluster.Depth{AskServers: o.AskServers, Kubelets: o.To != ""})
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +93,9 @@ func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
 	}
 	s.NotChecked = slices.Concat(s.NotChecked, notForeseen, s.unread())
 
+	if !o.AskServers && len(s.Facts.ControlPlane()) > 0 {
+		s.NotChecked = append(s.NotChecked, rule.NotChecked{Subject: "--ask-servers", Reason: "No API server was asked for its certificate and its keys, because of --ask-servers=false."})
+	}
 	s.Overview = describe(survey, source, now)
 	if o.Names {
 		for _, secret := range s.Secrets {
@@ -107,6 +112,9 @@ func (s *Scan) requireSomething() error {
 	switch {
 	case len(s.Objects) > 0 || len(s.Results) > 0:
 		return nil
+	case s.AdminRefused:
+		return errors.New("admin.conf is refused, so the ClusterRoleBinding kubeadm:cluster-admins is probably gone, and an upgrade would fail; " +
+			"use --kubeconfig /etc/kubernetes/super-admin.conf on the first node, and see docs/runbooks.md#what-kubeadm-needs")
 	case len(s.Forbidden) > 0:
 		return fmt.Errorf("nothing to judge; could not read (forbidden): %s", strings.Join(s.Forbidden, ", "))
 	}
@@ -115,7 +123,9 @@ func (s *Scan) requireSomething() error {
 
 func (s *Scan) unread() []rule.NotChecked {
 	var entries []rule.NotChecked
-	if forbidden := strings.Join(s.Forbidden, ", "); forbidden != "" {
+	// What a rule needs has an entry already.
+	others := slices.DeleteFunc(slices.Clone(s.Forbidden), func(what string) bool { return s.Facts.Missed(facts.Evidence(what)) != "" })
+	if forbidden := strings.Join(others, ", "); forbidden != "" {
 		entries = append(entries, rule.NotChecked{
 			Subject: forbidden, Reason: "Could not read (forbidden): " + forbidden + ".", Remedy: "Run it as a user who may: certlatch scan --kubeconfig FILE",
 		})
@@ -128,23 +138,19 @@ func (s *Scan) unread() []rule.NotChecked {
 	return entries
 }
 
-// Outcome returns what to print. clusterFlags name the cluster in a printed command.
-func (s *Scan) Outcome(clusterFlags string) output.Outcome {
+// Outcome returns what to print.
+func (s *Scan) Outcome(target shell.Target) output.Outcome {
 	outcome := output.Of(s.Results)
-	outcome.NotChecked, outcome.Cluster, outcome.ClusterFlags = s.NotChecked, s.Overview, clusterFlags
+	outcome.NotChecked, outcome.Cluster, outcome.Target = s.NotChecked, s.Overview, target
 	return outcome
 }
 
 // setTarget goes by kubeadm-config, or else by the oldest server: halfway through an upgrade, some are at the target already.
 func (s *Scan) setTarget(to string) (notChecked []rule.NotChecked, err error) {
+	current, subject := s.Facts.OldestVersion(), "The cluster"
 	if stored := s.Find(rules.KubeadmConfig); stored != nil {
-		s.UpgradeTo, notChecked, err = rules.Target(to, stored.KubernetesVersion(), rules.KubeadmConfig)
-		return notChecked, err
+		current, subject = stored.KubernetesVersion(), rules.KubeadmConfig
 	}
-	if _, _, err = rules.Target(to, s.Facts.OldestVersion(), ""); to == "" || err != nil {
-		return nil, err
-	}
-	return []rule.NotChecked{{
-		Subject: "--to " + to, Reason: "The upgrade was not checked, because there is no kubeadm-config to judge.", Remedy: "Read the upgrade notes of that release.",
-	}}, nil
+	s.UpgradeTo, notChecked, err = rules.Target(to, current, subject)
+	return notChecked, err
 }

@@ -29,6 +29,7 @@ type Options struct {
 	Client *cluster.Client
 	// Configuration names the ValidatingWebhookConfiguration to keep an eye on, or is empty.
 	Configuration string
+	AskServers    bool
 
 	Host              string
 	Port              int
@@ -74,6 +75,9 @@ func Run(stop context.Context, o Options) error {
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 
 	group.Go(func() error { watcher.Run(ctx); return nil })
+	if o.Client != nil {
+		group.Go(func() error { watcher.KeepSurveying(ctx, o.Client, o.AskServers); return nil })
+	}
 	group.Go(func() error { return certificate.Start(ctx) })
 	group.Go(func() error { return servePlain(ctx, "metrics", o.MetricsAddress, metrics) })
 	group.Go(func() error { return servePlain(ctx, "health probes", o.ProbeAddress, ready.routes()) })

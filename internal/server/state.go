@@ -15,7 +15,7 @@ func currentState(o Options, watcher *cluster.Watcher, certificate *webhookTLS, 
 			recorder.Panicked(value)
 		}
 	}()
-	state = telemetry.State{FactsSynced: watcher.Synced(), TLSExpiry: certificate.leaf().NotAfter, Now: time.Now()}
+	state = telemetry.State{FactsSynced: watcher.Synced() && !watcher.SurveyFails(), TLSExpiry: certificate.leaf().NotAfter, Now: time.Now()}
 	if inPath, known := watcher.InPath(); known {
 		state.InPath = &inPath
 	}

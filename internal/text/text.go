@@ -66,10 +66,15 @@ func List(values []string) string {
 	if more := len(values) - len(shown); more > 0 {
 		shown = append(shown, fmt.Sprintf("%d more", more))
 	}
-	if len(shown) < 2 {
-		return strings.Join(shown, "")
+	return Join(shown)
+}
+
+// Join lists words of our own as "a, b and c".
+func Join(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
 	}
-	return strings.Join(shown[:len(shown)-1], ", ") + " and " + shown[len(shown)-1]
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }
 
 // ByCount picks the words that go with a List of these values.

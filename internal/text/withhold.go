@@ -5,24 +5,28 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Withheld stands for a value that is not printed.
 const Withheld = "(not shown)"
 
 var (
-	secretsField = regexp.MustCompile(`(?i)passw|secret|credential|token($|[^-_a-z])|(^|[-_.])(api-?key|pin)$`)
-	userPart     = regexp.MustCompile(`(://)[^/?#\s]*@`)
+	secretsField = regexp.MustCompile(`(?i)passw|secret|credential|token|api-?key`)
+	filesField   = regexp.MustCompile(`(?i)(file|path|dir|config)$`)
+	userPart     = regexp.MustCompile(`(://)\S*@`)
 )
 
 // IsSecret goes by where a value stands, and not by how it looks: in extraEnvs, under a name that suggests a secret,
-// or in a URL's user part. A file's path is none, whatever its field is called.
+// or in a URL's user part. A file's path, a switch and a duration are none, whatever its field is called.
 func IsSecret(field, value string) bool {
 	return isSecretsPlace(field, value) || withoutUser(value) != value
 }
 
 func isSecretsPlace(field, value string) bool {
-	return strings.Contains(field, "extraEnvs") || secretsField.MatchString(field) && !path.IsAbs(value) && value != "true" && value != "false"
+	_, notADuration := time.ParseDuration(value)
+	isPlain := notADuration == nil || value == "true" || value == "false" || filesField.MatchString(field) && path.IsAbs(value)
+	return strings.Contains(field, "extraEnvs") || secretsField.MatchString(field) && !isPlain
 }
 
 // At returns a field's values as a message should print them.

@@ -19,6 +19,7 @@ var (
 	kubeadmRules   = kubeadm.Rules()
 	servingRules   = serving.Rules()
 	nodeRules      = host.Rules()
+	aheadOnNodes   = []rule.Rule[*host.Node]{host.RefusedFlags()}
 	loopRules      = []rule.Rule[*serving.Observation]{serving.LoopRule()}
 	agreementRules = agreement.Rules()
 	probeRules     = probe.Rules()
@@ -41,7 +42,7 @@ func Catalogue() []Group {
 		{"ConfigMap kubeadm-config", KindConfigMap, infos(kubeadmRules)},
 		{"Secrets k3s-serving and rke2-serving", KindSecret, infos(servingRules)},
 		{"Control-plane nodes (preflight)", "", infos(nodeRules)},
-		{"Servers that must agree (scan and the metrics)", KindServers, infos(agreementRules)},
+		{"Across the servers (scan and the metrics)", KindServers, infos(agreementRules)},
 		{"A live cluster (scan)", "Cluster", append(infos(loopRules), infos(probeRules)...)},
 	}
 }
@@ -72,11 +73,11 @@ func infos[T any](rules []rule.Rule[T]) []rule.Info {
 }
 
 // lackingEvidence has an entry for each kind of evidence that a source missed and that a rule needs.
-func lackingEvidence(policy Policy, known facts.Facts) []rule.NotChecked {
+func lackingEvidence(policy Policy, known facts.Facts, isKubeadms bool) []rule.NotChecked {
 	blind := map[facts.Evidence][]string{}
 	for _, info := range All() {
 		for _, evidence := range info.Needs {
-			if known.Missed(evidence) != "" && policy.Rules[info.ID] != rule.Off {
+			if why := known.Missed(evidence); why != "" && (why != facts.Absent || isKubeadms) && policy.Rules[info.ID] != rule.Off {
 				blind[evidence] = append(blind[evidence], info.ID)
 			}
 		}

@@ -20,7 +20,7 @@ func (e *evaluation) decide(found ruleFindings) Results {
 	for _, finding := range withoutRepeats(found.findings) {
 		finding.Level = cmp.Or(e.policy.Rules[found.ID], finding.Level)
 		switch {
-		case finding.Level == rule.Warn:
+		case !e.denies(found.ID, finding):
 			warnings = append(warnings, finding)
 		case stored.Has(keyOf(finding)):
 			storedDenials = append(storedDenials, finding)
@@ -32,7 +32,8 @@ func (e *evaluation) decide(found ruleFindings) Results {
 	var results Results
 	add := func(findings []rule.Finding, result Result) {
 		for _, finding := range findings {
-			result.Finding, result.Rule, result.Object, result.info, result.RestsOn = finding, found.ID, e.object, found.Info, nil
+			result.Finding, result.Rule, result.Object, result.RestsOn = finding, found.ID, e.object, nil
+			result.info, result.gate = found.Info, e.gate
 			if found.RestsOn != nil && e.object.Kind == KindConfigMap {
 				for _, setting := range found.RestsOn(finding.Field, nil) {
 					result.RestsOn = append(result.RestsOn, setting.Field)
@@ -48,6 +49,20 @@ func (e *evaluation) decide(found ruleFindings) Results {
 	add(storedDenials, Result{Action: Warn, Waiver: AlreadyStored})
 	add(warnings, Result{Action: Warn})
 	return results
+}
+
+// denies is also true for a warning that would stop the coming upgrade, unless the policy sets the rule's level.
+func (e *evaluation) denies(id string, finding rule.Finding) bool {
+	return finding.Level == rule.Deny || finding.StopsUpgrade && e.env.UpgradeTo != 0 && e.policy.Rules[id] == ""
+}
+
+// waiveFaultsOf lets through the denials that an earlier object drew too.
+func (results Results) waiveFaultsOf(earlier Results) {
+	for i, r := range results {
+		if r.Level == rule.Deny && slices.ContainsFunc(earlier, func(other Result) bool { return other.Rule == r.Rule && keyOf(other.Finding) == keyOf(r.Finding) }) {
+			results[i].Action, results[i].Waiver, results[i].Override = Warn, AlreadyStored, ""
+		}
+	}
 }
 
 // decideDenial looks for a reason to let a rule's new denials through.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -38,6 +39,8 @@ type Cluster struct {
 	History *facts.History
 	// Exists is true if the object is known to be stored.
 	Exists bool
+	// Deleted is the last version of kubeadm-config, if it is gone now. A fault that it had does not keep it from coming back.
+	Deleted *Object
 }
 
 // Evaluate runs the rules on a write.
@@ -51,7 +54,10 @@ func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Result
 	e.env.Writer, e.env.User = write.Writer.Manager, write.Writer.User
 	e.env.Creating = write.Stored == nil
 	results := e.runOn(write)
-	return results.withUpgrade(e.metByUpgrade(write.Proposed.config(), write.UpgradeTo))
+	if write.Stored == nil && cluster.Deleted != nil {
+		results.waiveFaultsOf(newEvaluation(policy, cluster.Facts, now).runOn(Write{Proposed: cluster.Deleted}))
+	}
+	return results.withUpgrade(e.metByUpgrade(write.Proposed.config(), write.UpgradeTo)).planned(cluster.Facts, nil, now)
 }
 
 // evaluation is one pass of the rules over one thing.
@@ -62,6 +68,7 @@ type evaluation struct {
 	object    Ref
 	write     Write
 	overrides []string
+	gate      *remedy.Gate
 }
 
 func newEvaluation(policy Policy, known facts.Facts, now time.Time) *evaluation {
@@ -82,11 +89,12 @@ func (e *evaluation) runOn(write Write) Results {
 	switch e.object.Kind {
 	case KindConfigMap:
 		// A stored object that is judged by itself is its own alternative.
-		before := stored.config()
+		before := stored
 		if e.env.Inspecting {
-			before = proposed.config()
+			before = proposed
 		}
-		return e.gate(before, proposed.config()).review(run(e, kubeadmRules, stored.configMap, proposed.configMap)).withSiblingOverrides()
+		e.setGate(before.config(), proposed.config(), before.Written)
+		return run(e, kubeadmRules, stored.configMap, proposed.configMap).withSiblingOverrides()
 	case KindSecret:
 		return run(e, servingRules, stored.secret, proposed.secret).withSiblingOverrides()
 	}

@@ -25,8 +25,6 @@ type ClusterState struct {
 	Observations []Observation
 	// Probes are the dry-run writes that were sent, by the object's name.
 	Probes map[string]*facts.Probe
-	// APIServersStarted is when each node's API server last started.
-	APIServersStarted map[string]time.Time
 }
 
 // Observation is the versions that a serving Secret went through in a stretch of time.
@@ -56,7 +54,7 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 	policy.Mode = Enforce
 	on := func(object Ref) *evaluation {
 		e := newEvaluation(policy, state.Facts, now)
-		e.object, e.env.Inspecting = object, true
+		e.object, e.env.Inspecting, e.env.UpgradeTo = object, true, state.UpgradeTo
 		return e
 	}
 	stored := state.Find(KubeadmConfig)
@@ -76,19 +74,25 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 	}
 	onStored := results.On(Ref{KindConfigMap, KubeadmConfig})
 	for _, server := range state.Facts.ControlPlane() {
-		results = append(results, on(NodeRef(server.Name)).reported(server, stored, onStored)...)
+		e := on(NodeRef(server.Name))
+		results = append(results, e.observed(server, stored, e.reported(server, stored, onStored))...)
 	}
-	compared := &agreement.Cluster{Config: stored.config(), APIServersStarted: state.APIServersStarted}
-	results = append(results, run(on(ClusterRef()), agreementRules, nil, compared)...)
+	compared := &agreement.Cluster{Config: stored.config()}
+	results = append(results, run(on(ClusterRef()), slices.Concat(agreementRules, agreement.OnTheTarget(), agreement.OnK3s()), nil, compared)...)
 	for _, name := range slices.Sorted(maps.Keys(state.Probes)) {
 		results = append(results, run(on(Ref{Name: name}), probeRules, nil, state.Probes[name])...)
 	}
 
-	notChecked := append(agreement.NotChecked(state.Facts, now), lackingEvidence(policy, state.Facts)...)
+	notChecked := append(agreement.NotChecked(state.Facts, now), lackingEvidence(policy, state.Facts, stored != nil)...)
 	if stored != nil || state.LacksKubeadmConfig && state.Facts.MadeByKubeadm() {
 		notChecked = append(gapsInReports(state.Facts, stored, now), notChecked...)
 	}
-	return Assessment{results, append(notChecked, stored.ReleaseNotChecked(state.UpgradeTo)...)}
+	for _, object := range state.Objects {
+		if object.secret != nil {
+			notChecked = append(notChecked, object.secret.NotChecked(object.Name)...)
+		}
+	}
+	return Assessment{results.planned(state.Facts, nil, now), append(notChecked, stored.ReleaseNotChecked(state.UpgradeTo)...)}
 }
 
 // Find returns a guarded object by its name, or nil.

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -21,22 +21,23 @@ type LatchPlan struct {
 }
 
 // PlanLatch decides whether to keep the stored etcd pair in one of kubeadm's own updates. It does so if the
-// uploaded pair would be denied to a person, and the gate passes the stored one. The policy's mode plays no part.
+// uploaded pair would be denied to a person, and the gate passes the stored one. Without facts it leaves the write alone.
+// The policy's mode plays no part.
 func PlanLatch(policy Policy, write Write, known facts.Facts, now time.Time) LatchPlan {
 	if write.Operation() != "UPDATE" || write.Ref().Kind != KindConfigMap || !write.Writer.isKubeadm() {
 		return LatchPlan{}
 	}
 	repairs := kubeadm.KeepPair(write.Stored.configMap, write.Proposed.configMap)
-	if len(repairs) == 0 {
+	if len(repairs) == 0 || len(known.ControlPlane()) == 0 {
 		return LatchPlan{}
 	}
 	stored, uploaded := write.Stored.config(), write.Proposed.config()
 	e := newEvaluation(policy, known, now)
 	e.overrides = slices.Concat(write.Stored.overrides, write.Proposed.overrides)
-	g := e.gate(stored, uploaded)
-	g.inUse = uploaded
-
-	results := g.asAPersonsWrite(uploaded)
+	e.setGate(stored, uploaded, write.Stored.Written)
+	e.gate.InUse = uploaded
+	g := e.gate.Engine.(*gateRules)
+	results := g.asAPersonsWrite(stored, uploaded)
 	i := slices.IndexFunc(results, func(r Result) bool {
 		return r.info.Latches && r.Action == Deny && isAboutThePair(r.Field)
 	})
@@ -45,26 +46,40 @@ func PlanLatch(policy Policy, write Write, known facts.Facts, now time.Time) Lat
 	}
 
 	kept := uploaded.WithEtcdPair(repairs[0].To, repairs[1].To)
-	objection := g.objection(rule.Candidate{Config: kept})
-	if objection == "" && g.isNoBetter(kept) {
+	objection := e.gate.Keeps(kept, known, now)
+	if objection == "" && !g.isBetter(e.gate, kept) {
 		objection = "nothing shows that more nodes have the stored pair than the uploaded one."
 	}
 	if objection == "" {
 		return LatchPlan{repairs, text.Line(results[i].Problem)}
 	}
-	return LatchPlan{Reason: text.Line(fmt.Sprintf("%s Copy the uploaded pair, %s and %s, from a node that has it to every other control-plane node.",
-		objection, text.Show(repairs[0].From), text.Show(repairs[1].From)))}
+	return LatchPlan{Reason: text.Line(objection + " certlatch scan says what to do now.")}
 }
 
-// isNoBetter is true for a stored pair that is known to be faulty too, unless it works on more nodes than the alternative.
-func (g *gate) isNoBetter(kept *kubeadmconfig.Config) bool {
-	working := func(config *kubeadmconfig.Config) int {
-		return len(slices.DeleteFunc(g.standings(config), func(s standing) bool { return !s.works() }))
+// isBetter reports whether the stored pair is known to work on more nodes than the uploaded one, or is likelier to.
+func (g *gateRules) isBetter(gate *remedy.Gate, kept *kubeadmconfig.Config) bool {
+	standings := func(config *kubeadmconfig.Config) (working int, isDoubted bool) {
+		for _, s := range gate.Standings(config, g.known, g.now) {
+			if isDoubted = isDoubted || s.Against != ""; s.Works() {
+				working++
+			}
+		}
+		return working, isDoubted
 	}
-	isFaulty := slices.ContainsFunc(g.standings(kept), func(s standing) bool { return s.against != "" })
-	// Where the founder is unknown, the rules deny a node's pair out of mere ignorance.
-	if known := g.env.Facts; !isFaulty && known.MadeByKubeadm() && known.Founder() != "" {
-		isFaulty = slices.ContainsFunc(g.asAPersonsWrite(kept), func(r Result) bool { return r.Waiver == AlreadyStored && isAboutThePair(r.Field) })
+	working, isDoubted := standings(kept)
+	if others, _ := standings(g.alternative); isDoubted || working > max(others, 1) {
+		return working > others
 	}
-	return isFaulty && working(kept) <= working(g.alternative)
+	owner, uploader := g.known.Server(g.OwnerOf(kept.External.CertFile)), g.known.Server(g.OwnerOf(g.alternative.External.CertFile))
+	switch {
+	case !g.known.HasClusterInfo():
+		// Any Node may have been the first.
+		return owner.Name == ""
+	case g.known.FounderGone():
+		// If the first node was created again, it is the younger one.
+		return owner.Name == "" || !uploader.Created.After(owner.Created) || uploader.Name == ""
+	case g.known.Founder() == "":
+		return owner.Name == "" || owner.Created.Before(uploader.Created)
+	}
+	return !slices.ContainsFunc(g.asAPersonsWrite(g.stored, kept), func(r Result) bool { return r.Waiver == AlreadyStored && isAboutThePair(r.Field) })
 }

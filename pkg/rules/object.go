@@ -144,3 +144,8 @@ func ownsDataKey(entry metav1.ManagedFieldsEntry, key string) bool {
 	_, owns := fields.Data[field]
 	return owns
 }
+
+// HasName reports whether a serving Secret, which may be nil, lists a name.
+func (o *Object) HasName(name string) bool {
+	return o != nil && o.secret != nil && o.secret.Lists(name)
+}

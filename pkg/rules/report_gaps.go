@@ -9,6 +9,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -39,7 +40,7 @@ func gapsInReports(known facts.Facts, stored *Object, now time.Time) []rule.NotC
 func gapsIn(report *facts.Report, stored *Object, now time.Time) []gap {
 	switch {
 	case report == nil:
-		return []gap{{"has no report, so its files are unknown", publishThere}}
+		return []gap{{"has no report, so its files, and etcd's members as it sees them, are unknown", publishThere}}
 	case !report.CountsAt(now):
 		return []gap{{"has a report that is too old, or dated in the future", publishThere}}
 	}
@@ -56,7 +57,9 @@ func gapsIn(report *facts.Report, stored *Object, now time.Time) []gap {
 	if report.Keys == nil && !report.Cut {
 		gaps = append(gaps, gap{"reports no keys, so they were not compared with the other nodes'", "With certlatch 0.3.0 or newer, run there: sudo certlatch preflight --publish"})
 	}
-	if len(report.Unseen) > 0 {
+	if slices.Equal(report.Unseen, []string{node.RotatedKubeletPair}) {
+		gaps = append(gaps, gap{"reports without the kubelet's certificate, which the agent cannot see", ""})
+	} else if len(report.Unseen) > 0 {
 		gaps = append(gaps, gap{fmt.Sprintf("reports that it could not read %s", text.List(report.Unseen)), "Run there: sudo certlatch preflight"})
 	}
 	return gaps

@@ -9,6 +9,8 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/host"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
+	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -57,18 +59,47 @@ func (e *evaluation) reported(server facts.Server, stored *Object, onStored Resu
 		finding := rule.Finding{
 			Level: level, Field: f.Field, KeyOf: f.KeyOf, Nodes: []string{server.Name},
 			Problem: cmp.Or(f.Problem, info.Summary) + e.env.Facts.NoteOnDownNodes(server.Name),
-			Advice:  "For the repair, run sudo certlatch preflight there.",
+			Plans:   remedy.FirstOf(remedy.CheckThatNode), Files: f.Files, StopsUpgrade: f.StopsUpgrade,
 		}
 		// Release 0.2.0 did not say which findings are one problem.
 		if f.Problem == "" && f.Field == kubeadmconfig.KeyFileField {
 			finding.KeyOf = kubeadmconfig.CertFileField
 		}
+		// Nor did any release before 0.4.0 say which files are at fault.
+		if f.Files == nil && level == rule.Deny {
+			finding.Files = []string{f.Field}
+		}
+		action := Warn
+		if e.denies(f.Rule, finding) {
+			action = Deny
+		}
 		results = append(results, Result{
-			Finding: finding, Rule: info.ID, info: info, Object: e.object, Action: Action(level),
+			Finding: finding, Rule: info.ID, info: info, Object: e.object, Action: action,
 			ConfirmsStored: info.LacksFile && slices.ContainsFunc(onStored, func(r Result) bool {
 				return r.Action == Deny && r.Field == f.Field && r.info.LacksFile
 			}),
 		})
 	}
 	return results
+}
+
+// observed runs the rules of a node on what the API and the server itself show of it. What its report says too is said once.
+func (e *evaluation) observed(server facts.Server, stored *Object, reported Results) Results {
+	config := stored.config()
+	if config == nil || !config.Decoded || len(config.Fatal) > 0 {
+		return reported
+	}
+	e.overrides = stored.overrides
+	e.setGate(config, config, stored.Written)
+	seen := &host.Node{Snapshot: node.Observed(config, server, e.env.Facts, e.env.UpgradeTo)}
+	for _, r := range slices.Concat(run(e, nodeRules, nil, seen), run(e, aheadOnNodes, nil, seen)) {
+		r.Nodes = []string{server.Name}
+		switch i := slices.IndexFunc(reported, func(other Result) bool { return other.Rule == r.Rule && other.Field == r.Field }); {
+		case i < 0:
+			reported = append(reported, r)
+		case r.Action == Deny || reported[i].Action != Deny:
+			reported[i] = r
+		}
+	}
+	return reported
 }

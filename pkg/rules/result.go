@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -35,6 +37,10 @@ const (
 type Result struct {
 	rule.Finding
 	Rule string
+	// Advice and Script are the first of the Plans whose guards passed. Repair and PairedRepair are zero unless fix can carry it out.
+	Advice               string
+	Script               shell.Script
+	Repair, PairedRepair rule.Repair
 	// RestsOn are the other fields on which it depends.
 	RestsOn []string
 	// Object has no Kind for a node or a whole cluster.
@@ -49,6 +55,7 @@ type Result struct {
 	Omitted int
 
 	info rule.Info
+	gate *remedy.Gate
 	// otherOverrides are the tokens that the object already has.
 	otherOverrides []string
 	// siblingOverrides are those of all denials on the same object, if there are several.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
@@ -67,7 +68,8 @@ func (e *evaluation) metByUpgrade(config *kubeadmconfig.Config, minor uint) Resu
 	today := run(&ahead, kubeadmRules, nil, kubeadm.Holding(config))
 
 	upgraded := config.UpgradedTo(minor)
-	met := ahead.gate(upgraded, upgraded).review(run(&ahead, kubeadmRules, nil, kubeadm.Holding(upgraded)))
+	ahead.setGate(upgraded, upgraded, time.Time{})
+	met := run(&ahead, kubeadmRules, nil, kubeadm.Holding(upgraded))
 	return slices.DeleteFunc(met, func(result Result) bool {
 		isSame := func(other Result) bool {
 			return other.Rule == result.Rule && other.Level == result.Level && keyOf(other.Finding) == keyOf(result.Finding)

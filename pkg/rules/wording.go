@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -43,18 +44,25 @@ func (results Results) Worded() []Wording {
 }
 
 // Worded returns the result with its closing sentence, and without anything that looks like a key.
-func (r Result) Worded() Wording {
-	message := strings.TrimSpace(r.Problem + " " + r.AdviceAndCommands())
+func (r Result) Worded() Wording { return r.WordedFor(shell.Target{}) }
+
+// WordedFor is Worded, with its commands pointed at a cluster.
+func (r Result) WordedFor(target shell.Target) Wording {
+	advice := text.Line(r.Advice)
+	if commands := target.Line(r.Script...); commands != "" {
+		advice += " Run: " + commands
+	}
+	message := strings.TrimSpace(text.Line(r.Problem) + " " + advice)
 	if r.Omitted > 0 {
 		message = fmt.Sprintf("(%d more like this are not shown.) %s", r.Omitted, message)
 	}
 	if closing := r.closing(); closing != "" {
-		message += " " + closing
+		message += " " + text.Line(closing)
 	}
 	return Wording{
 		Rule: r.Rule, Action: r.Action, Waiver: r.Waiver,
-		Object: text.Line(r.Object.Name), Field: text.Line(r.Field), Message: text.Line(message),
-		Advice: text.Line(r.AdviceAndCommands()),
+		Object: text.Line(r.Object.Name), Field: text.Line(r.Field), Message: message,
+		Advice: advice,
 	}
 }
 

@@ -5,8 +5,6 @@ package configedit
 import (
 	"crypto/sha256"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -94,18 +92,15 @@ func (v value) beside(other value) string {
 	return text.Clip(strings.Join(append(differing, "..."), ","), maxBytes)
 }
 
-const notShown = "(not shown)"
-
-var mayBeSecret = regexp.MustCompile(`(?i)extraEnvs|password|secret|token|credential`)
-
 func fieldsOf(configMap *corev1.ConfigMap) map[string]value {
 	fields := map[string]value{}
-	hide := func(field, content string) { fields[field] = value{sha256.Sum256([]byte(content)), []string{notShown}} }
+	hide := func(field, content string) {
+		fields[field] = value{sha256.Sum256([]byte(content)), []string{text.Withheld}}
+	}
 
 	for field, items := range kubeadmconfig.Settings(configMap.Data[kubeadmconfig.Key]) {
 		setting := strings.Join(items, ",")
-		isPath := path.IsAbs(setting) && !strings.Contains(field, "extraEnvs")
-		if mayBeSecret.MatchString(field) && !isPath || strings.Contains(setting, "@") && strings.Contains(setting, "://") {
+		if text.IsSecret(field, setting) {
 			hide(field, setting)
 			continue
 		}

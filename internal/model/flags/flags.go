@@ -2,6 +2,7 @@
 package flags
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +10,7 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// Flags has each flag's values, in order. Names have no leading dashes, and are spelt with - for _.
+// Flags has each flag's values, in order. Names have no leading dashes.
 type Flags map[string][]string
 
 // bare is the value of a flag that has none.
@@ -32,7 +33,6 @@ func Parse(words []string) Flags {
 		default:
 			value = bare
 		}
-		name = strings.ReplaceAll(name, "_", "-")
 		flags[name] = append(flags[name], text.WithoutKey(value))
 	}
 	return flags
@@ -64,5 +64,15 @@ func (f Flags) Passed(name string) Flags {
 	for _, value := range f[name] {
 		words = append(words, "--"+strings.TrimLeft(value, "-"))
 	}
-	return Parse(words)
+	return Parse(words).Dashed()
+}
+
+// Dashed spells each name as Kubernetes' components take it, for which _ is the same as -. For k3s it is not.
+func (f Flags) Dashed() Flags {
+	dashed := Flags{}
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		spelt := strings.ReplaceAll(name, "_", "-")
+		dashed[spelt] = append(dashed[spelt], f[name]...)
+	}
+	return dashed
 }

@@ -12,7 +12,7 @@ func TestParse(t *testing.T) {
 		"server --san a --san=b,c --empty= word":              "map[empty:[] san:[a b,c]]",
 		"server --kube-apiserver-arg --v=2 --etcd-arg a=1 -x": "map[etcd-arg:[a=1] kube-apiserver-arg:[--v=2] x:[true]]",
 	} {
-		if got := fmt.Sprint(Parse(strings.Fields(line))); got != want {
+		if got := fmt.Sprint(Parse(strings.Fields(line)).Dashed()); got != want {
 			t.Errorf("%s: got %s", line, got)
 		}
 	}

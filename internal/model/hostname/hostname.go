@@ -63,3 +63,11 @@ func In(certificate *x509.Certificate) []string {
 	}
 	return names
 }
+
+// WithPort adds the API server's usual port to an endpoint that has none, as kubeadm does on upload.
+func WithPort(endpoint string) string {
+	if _, _, err := net.SplitHostPort(endpoint); err != nil {
+		return net.JoinHostPort(strings.Trim(endpoint, "[]"), "6443")
+	}
+	return endpoint
+}

@@ -3,6 +3,9 @@ package kubeadmconfig
 import (
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
 )
 
 // WithExternalEtcd returns a copy with another etcd.external. Like the other edits, it leaves TextSum as it was.
@@ -18,31 +21,46 @@ func (c *Config) WithEtcdPair(cert, key string) *Config {
 	return c.WithExternalEtcd(func(etcd *ExternalEtcd) { etcd.CertFile, etcd.KeyFile = cert, key })
 }
 
+// Sections has each component's part of the configuration.
+var Sections = map[string]string{APIServer: "apiServer", ControllerManager: "controllerManager", Scheduler: "scheduler", Etcd: "etcd.local"}
+
+// ArgsOf returns a component's extraArgs.
+func (c *Config) ArgsOf(component string) *Args {
+	return map[string]*Args{APIServer: &c.APIServer, ControllerManager: &c.ControllerManager, Scheduler: &c.Scheduler, Etcd: &c.LocalEtcd}[component]
+}
+
 // WithArg returns a copy in which a component's extraArgs have one entry of this name for each value.
-func (c *Config) WithArg(component Component, name string, values ...string) *Config {
-	args := component.Args.Where(func(other string) bool { return other != name })
-	for _, value := range values {
-		args = append(args, Arg{join(component.Field+".extraArgs", name), name, value})
-	}
+func (c *Config) WithArg(component, name string, values ...string) *Config {
 	edited := *c
-	switch component.Name {
-	case APIServer:
-		edited.APIServer = args
-	case ControllerManager:
-		edited.ControllerManager = args
-	case Scheduler:
-		edited.Scheduler = args
-	case Etcd:
-		edited.LocalEtcd = args
+	args := edited.ArgsOf(component)
+	*args = args.Where(func(other string) bool { return other != name })
+	for _, value := range values {
+		*args = append(*args, Arg{Sections[component] + ".extraArgs." + text.Show(name), name, value})
 	}
 	return &edited
 }
 
+// WithField returns a copy with another value in one of the fields that advice may name.
+func (c *Config) WithField(field, value string) *Config {
+	edited := *c
+	switch field {
+	case "etcd.external.endpoints":
+		return c.WithExternalEtcd(func(etcd *ExternalEtcd) { etcd.Endpoints = strings.Split(value, ",") })
+	case "etcd.external.caFile":
+		return c.WithExternalEtcd(func(etcd *ExternalEtcd) { etcd.CAFile = value })
+	}
+	*map[string]*string{
+		"networking.podSubnet": &edited.PodSubnet, "networking.serviceSubnet": &edited.ServiceSubnet, "etcd.local.dataDir": &edited.LocalEtcdDataDir,
+		"certificatesDir": &edited.CertificatesDir, "kubernetesVersion": &edited.KubernetesVersion,
+	}[field] = value
+	return &edited
+}
+
 // WithVolume returns a copy in which a component has one more entry in extraVolumes.
-func (c *Config) WithVolume(component Component, mount Mount) *Config {
+func (c *Config) WithVolume(component string, mount Mount) *Config {
 	edited := *c
 	edited.ExtraVolumes = map[string][]Mount{}
 	maps.Copy(edited.ExtraVolumes, c.ExtraVolumes)
-	edited.ExtraVolumes[component.Field] = append(slices.Clone(c.ExtraVolumes[component.Field]), mount)
+	edited.ExtraVolumes[Sections[component]] = append(slices.Clone(c.ExtraVolumes[Sections[component]]), mount)
 	return &edited
 }

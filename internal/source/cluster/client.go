@@ -54,7 +54,7 @@ func loadingRules(kubeconfig string) *clientcmd.ClientConfigLoadingRules {
 	return loading
 }
 
-// Client reaches the three API groups that certlatch reads.
+// Client reaches the API groups that certlatch reads most.
 type Client struct {
 	Host string
 	// ServerName is the kubeconfig's tls-server-name, or empty.
@@ -63,6 +63,7 @@ type Client struct {
 	Apps       appsv1client.AppsV1Interface
 	Admission  admissionclient.AdmissionregistrationV1Interface
 
+	config    *rest.Config
 	transport http.RoundTripper
 }
 
@@ -80,6 +81,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	shared := &http.Client{Transport: transport}
 	if config.ExecProvider != nil {
+		childrenAtStart()
 		shared.Transport = impatient{transport, config.ExecProvider.Command}
 	}
 	core, coreErr := corev1client.NewForConfigAndClient(config, shared)
@@ -88,7 +90,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err := cmp.Or(coreErr, appsErr, admissionErr); err != nil {
 		return nil, err
 	}
-	return &Client{Host: config.Host, ServerName: config.ServerName, Core: core, Apps: apps, Admission: admission, transport: transport}, nil
+	return &Client{Host: config.Host, ServerName: config.ServerName, Core: core, Apps: apps, Admission: admission, config: config, transport: transport}, nil
 }
 
 // Reconnect makes the next request dial again, which behind a balancer may reach another API server.

@@ -22,6 +22,8 @@ type guarded struct {
 	watch *watch
 	// current is the object as the watch last saw it.
 	current atomic.Pointer[rules.Object]
+	// deleted is the last version of a ConfigMap that is gone.
+	deleted atomic.Pointer[rules.Object]
 	edits   configedit.Log
 
 	history facts.History
@@ -69,6 +71,9 @@ func (g *guarded) setConfigMap(configMap *corev1.ConfigMap, summary *rules.Objec
 	var textManager string
 	if summary != nil {
 		textManager = summary.Manager()
+		g.deleted.Store(nil)
+	} else if before != nil {
+		g.deleted.Store(before)
 	}
 	edit, isEdit := g.edits.Next(configMap, textManager)
 	if !isEdit {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,12 +50,11 @@ func (t impatient) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-// EndHangingPlugins kills the credential plugins that were given up on, and whatever they started.
-// Those are the only processes that certlatch starts. It finds them through /proc, so it needs Linux.
-func EndHangingPlugins() {
-	if !pluginsHang.Swap(false) {
-		return
-	}
+// childrenAtStart are not ours: a wrapper that ends in exec leaves its own behind, such as a tunnel.
+var childrenAtStart = sync.OnceValue(func() []int { return childrenByParent()[os.Getpid()] })
+
+// childrenByParent needs /proc, and so Linux.
+func childrenByParent() map[int][]int {
 	processes, _ := procfs.AllProcs()
 	children := map[int][]int{}
 	for _, process := range processes {
@@ -61,9 +62,20 @@ func EndHangingPlugins() {
 			children[stat.PPID] = append(children[stat.PPID], stat.PID)
 		}
 	}
-	for pids := children[os.Getpid()]; len(pids) > 0; pids = append(pids[1:], children[pids[0]]...) {
+	return children
+}
+
+// EndHangingPlugins kills the credential plugins that were given up on, and whatever they started.
+// Those are the only processes that certlatch starts.
+func EndHangingPlugins() {
+	if !pluginsHang.Swap(false) {
+		return
+	}
+	children := childrenByParent()
+	ours := slices.DeleteFunc(children[os.Getpid()], func(pid int) bool { return slices.Contains(childrenAtStart(), pid) })
+	for pids := ours; len(pids) > 0; pids = append(pids[1:], children[pids[0]]...) {
 		if process, err := os.FindProcess(pids[0]); err == nil {
-			_ = process.Kill() // fails only if it has ended by itself
+			_ = process.Kill() // it may have ended since
 		}
 	}
 }

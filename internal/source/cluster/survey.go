@@ -1,17 +1,17 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
@@ -23,86 +23,116 @@ type Survey struct {
 	KubeadmConfig *corev1.ConfigMap
 	Secrets       []*metav1.ObjectMeta
 	Installation  Installation
-	// Forbidden names what the user may not read.
-	Forbidden []string
+	// Forbidden names what the user may not read. AdminRefused is true if that user is the one in kubeadm's admin.conf.
+	Forbidden    []string
+	AdminRefused bool
 }
 
-// Nodes is the entry in Forbidden without which nothing is known of the servers.
-const Nodes = "Nodes"
+// Depth says how far a survey looks.
+type Depth struct {
+	// AskServers connects to each API server at its own address. Kubelets also reads the workers' versions.
+	AskServers, Kubelets bool
+}
 
 // Survey reads the cluster. What is forbidden is noted; any other failure is an error.
-func (c *Client) Survey(ctx context.Context) (*Survey, error) {
+func (c *Client) Survey(ctx context.Context, depth Depth) (*Survey, error) {
 	s := &surveyor{Client: c}
-	for _, read := range []func(context.Context){s.readFacts, s.readObjects, s.readAPIServers, s.readInstallation} {
-		if read(ctx); s.err != nil {
-			return nil, fmt.Errorf("cannot read the cluster at %s: %w", c.Host, s.err)
-		}
+	together(ctx, s.readFacts, s.readObjects, s.readInstallation)
+	if s.err == nil {
+		s.found.Facts = s.assembler.Facts()
+		s.assembler.AddRunning(s.readRunning(ctx, s.found.ClusterState, depth))
 	}
+	if s.err != nil {
+		return nil, fmt.Errorf("cannot read the cluster at %s: %w", c.Host, s.err)
+	}
+	s.found.Facts = s.assembler.Facts()
+	slices.Sort(s.found.Forbidden)
+	s.found.Forbidden = slices.Compact(s.found.Forbidden)
 	return &s.found, nil
 }
 
-// Facts returns what the user may read of the servers, from the API server's cache. It has no error, because it only helps.
+// Facts returns what the user may read of the servers, from the API server's cache. What failed is noted in them.
 func (c *Client) Facts(ctx context.Context) facts.Facts {
 	s := &surveyor{Client: c, listVersion: "0"}
 	s.readFacts(ctx)
-	return s.found.Facts
+	s.readMirrors(ctx, s.assembler.Facts())
+	s.assembler.AddRunning(s.running)
+	return s.assembler.Facts()
 }
 
+// surveyor makes its reads at the same time. Each fills fields of its own, and mu guards those that they share.
 type surveyor struct {
 	*Client
 	listVersion string
-	found       Survey
-	err         error
+	assembler   facts.Assembler
+
+	mu      sync.Mutex
+	found   Survey
+	running facts.Running
+	err     error
+}
+
+func together(ctx context.Context, reads ...func(context.Context)) {
+	var group sync.WaitGroup
+	for _, read := range reads {
+		group.Go(func() { read(ctx) })
+	}
+	group.Wait()
 }
 
 // got reports whether a read gave an object, and notes why not.
 func (s *surveyor) got(what string, err error) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch {
 	case apierrors.IsForbidden(err):
 		s.found.Forbidden = append(s.found.Forbidden, what)
+		s.found.AdminRefused = strings.Contains(err.Error(), `User "kubernetes-admin"`)
 	case err != nil && !apierrors.IsNotFound(err) && s.err == nil:
 		s.err = err
 	}
 	return err == nil
 }
 
+// gotEvidence is got for what a rule needs.
+func (s *surveyor) gotEvidence(evidence facts.Evidence, err error) bool {
+	if s.got(string(evidence), err) || apierrors.IsNotFound(err) {
+		return err == nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running.Missed == nil {
+		s.running.Missed = map[facts.Evidence]string{}
+	}
+	s.running.Missed[evidence] = cmp.Or(strings.ToLower(string(apierrors.ReasonForError(err))), "no answer")
+	return false
+}
+
 func (s *surveyor) readFacts(ctx context.Context) {
-	var assembler facts.Assembler
-	for _, label := range facts.RoleLabels() {
-		nodes, err := s.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: label, ResourceVersion: s.listVersion})
-		if !s.got(Nodes, err) {
-			return
-		}
-		for i := range nodes.Items {
-			assembler.AddNode(&nodes.Items[i])
+	lists := make([]*corev1.NodeList, len(facts.RoleLabels()))
+	var reads []func(context.Context)
+	for i, label := range facts.RoleLabels() {
+		reads = append(reads, func(ctx context.Context) {
+			if nodes, err := s.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: label, ResourceVersion: s.listVersion}); s.gotEvidence(facts.Nodes, err) {
+				lists[i] = nodes
+			}
+		})
+	}
+	together(ctx, reads...)
+	// Half of the control plane would be worse evidence than none.
+	if !slices.Contains(lists, nil) {
+		for _, list := range lists {
+			for i := range list.Items {
+				s.assembler.AddNode(&list.Items[i])
+			}
 		}
 	}
 	info, err := s.Core.ConfigMaps(metav1.NamespacePublic).Get(ctx, facts.ClusterInfo, metav1.GetOptions{})
-	if s.got("ConfigMap "+facts.ClusterInfo, err) {
-		assembler.AddClusterInfo(info.CreationTimestamp)
-		assembler.AddDiscovery(facts.DiscoveryOf(info))
-	} else {
-		assembler.Miss(facts.DiscoveryInfo, strings.ToLower(string(apierrors.ReasonForError(err))))
-	}
-	s.found.Facts = assembler.Facts()
-}
-
-// readAPIServers finds out when each was started, if any node reports keys to compare that with.
-func (s *surveyor) readAPIServers(ctx context.Context) {
-	if !slices.ContainsFunc(s.found.Facts.ControlPlane(), func(node facts.Server) bool { return node.Report != nil && node.Report.Keys != nil }) {
-		return
-	}
-	pods, err := s.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "component=" + kubeadmconfig.APIServer})
-	if !s.got("the API servers' Pods", err) {
-		return
-	}
-	s.found.APIServersStarted = map[string]time.Time{}
-	for _, pod := range pods.Items {
-		for _, container := range pod.Status.ContainerStatuses {
-			if container.Name == kubeadmconfig.APIServer && container.State.Running != nil {
-				s.found.APIServersStarted[pod.Spec.NodeName] = container.State.Running.StartedAt.Time
-			}
-		}
+	if s.gotEvidence(facts.DiscoveryInfo, err) {
+		s.assembler.AddClusterInfo(info.CreationTimestamp)
+		s.assembler.AddDiscovery(facts.DiscoveryOf(info))
+	} else if apierrors.IsNotFound(err) {
+		s.assembler.Miss(facts.DiscoveryInfo, facts.Absent)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -35,6 +36,9 @@ type Watcher struct {
 	info       *summaries[*corev1.ConfigMap, clusterInfo]
 	publishing sync.Mutex
 	facts      atomic.Pointer[facts.Facts]
+
+	running     atomic.Pointer[facts.Running]
+	surveyFails atomic.Bool
 
 	path *path
 }
@@ -95,23 +99,33 @@ func (w *Watcher) Run(ctx context.Context) {
 func (w *Watcher) publishFacts() {
 	w.publishing.Lock()
 	defer w.publishing.Unlock()
-	var assembler facts.Assembler
 	for _, servers := range w.servers {
-		all, listed := servers.all()
 		// Half of the control plane would be worse evidence than none.
-		if !listed {
+		if _, listed := servers.all(); !listed {
 			return
 		}
+	}
+	w.facts.Store(new(w.assemble(*cmp.Or(w.running.Load(), &facts.Running{}))))
+}
+
+func (w *Watcher) assemble(running facts.Running) facts.Facts {
+	var assembler facts.Assembler
+	for _, servers := range w.servers {
+		all, _ := servers.all()
 		for _, server := range all {
 			assembler.AddServer(server)
 		}
 	}
-	infos, _ := w.info.all()
+	infos, listed := w.info.all()
 	for _, info := range infos {
 		assembler.AddClusterInfo(info.created)
 		assembler.AddDiscovery(info.discovery)
 	}
-	w.facts.Store(new(assembler.Facts()))
+	if listed && len(infos) == 0 {
+		assembler.Miss(facts.DiscoveryInfo, facts.Absent)
+	}
+	assembler.AddRunning(running)
+	return assembler.Facts()
 }
 
 // Synced reports whether the facts are published and every watch is live.
@@ -156,7 +170,12 @@ func (w *Watcher) State() rules.ClusterState {
 // Cluster returns what is known around a guarded object. It makes no API call.
 func (w *Watcher) Cluster(ref rules.Ref) rules.Cluster {
 	stored, live := w.Stored(ref)
-	return rules.Cluster{Facts: w.Facts(), History: &w.objects[ref].history, Exists: live && stored != nil}
+	// The watch may not have seen the deletion yet.
+	deleted := cmp.Or(w.objects[ref].deleted.Load(), stored)
+	if ref.Kind != rules.KindConfigMap {
+		deleted = nil
+	}
+	return rules.Cluster{Facts: w.Facts(), History: &w.objects[ref].history, Exists: live && stored != nil, Deleted: deleted}
 }
 
 // Leaves most of the API server's 3 s for the answer.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"syscall"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
@@ -44,7 +45,7 @@ func (r Root) list(dir string) node.Directory {
 			continue
 		}
 		file, _ := parsePKI(data)
-		file.Unseen = err != nil
+		file.Unseen = err != nil || chain.HasUnknownAlgorithm(data)
 		listing[entry.Name()] = file
 	}
 	return listing

@@ -6,35 +6,21 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"slices"
+	"strings"
 
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	apiserverv1 "k8s.io/apiserver/pkg/apis/apiserver/v1"
+	"sigs.k8s.io/json"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
-
-// encryptionFile is the part of an EncryptionConfiguration that says which keys there are.
-type encryptionFile struct {
-	Resources []struct {
-		Resources []string `json:"resources"`
-		// Each entry has one key: the provider's kind.
-		Providers []map[string]provider `json:"providers"`
-	} `json:"resources"`
-}
-
-type provider struct {
-	// Name is that of a KMS plugin.
-	Name string `json:"name"`
-	Keys []struct {
-		Name   string `json:"name"`
-		Secret []byte `json:"secret"`
-	} `json:"keys"`
-}
 
 func (r *reader) readEncryption() {
 	file := r.FileOf(kubeadmconfig.APIServer, "encryption-provider-config")
@@ -43,63 +29,101 @@ func (r *reader) readEncryption() {
 		return
 	}
 	data, err := r.root.read(file)
-	if err == nil {
-		signer := r.keys[r.FileOf(kubeadmconfig.APIServer, "service-account-signing-key-file")]
-		r.Encryption, err = parseEncryption(data, macKey(signer))
-	}
-	if err != nil {
+	if absent, isAbsence := errors.AsType[absence](err); isAbsence {
+		r.EncryptionFault = string(absent)
+	} else if err != nil {
 		r.noteUnread(file, err)
+	} else {
+		signer := r.keys[r.FileOf(kubeadmconfig.APIServer, "service-account-signing-key-file")]
+		minor, _ := kubeadmconfig.Minor(r.Pods[kubeadmconfig.APIServer].Version())
+		gates := r.APIServer().List("feature-gates")
+		hasKMSv1 := minor < 29 || slices.Contains(gates, "KMSv1=true") || slices.Contains(gates, "kube:KMSv1=true")
+		r.Encryption, r.EncryptionFault = encryptionReader{macKey(signer), minor >= 31, hasKMSv1}.parse(data)
 	}
-	r.EncryptionModified = r.root.modified(file)
+	r.EncryptionModified = r.root.Modified(file)
 }
 
-func parseEncryption(data, macKey []byte) (facts.Encryption, error) {
-	var file encryptionFile
-	// The parser's error could quote a secret.
-	unreadable := errors.New("it is not an EncryptionConfiguration")
-	if yamlguard.CheckAliases(string(data)) != nil {
-		return nil, unreadable
+// encryptionReader reads an EncryptionConfiguration as one node's API server would.
+type encryptionReader struct {
+	macKey             []byte
+	isStrict, hasKMSv1 bool
+}
+
+// parse returns the keys, or why the API server would exit. That never quotes the file, which holds secrets.
+func (e encryptionReader) parse(data []byte) (_ facts.Encryption, fault string) {
+	var file apiserverv1.EncryptionConfiguration
+	var unknown []error
+	err := yamlguard.CheckAliases(string(data))
+	if err == nil {
+		// Like the API server, this takes a file that starts with a brace for JSON.
+		data, err = yaml.ToJSON(data)
 	}
-	// Like the API server, this takes a file that starts with a brace for JSON.
-	data, err := yaml.ToJSON(data)
-	if err != nil || json.Unmarshal(data, &file) != nil || len(file.Resources) == 0 {
-		return nil, unreadable
+	if err == nil {
+		unknown, err = json.UnmarshalStrict(data, &file, json.DisallowUnknownFields)
+	}
+	switch {
+	case err != nil || !strings.HasPrefix(file.Kind, "EncryptionConfig") || len(file.Resources) == 0:
+		return nil, "is not an EncryptionConfiguration"
+	case e.isStrict && len(unknown) > 0:
+		return nil, "has a field that the API server does not know"
 	}
 	encryption := facts.Encryption{}
 	for _, entry := range file.Resources {
 		var keys []facts.EncryptionKey
-		for _, providers := range entry.Providers {
-			for kind, p := range providers {
-				keys = append(keys, p.describe(kind, macKey)...)
+		for _, provider := range entry.Providers {
+			described, fault := e.describe(provider)
+			if keys = append(keys, described...); fault != "" {
+				return nil, fault
 			}
 		}
 		for _, resource := range entry.Resources {
-			resource = text.Line(resource)
+			if resource = text.Line(resource); encryption["*.*"] != nil && resource != "*.*" {
+				return nil, "lists " + text.Show(resource) + " behind *.*"
+			}
 			encryption[resource] = append(encryption[resource], keys...)
 		}
 	}
-	return encryption, nil
+	return encryption, ""
 }
 
-func (p provider) describe(kind string, macKey []byte) []facts.EncryptionKey {
-	named := func(name string) string { return text.Line(kind) + "/" + text.Show(name) }
-	switch kind {
-	case facts.Identity:
-		return []facts.EncryptionKey{{Name: facts.Identity}}
-	case "kms":
-		return []facts.EncryptionKey{{Name: named(p.Name)}}
+func (e encryptionReader) describe(p apiserverv1.ProviderConfiguration) (keys []facts.EncryptionKey, fault string) {
+	switch {
+	case p.Identity != nil:
+		return []facts.EncryptionKey{{Name: facts.Identity}}, ""
+	case p.KMS != nil && p.KMS.APIVersion == "v2":
+		return []facts.EncryptionKey{{Name: "kms/" + text.Show(p.KMS.Name), API: "v2"}}, ""
+	case p.KMS != nil && e.hasKMSv1:
+		return []facts.EncryptionKey{{Name: "kms/" + text.Show(p.KMS.Name), API: "v1"}}, ""
+	case p.KMS != nil:
+		return nil, "uses KMS v1 without the feature gate KMSv1"
+	case p.AESCBC != nil:
+		return e.describeSecrets("aescbc", p.AESCBC.Keys, 16, 24, 32)
+	case p.AESGCM != nil:
+		return e.describeSecrets("aesgcm", p.AESGCM.Keys, 16, 24, 32)
+	case p.Secretbox != nil:
+		return e.describeSecrets("secretbox", p.Secretbox.Keys, 32)
 	}
-	var keys []facts.EncryptionKey
-	for _, key := range p.Keys {
-		described := facts.EncryptionKey{Name: named(key.Name)}
-		if macKey != nil {
-			mac := hmac.New(sha256.New, macKey)
-			mac.Write(key.Secret)
+	return nil, "has a provider of no known kind"
+}
+
+func (e encryptionReader) describeSecrets(kind string, listed []apiserverv1.Key, lengths ...int) (keys []facts.EncryptionKey, fault string) {
+	for _, key := range listed {
+		described := facts.EncryptionKey{Name: kind + "/" + text.Show(key.Name)}
+		secret, err := base64.StdEncoding.DecodeString(key.Secret)
+		if err != nil || !slices.Contains(lengths, len(secret)) {
+			return nil, "gives " + described.Name + " a secret that is not base64 of the right length"
+		}
+		if e.macKey != nil {
+			mac := hmac.New(sha256.New, e.macKey)
+			mac.Write(secret)
 			described.MAC = hex.EncodeToString(mac.Sum(nil)[:8])
 		}
 		keys = append(keys, described)
 	}
-	return keys
+	if keys == nil {
+		return nil, "has no key for " + kind
+	}
+	return keys, ""
 }
 
 // macKey derives a key that every server has and no reader of Nodes has. It is nil without a token signing key.

@@ -8,8 +8,15 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync/atomic"
+
+	"google.golang.org/protobuf/proto"
+
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
 // etcdMember is one endpoint of etcd.
@@ -20,7 +27,35 @@ type etcdMember struct {
 	speaksGRPC bool
 }
 
-const statusMethod = "/etcdserverpb.Maintenance/Status"
+const statusMethod, membersMethod = "/etcdserverpb.Maintenance/Status", "/etcdserverpb.Cluster/MemberList"
+
+// etcdView is what one member says of its cluster. It is zero where an answer is not etcd's gRPC.
+type etcdView struct {
+	cluster uint64
+	members []node.Member
+	alarms  []string
+}
+
+// describe takes the alarms from the status, because asking for them appends to etcd's log.
+func (m etcdMember) describe(ctx context.Context, answer []byte) (view etcdView) {
+	var status etcdserverpb.StatusResponse
+	if !m.speaksGRPC || proto.Unmarshal(answer, &status) != nil || status.Header == nil {
+		return view
+	}
+	view.cluster = status.Header.ClusterId
+	for _, said := range status.Errors {
+		if _, alarm, isAlarm := strings.Cut(said, "alarm:"); isAlarm && !slices.Contains(view.alarms, strings.TrimSpace(alarm)) {
+			view.alarms = append(view.alarms, strings.TrimSpace(alarm))
+		}
+	}
+	var list etcdserverpb.MemberListResponse
+	if answer, _, err := m.call(ctx, membersMethod); err == nil && proto.Unmarshal(answer, &list) == nil {
+		for _, member := range list.Members {
+			view.members = append(view.members, node.Member{Name: member.Name, PeerURLs: member.PeerURLs, IsLearner: member.IsLearner})
+		}
+	}
+	return view
+}
 
 // stage is how far a call got.
 type stage int32

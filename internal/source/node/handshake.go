@@ -17,17 +17,21 @@ import (
 )
 
 // askEtcd asks each endpoint, in parallel, as kubeadm and as the API server would.
-func (r *reader) askEtcd(ctx context.Context, timeout time.Duration) []node.Handshake {
+func (r *reader) askEtcd(ctx context.Context, timeout time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	probes := r.plan()
+	r.Handshakes = r.plan()
+	views := make([]etcdView, len(r.Handshakes))
 	var running sync.WaitGroup
-	for i := range probes {
-		running.Go(func() { r.ask(ctx, &probes[i]) })
+	for i := range r.Handshakes {
+		running.Go(func() { views[i] = r.ask(ctx, &r.Handshakes[i]) })
 	}
 	running.Wait()
-	return probes
+	// Another etcd, such as one for events, comes after kubeadm's.
+	if i := slices.IndexFunc(views, func(view etcdView) bool { return view.members != nil }); i >= 0 {
+		r.Members, r.Alarms = views[i].members, views[i].alarms
+	}
 }
 
 func (r *reader) plan() []node.Handshake {
@@ -78,7 +82,7 @@ func (r *reader) tlsConfig(identity kubeadmconfig.Identity) *tls.Config {
 	return config
 }
 
-func (r *reader) ask(ctx context.Context, probe *node.Handshake) {
+func (r *reader) ask(ctx context.Context, probe *node.Handshake) (view etcdView) {
 	endpoint := strings.TrimSpace(probe.Endpoint)
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint
@@ -86,12 +90,14 @@ func (r *reader) ask(ctx context.Context, probe *node.Handshake) {
 	target, err := url.Parse(endpoint)
 	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
 		probe.Reply, probe.Cause = node.Unreachable, "it is not an http or https URL"
-		return
+		return view
 	}
 	member := etcdMember{target.Scheme, target.Host, r.tlsConfig(probe.Identity), probe.Field != kubeadmconfig.HTTPEndpointsField}
-	_, reached, err := member.call(ctx, statusMethod)
+	status, reached, err := member.call(ctx, statusMethod)
 	if err == nil {
-		return
+		view = member.describe(ctx, status)
+		probe.Cluster = view.cluster
+		return view
 	}
 	probe.Cause = err.Error()
 	rejected, isRejected := errors.AsType[*tls.CertificateVerificationError](err)
@@ -107,6 +113,7 @@ func (r *reader) ask(ctx context.Context, probe *node.Handshake) {
 	default:
 		probe.Reply = tryOtherScheme(ctx, member)
 	}
+	return view
 }
 
 func tryOtherScheme(ctx context.Context, member etcdMember) node.Reply {

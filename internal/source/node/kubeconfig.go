@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/node"
@@ -26,12 +27,12 @@ func (r *reader) readKubeconfigs() {
 			r.Kubeconfigs[file] = node.Kubeconfig{Unseen: true}
 			r.noteUnread(file, err)
 		default:
-			r.Kubeconfigs[file] = r.parseKubeconfig(data, path.Dir(file))
+			r.Kubeconfigs[file] = r.parseKubeconfig(data, file)
 		}
 	}
 }
 
-func (r *reader) parseKubeconfig(data []byte, dir string) node.Kubeconfig {
+func (r *reader) parseKubeconfig(data []byte, kubeconfig string) node.Kubeconfig {
 	// The parser's error could quote a key.
 	broken := node.Kubeconfig{Fault: "it is not a kubeconfig"}
 	if yamlguard.CheckAliases(string(data)) != nil {
@@ -49,18 +50,23 @@ func (r *reader) parseKubeconfig(data []byte, dir string) node.Kubeconfig {
 
 	// A kubeconfig either embeds a certificate or names a file.
 	load := func(embedded []byte, file string) (node.File, string) {
+		if chain.HasUnknownAlgorithm(embedded) {
+			r.noteUnread(kubeconfig, errUnknownAlgorithm)
+			return node.File{Unseen: true}, ""
+		}
 		if len(embedded) > 0 || file == "" {
 			parsed, _ := parsePKI(embedded)
 			return parsed, ""
 		}
 		if !path.IsAbs(file) {
-			file = path.Join(dir, file)
+			file = path.Join(path.Dir(kubeconfig), file)
 		}
 		return r.readPKI(file, file), file
 	}
 	k := node.Kubeconfig{
 		Server: text.WithoutKey(cluster.Server), ServerName: text.WithoutKey(cluster.TLSServerName),
 		VerifiesServer: !cluster.InsecureSkipTLSVerify && (len(cluster.CertificateAuthorityData) > 0 || cluster.CertificateAuthority != ""),
+		Modified:       r.root.Modified(kubeconfig),
 		HasCertificate: len(user.ClientCertificateData) > 0 || user.ClientCertificate != "",
 	}
 	k.CA, _ = load(cluster.CertificateAuthorityData, cluster.CertificateAuthority)

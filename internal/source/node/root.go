@@ -133,8 +133,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-// modified returns when a file last changed, or zero.
-func (r Root) modified(file string) time.Time {
+// Modified returns when a file last changed, or zero.
+func (r Root) Modified(file string) time.Time {
 	resolved, _ := r.locate(file)
 	info, err := os.Stat(resolved)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/node"
@@ -42,6 +43,10 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r := &reader{Snapshot: snapshot, root: o.Root, keys: map[string]crypto.Signer{}}
 	r.NodeName, r.Offline, r.Unread = o.Node, o.Offline, map[string]node.Unread{}
 	r.readManifests()
+	if r.IsDerived {
+		r.Derive()
+	}
+	r.SettlePKI()
 	r.readEtcdFiles()
 	notPermitted := r.notPermitted
 
@@ -61,7 +66,7 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 		r.readSpareTokenKeys()
 	}
 	if !o.Offline {
-		r.Handshakes = r.askEtcd(ctx, o.Timeout)
+		r.askEtcd(ctx, o.Timeout)
 	}
 	return notPermitted
 }
@@ -102,6 +107,8 @@ func (r *reader) readEtcdFiles() {
 	}
 }
 
+var errUnknownAlgorithm = errors.New("this build of certlatch does not know its algorithm")
+
 // readPKI reads the file at onHost, and notes it under the path by which it is configured.
 func (r *reader) readPKI(configured, onHost string) node.File {
 	if file, done := r.Files[configured]; done || configured == "" {
@@ -109,6 +116,9 @@ func (r *reader) readPKI(configured, onHost string) node.File {
 	}
 	var file node.File
 	data, err := r.root.read(onHost)
+	if chain.HasUnknownAlgorithm(data) {
+		err = errUnknownAlgorithm
+	}
 	absent, isAbsence := errors.AsType[absence](err)
 	switch {
 	case isAbsence:
@@ -118,7 +128,7 @@ func (r *reader) readPKI(configured, onHost string) node.File {
 		r.noteUnread(onHost, err)
 	default:
 		file, r.keys[configured] = parsePKI(data)
-		file.PublicKeys, file.Modified = publicKeysIn(data), r.root.modified(onHost)
+		file.PublicKeys, file.Modified = publicKeysIn(data), r.root.Modified(onHost)
 	}
 	r.Files[configured] = file
 	return file
@@ -148,7 +158,7 @@ func publicKeysIn(data []byte) [][]byte {
 	return all
 }
 
-// lookForOtherFiles notes whether they are there, and does not open them.
+// lookForOtherFiles notes whether they are there. It opens only the CAs' keys, to see that they can sign.
 func (r *reader) lookForOtherFiles() {
 	lookFor := func(file string) error {
 		if _, done := r.Files[file]; done {
@@ -167,8 +177,15 @@ func (r *reader) lookForOtherFiles() {
 			r.noteUnread(file.Value, err)
 		}
 	}
+	// Nothing goes unchecked without the rest.
+	_ = lookFor(node.RotatedKubeletPair)
+	if r.StoredPKI != "" {
+		_ = lookFor(path.Join(r.StoredPKI, "ca.crt"))
+	}
 	for _, file := range r.CAKeyFiles() {
-		_ = lookFor(file) // these only decide which advice is given
+		if data, err := r.root.read(file); err == nil && r.Files[file].PublicKey == nil {
+			r.Files[file], _ = parsePKI(data)
+		}
 	}
 }
 

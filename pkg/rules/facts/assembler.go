@@ -1,11 +1,15 @@
 package facts
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 )
 
 // ClusterInfo is the ConfigMap in kube-public whose age tells when the cluster was founded.
@@ -16,6 +20,7 @@ type Assembler struct {
 	servers   []Server
 	founded   time.Time
 	discovery Discovery
+	running   Running
 	missed    map[Evidence]string
 }
 
@@ -41,7 +46,15 @@ func (a *Assembler) AddDiscovery(discovery Discovery) { a.discovery = discovery 
 
 // Facts returns what follows from all that was added.
 func (a *Assembler) Facts() Facts {
-	facts := NewFacts(a.servers, a.founded).WithDiscovery(a.discovery)
-	facts.missed = maps.Clone(a.missed)
+	servers := slices.Concat(a.servers, a.running.Unlabelled)
+	for i, server := range servers {
+		if pods := a.running.Pods[server.Name]; pods != nil {
+			servers[i].Pods, servers[i].ControlPlane = pods, server.ControlPlane || pods[kubeadmconfig.APIServer].Exists()
+		}
+		servers[i].Answer = cmp.Or(a.running.Answers[server.Name], server.Answer)
+		servers[i].HasExpiryWarning = slices.Contains(a.running.Expiring, server.Name)
+	}
+	facts := NewFacts(servers, a.founded).WithDiscovery(a.discovery)
+	facts.missed, facts.running = maps.Clone(a.missed), a.running
 	return facts
 }

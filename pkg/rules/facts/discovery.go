@@ -1,10 +1,15 @@
 package facts
 
 import (
+	"crypto/x509"
+	"slices"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	certutil "k8s.io/client-go/util/cert"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -22,10 +27,7 @@ func DiscoveryOf(clusterInfo *corev1.ConfigMap) Discovery {
 	}
 	for _, cluster := range config.Clusters {
 		discovery.Server = text.WithoutKey(cluster.Server)
-		authorities, _ := certutil.ParseCertsPEM(cluster.CertificateAuthorityData)
-		for _, authority := range authorities {
-			discovery.CAs = append(discovery.CAs, KeyDigest(authority.RawSubjectPublicKeyInfo))
-		}
+		discovery.CAs, _ = certutil.ParseCertsPEM(cluster.CertificateAuthorityData)
 	}
 	return discovery
 }
@@ -34,6 +36,19 @@ func DiscoveryOf(clusterInfo *corev1.ConfigMap) Discovery {
 type Discovery struct {
 	// Server is a URL, and empty if cluster-info is unknown.
 	Server string
-	// CAs are the digests of the CAs' public keys.
-	CAs []string
+	CAs    []*x509.Certificate
+}
+
+// Trusts reports whether a node that joins would accept a server's certificate, as served or else as reported.
+func (d Discovery) Trusts(server Server, now time.Time) (trusts, isKnown bool) {
+	switch keys := server.KeysAt(now); {
+	case d.CAs == nil:
+	case server.Served() != nil:
+		return chain.LeadsTo(server.Served(), d.CAs, now), true
+	case keys != nil && len(keys.ServingCAs) > 0:
+		return slices.ContainsFunc(d.CAs, func(ca *x509.Certificate) bool {
+			return slices.Contains(keys.ServingCAs, KeyDigest(ca.RawSubjectPublicKeyInfo))
+		}), true
+	}
+	return false, false
 }

@@ -8,7 +8,14 @@ const (
 	Nodes         Evidence = "the Nodes"
 	DiscoveryInfo Evidence = "cluster-info"
 	Pods          Evidence = "the control plane's Pods"
+	KubeadmsOwn   Evidence = "kubeadm's other objects"
+	Addresses     Evidence = "the API servers' addresses"
+	RootCA        Evidence = "kube-root-ca.crt"
+	Events        Evidence = "the Nodes' Events"
 )
+
+// Absent is why an object that does not exist was missed.
+const Absent = "not found"
 
 // Miss notes that some evidence was looked for in vain. why is a word or two, such as "forbidden".
 func (a *Assembler) Miss(evidence Evidence, why string) {

@@ -21,6 +21,7 @@ type Facts struct {
 	founderGone, hasClusterInfo bool
 	hosts                       map[string]string
 	discovery                   Discovery
+	running                     Running
 	missed                      map[Evidence]string
 }
 
@@ -31,7 +32,7 @@ const foundingWindow = time.Hour
 // which is zero if unknown.
 func NewFacts(servers []Server, founded time.Time) Facts {
 	facts := Facts{hosts: map[string]string{}, hasClusterInfo: !founded.IsZero()}
-	facts.servers = slices.SortedFunc(slices.Values(servers), func(a, b Server) int { return cmp.Compare(a.Name, b.Name) })
+	facts.servers = slices.SortedStableFunc(slices.Values(servers), func(a, b Server) int { return cmp.Compare(a.Name, b.Name) })
 	facts.servers = slices.CompactFunc(facts.servers, func(a, b Server) bool { return a.Name == b.Name })
 	for _, node := range facts.servers {
 		if node.ControlPlane {
@@ -94,8 +95,7 @@ func (f Facts) Discovery() Discovery { return f.discovery }
 func (f Facts) NoteOnDownNodes(names ...string) string {
 	var down []string
 	for _, name := range names {
-		i, found := slices.BinarySearchFunc(f.servers, name, func(node Server, name string) int { return cmp.Compare(node.Name, name) })
-		if found && f.servers[i].NotReady && !slices.Contains(down, name) {
+		if f.Server(name).NotReady && !slices.Contains(down, name) {
 			down = append(down, name)
 		}
 	}
@@ -120,14 +120,14 @@ func (f Facts) NodeAt(host string) string { return f.hosts[hostname.Canonical(ho
 // Hosts yields every name, short name and address of a server, in lower case and in no order.
 func (f Facts) Hosts() iter.Seq[string] { return maps.Keys(f.hosts) }
 
-// CertificatesWithout returns the control-plane nodes that report an API server certificate without a name, and
+// CertificatesWithout returns the control-plane nodes that have an API server certificate without a name, and
 // those whose certificate is unknown.
 func (f Facts) CertificatesWithout(host string, now time.Time) (lacking, unknown []string) {
 	for _, node := range f.controlPlane {
-		switch {
-		case !node.Report.CountsAt(now) || len(node.Report.Names) == 0:
+		switch names := node.Names(now); {
+		case names == nil:
 			unknown = append(unknown, node.Name)
-		case !hostname.Covers(node.Report.Names, host):
+		case !hostname.Covers(names, host):
 			lacking = append(lacking, node.Name)
 		}
 	}
@@ -137,9 +137,20 @@ func (f Facts) CertificatesWithout(host string, now time.Time) (lacking, unknown
 // OldestVersion returns the lowest of the servers' versions, or "".
 func (f Facts) OldestVersion() (oldest string) {
 	for _, server := range f.servers {
-		if version := kubeadmconfig.Release(server.Version); version != nil && (oldest == "" || version.LessThan(kubeadmconfig.Release(oldest))) {
-			oldest = server.Version
+		if version := kubeadmconfig.Release(server.RunningVersion()); version != nil && (oldest == "" || version.LessThan(kubeadmconfig.Release(oldest))) {
+			oldest = server.RunningVersion()
 		}
 	}
 	return oldest
 }
+
+// Server returns the one of that name, or zero.
+func (f Facts) Server(name string) Server {
+	if i, found := slices.BinarySearchFunc(f.servers, name, func(s Server, name string) int { return cmp.Compare(s.Name, name) }); found {
+		return f.servers[i]
+	}
+	return Server{}
+}
+
+// HasClusterInfo is false if cluster-info is missing or unknown, so that the Founder is only a guess.
+func (f Facts) HasClusterInfo() bool { return f.hasClusterInfo }

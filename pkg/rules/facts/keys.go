@@ -3,6 +3,7 @@ package facts
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,31 @@ type Keys struct {
 	ServingCAs []string `json:"servingCAs,omitempty"`
 	// Changed is when a file last changed that the API server reads only at its start.
 	Changed time.Time `json:"changed,omitzero"`
+
+	// The rest is absent from the reports of release 0.3.0. Since is when the keys above last changed.
+	Since    time.Time `json:"since,omitzero"`
+	HasCAKey bool      `json:"hasCAKey,omitempty"`
+	// Kubeconfigs has when the kubeconfig of each component last changed.
+	Kubeconfigs map[string]time.Time `json:"kubeconfigs,omitempty"`
+	// Former are the last few keys that encrypted on this node.
+	Former []FormerKey `json:"former,omitempty"`
+}
+
+// FormerKey was the first in the file up to Until at least, and no longer at Gone.
+type FormerKey struct {
+	Resource string        `json:"resource"`
+	Key      EncryptionKey `json:"key"`
+	Until    time.Time     `json:"until"`
+	Gone     time.Time     `json:"gone"`
+}
+
+// Accepts reports whether the server trusts a public key as the CA with this name, such as etcd/ca.
+func (k *Keys) Accepts(ca string, publicKey []byte) bool {
+	if k == nil {
+		return false
+	}
+	trust := map[string]*Trust{"ca": k.ClusterCA, "front-proxy-ca": k.FrontProxyCA, "etcd/ca": k.EtcdCA}[ca]
+	return trust != nil && slices.Contains(trust.Accepts, KeyDigest(publicKey))
 }
 
 // Trust holds the digests of public keys.
@@ -66,7 +92,31 @@ type EncryptionKey struct {
 	// MAC tells one secret from another. It is keyed with the token signing key, so a reader can test no guess,
 	// and it compares only between servers that sign with the same key. A KMS key has none.
 	MAC string `json:"mac,omitempty"`
+	// API is the version of a KMS plugin's protocol, if that is known.
+	API string `json:"api,omitempty"`
 }
+
+// MayBe reports whether nothing that is known of both tells two keys apart.
+func (k EncryptionKey) MayBe(other EncryptionKey) bool {
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return k.Name == other.Name && agree(k.MAC, other.MAC) && agree(k.API, other.API)
+}
+
+// RepeatedName returns the name under which an aescbc list has two secrets, or "". Such a list loses about one value in 255.
+func (e Encryption) RepeatedName() string {
+	for _, resource := range slices.Sorted(maps.Keys(e)) {
+		for i, key := range e[resource] {
+			clashes := func(other EncryptionKey) bool { return other.Name == key.Name && !other.MayBe(key) }
+			if strings.HasPrefix(key.Name, "aescbc/") && slices.ContainsFunc(e[resource][:i], clashes) {
+				return key.Name
+			}
+		}
+	}
+	return ""
+}
+
+// EncryptionField is where a node's finding on its encryption file stands.
+const EncryptionField = "kube-apiserver.yaml --encryption-provider-config"
 
 // Identity is the provider that does not encrypt.
 const Identity = "identity"

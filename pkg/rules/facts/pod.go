@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,7 +19,19 @@ type Pod struct {
 	Flags flags.Flags
 	// A Mount has no HostPath if its volume is of another kind.
 	Mounts kubeadmconfig.Mounts
+
+	// Only a mirror has the rest. Address is where kubeadm's annotation says that the component listens.
+	Address string
+	// Started is zero unless its container runs. IsDown is true while it is not ready, which it has been since Changed.
+	Started, Changed time.Time
+	IsDown           bool
 }
+
+// kubeadm finds a component by these.
+const (
+	APIServerAnnotation = "kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint"
+	EtcdAnnotation      = "kubeadm.kubernetes.io/etcd.advertise-client-urls"
+)
 
 // PodOf reads the container of a component, such as kube-scheduler. The pod must have a container.
 func PodOf(pod *corev1.Pod, component string) Pod {
@@ -30,7 +43,18 @@ func PodOf(pod *corev1.Pod, component string) Pod {
 			hostPaths[volume.Name] = path.Clean(volume.HostPath.Path)
 		}
 	}
-	read := Pod{Image: container.Image, Flags: flags.Parse(slices.Concat(container.Command, container.Args))}
+	read := Pod{Image: container.Image, Flags: flags.Parse(slices.Concat(container.Command, container.Args)).Dashed()}
+	read.Address = cmp.Or(pod.Annotations[APIServerAnnotation], pod.Annotations[EtcdAnnotation])
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			read.IsDown, read.Changed = condition.Status != corev1.ConditionTrue, condition.LastTransitionTime.Time
+		}
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if state := status.State; status.Name == container.Name && state.Running != nil {
+			read.Started = state.Running.StartedAt.Time
+		}
+	}
 	for _, mount := range container.VolumeMounts {
 		read.Mounts = append(read.Mounts, kubeadmconfig.Mount{Name: mount.Name, HostPath: hostPaths[mount.Name], MountPath: path.Clean(mount.MountPath)})
 	}

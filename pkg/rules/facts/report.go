@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/pkiname"
 )
 
 const (
@@ -79,6 +82,9 @@ type ReportedFinding struct {
 	// Problem is what the node saw, and KeyOf ties a key's finding to its certificate's. Either may be absent.
 	Problem string `json:"problem,omitempty"`
 	KeyOf   string `json:"keyOf,omitempty"`
+	// Files are those at fault. Like StopsUpgrade, it is absent from the reports of release 0.3.0.
+	Files        []string `json:"files,omitempty"`
+	StopsUpgrade bool     `json:"stopsUpgrade,omitempty"`
 }
 
 // ParseReport returns nil for an annotation that is absent, too large, unreadable or of another version.
@@ -174,4 +180,15 @@ func (r *Report) Doubt(file string, now time.Time) string {
 		return "reported that its copy would expire on " + entry.Expires.UTC().Format(time.DateOnly)
 	}
 	return ""
+}
+
+// HasUnusablePair reports whether the node had etcd's client pair when it last looked, and found fault with it.
+func (r *Report) HasUnusablePair(etcd *kubeadmconfig.ExternalEtcd) bool {
+	cert, certPresence := r.Lookup(etcd.CertFile, r.Time)
+	_, keyPresence := r.Lookup(etcd.KeyFile, r.Time)
+	_, caPresence := r.Lookup(etcd.CAFile, r.Time)
+	// A node names the key of every sound client certificate, if it could read the CA and the two names go together.
+	certName, keyName := pkiname.Parse(etcd.CertFile), pkiname.Parse(etcd.KeyFile)
+	shouldNameKey := certPresence == Present && keyPresence == Present && caPresence == Present && certName.Dir == keyName.Dir && certName.Stem == keyName.Stem
+	return cert.Refused || shouldNameKey && cert.Key == ""
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -12,15 +13,16 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// Server is a Node with the control-plane, master or etcd role.
+// Server is all that was observed of one control-plane or etcd Node, whatever the source.
 type Server struct {
 	Name    string
 	Created time.Time
-	// ControlPlane is false for a Node that only runs etcd.
-	ControlPlane bool
+	// ControlPlane is false for a Node that only runs etcd. HasEtcdRole is true for a member of k3s's or RKE2's.
+	ControlPlane, HasEtcdRole bool
 	// Version is the whole kubeletVersion.
-	Version   string
-	Addresses []string
+	Version string
+	// Addresses are of any kind, and InternalIPs those of them that the machine itself has.
+	Addresses, InternalIPs []string
 	// HasArgs is true for a k3s or RKE2 server that shows its arguments. The next three come from those.
 	HasArgs                    bool
 	TLSSANs                    []string
@@ -33,6 +35,19 @@ type Server struct {
 	Report *Report
 	// NotReady is true if the Node has a Ready condition, and that is not True.
 	NotReady bool
+	// Starting is since when its kubelet has said that it is not ready yet, or zero.
+	Starting time.Time
+	// Unlabelled is true if only its pods show that it is a server.
+	Unlabelled bool
+	// CRISocket is kubeadm's annotation, and Runtime what the kubelet says that it uses.
+	CRISocket, Runtime string
+	// Args are a k3s or RKE2 server's. EtcdFault is why that is no healthy voting member of etcd, or empty.
+	Args             flags.Flags
+	EtcdFault        string
+	HasExpiryWarning bool
+	// Pods are the mirrors of its static pods, by component. Answer is nil unless its API server was asked.
+	Pods   map[string]Pod
+	Answer *Answer
 }
 
 // IsK3sOrRKE2 goes by the version.
@@ -59,15 +74,27 @@ func ServerOf(node *corev1.Node) (Server, bool) {
 		Name:         node.Name,
 		Created:      node.CreationTimestamp.Time,
 		ControlPlane: has(controlPlaneLabel) || has(masterLabel),
+		HasEtcdRole:  has(etcdLabel),
 		Version:      text.WithoutKey(node.Status.NodeInfo.KubeletVersion),
+		CRISocket:    node.Annotations["kubeadm.alpha.kubernetes.io/cri-socket"],
+		Runtime:      node.Status.NodeInfo.ContainerRuntimeVersion,
 		Report:       ParseReport(node.Annotations[ReportAnnotation]),
 	}
 	for _, address := range node.Status.Addresses {
 		server.Addresses = append(server.Addresses, address.Address)
+		if address.Type == corev1.NodeInternalIP {
+			server.InternalIPs = append(server.InternalIPs, address.Address)
+		}
 	}
 	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady {
-			server.NotReady = condition.Status != corev1.ConditionTrue
+		switch {
+		case condition.Status == corev1.ConditionTrue:
+		case condition.Type == "EtcdIsVoter":
+			server.EtcdFault = cmp.Or(condition.Reason, "no reason is given")
+		case condition.Type == corev1.NodeReady:
+			if server.NotReady = true; condition.Reason == "KubeletNotReady" {
+				server.Starting = condition.LastTransitionTime.Time
+			}
 		}
 	}
 	for _, program := range []string{k3s, rke2} {
@@ -76,12 +103,13 @@ func ServerOf(node *corev1.Node) (Server, bool) {
 			continue
 		}
 		args := flags.Parse(words)
-		server.HasArgs, server.TLSSANs = true, args.List("tls-san")
+		server.HasArgs, server.Args, server.TLSSANs = true, args, args.List("tls-san")
 		server.ServiceCIDR, server.ClusterDomain = strings.Join(args.List("service-cidr"), ","), args.Last("cluster-domain")
 		// A server signs for these too, whether or not its Node shows them.
 		server.Addresses = slices.Concat(server.Addresses, args.List("advertise-address"), args.List("node-external-ip"))
-		server.Settings = sharedSettings(program, args, node.Annotations[program+".io/node-env"])
+		server.Settings = sharedSettings(program, server, node.Annotations[program+".io/node-env"])
 		server.EncryptionState = node.Annotations[program+".io/encryption-config-hash"]
 	}
-	return server, server.ControlPlane || has(etcdLabel)
+	server.Unlabelled = !server.ControlPlane && !server.HasEtcdRole
+	return server, !server.Unlabelled
 }

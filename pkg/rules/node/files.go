@@ -1,10 +1,12 @@
 package node
 
 import (
+	"cmp"
 	"crypto/x509"
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/flags"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -49,7 +51,7 @@ func (s *Snapshot) KubeconfigFiles() []string {
 		[]string{KubeletKubeconfig, AdminKubeconfig, SuperAdminKubeconfig})
 }
 
-// CAKeyFiles returns the keys without which kubeadm cannot sign here. Only their presence matters.
+// CAKeyFiles returns the keys without which kubeadm cannot sign here.
 func (s *Snapshot) CAKeyFiles() []string {
 	return []string{s.InPKI("ca.key"), s.InPKI("front-proxy-ca.key"), s.InPKI("etcd/ca.key")}
 }
@@ -102,4 +104,24 @@ func (s *Snapshot) Served() []*x509.Certificate {
 // ReloadsEncryption reports whether the API server takes up a changed encryption file without a restart.
 func (s *Snapshot) ReloadsEncryption() bool {
 	return s.APIServer().IsOn("encryption-provider-config-automatic-reload")
+}
+
+// RotatedKubeletPair is where a kubelet keeps the certificate that it renews.
+const RotatedKubeletPair = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+
+// FilesLoadedBy returns where the node has the files that a component's flags name, and its manifest.
+func (s *Snapshot) FilesLoadedBy(component string) []string {
+	files := []string{ManifestDir + component + ".yaml"}
+	for flag := range s.Pods[component].Flags {
+		files = append(files, s.FilesOf(component, flag)...)
+	}
+	return files
+}
+
+// RunsWithItsEncryptionFile is true if the API server has none, or is known to have loaded it since it last changed.
+func (s *Snapshot) RunsWithItsEncryptionFile() bool {
+	// A new manifest restarts the pod.
+	started := cmp.Or(s.Facts.Server(s.Name()).Pods[apiServer].Started, s.ManifestModified)
+	return s.APIServer().Last("encryption-provider-config") == "" ||
+		s.Encryption != nil && (s.ReloadsEncryption() || !s.EncryptionModified.Truncate(time.Second).After(started))
 }

@@ -45,12 +45,19 @@ const ConfigFilePath = "/etc/kubernetes/kubeadm-config.yaml"
 
 // Snapshot is what was read on one node. It holds no key material.
 type Snapshot struct {
-	// Config is the stored configuration.
-	Config *kubeadmconfig.Config
+	// Config is the stored configuration, but with the certificatesDir that the node uses if StoredPKI is set.
+	Config    *kubeadmconfig.Config
+	StoredPKI string
+	// StoredWritten is when kubeadm-config was last written, or zero. IsDerived is true if the manifests stand in for it.
+	StoredWritten time.Time
+	IsDerived     bool
+	// IsObserved is true if no file was read, and all comes from the API and the server's answer.
+	IsObserved bool
 	// FileConfig is the one in the file at ConfigFilePath, or nil.
 	FileConfig *kubeadmconfig.Config
 	// FileError says why that file could not be read, if it is there.
-	FileError error
+	FileError    error
+	FileModified time.Time
 	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles,
 	// KeyFiles and CAKeyFiles.
 	// Behind an argument's path it has the file that the pod will see there.
@@ -77,6 +84,14 @@ type Snapshot struct {
 	// Encryption is nil if the API server's encryption file could not be read.
 	Encryption         facts.Encryption
 	EncryptionModified time.Time
+	// EncryptionFault says why the API server would exit on that file. It ends the sentence "The path ...".
+	EncryptionFault string
+	// ManifestModified is the API server's. Shadows has the other files that define one of the Pods, by component.
+	ManifestModified time.Time
+	Shadows          map[string][]string
+	// Members and Alarms are etcd's, as one of the Handshakes got them.
+	Members []Member
+	Alarms  []string
 	// Unread has the files that should have been checked, and could not be read, by their path on the node.
 	Unread map[string]Unread
 
@@ -107,6 +122,7 @@ type Kubeconfig struct {
 	CA, Cert, Key                  File
 	// CertFile and KeyFile are empty where the kubeconfig embeds them.
 	CertFile, KeyFile string
+	Modified          time.Time
 }
 
 // EtcdServers returns the URLs that kubeadm gives this node's API server. Its default follows the node's address family.
@@ -145,6 +161,15 @@ type Handshake struct {
 	// Cause is the error, and Served the certificate that the endpoint showed, if any.
 	Cause  string
 	Served *x509.Certificate
+	// Cluster is the ID of the etcd cluster that answered, or zero.
+	Cluster uint64
+}
+
+// Member is one of etcd's. One that has never started has no name.
+type Member struct {
+	Name      string
+	PeerURLs  []string
+	IsLearner bool
 }
 
 // Reply is how a Handshake ended.

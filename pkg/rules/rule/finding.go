@@ -7,6 +7,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 )
 
 // Finding is one fault. Its rule, Field and Value identify it.
@@ -17,15 +18,18 @@ type Finding struct {
 	// Value is the offending value. It is compared and hashed, never printed.
 	Value string
 
-	// Problem says what is wrong and what would break, and Advice what to do, both in whole sentences.
-	Problem, Advice string
-	// Commands carry the advice out in a shell, one to a line. It is safe to stop after any of them.
-	Commands string
-
-	// Proposal holds what the rule would advise storing. The gate turns it into Advice, and takes it away.
-	Proposal *Proposal
-	// Repair is zero where none is known. PairedRepair is the edit to the other half of a pair, which goes with it.
-	Repair, PairedRepair Repair
+	// Problem says what is wrong and what would break, in whole sentences. It gives no advice.
+	Problem string
+	// Plans are the ways to end it, the best first. The last must be one that needs no guard.
+	Plans []remedy.Plan
+	// Files are those on a node that are at fault.
+	Files []string
+	// StopsUpgrade makes a warning a denial for someone who is about to upgrade.
+	StopsUpgrade bool
+	// Loses is true if writing the manifests again would take away something that runs.
+	Loses bool
+	// IsTransient is true if a healthy upgrade or join shows the same for a short while.
+	IsTransient bool
 	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
 	KeyOf string
 	// Nodes are those at fault, in a finding that a node reported or that compares servers.
@@ -37,14 +41,6 @@ type Finding struct {
 	Line int
 	// FormerValue is what release 0.1.0 hashed, where that may differ, so that its overrides stay valid.
 	FormerValue string
-}
-
-// AdviceAndCommands returns both on one line.
-func (f Finding) AdviceAndCommands() string {
-	if f.Commands == "" {
-		return f.Advice
-	}
-	return f.Advice + " Run: " + strings.ReplaceAll(f.Commands, "\n", " && ")
 }
 
 // TiePair makes one problem of the findings on a certificate and on its key, if there are both.
@@ -59,40 +55,6 @@ func TiePair(findings []Finding, pair kubeadmconfig.Identity) {
 	}
 }
 
-// Repair is an edit that ends a finding. An empty To removes the value.
-type Repair struct {
-	Field string `json:"field"`
-	From  string `json:"from"`
-	To    string `json:"to"`
-	// Proven is false where the repair is inferred.
-	Proven bool `json:"proven"`
-}
-
-// Proposal is the candidates for ending a finding, the best first. If the gate passes none, the finding keeps
-// its own Advice, which must therefore name no value to store.
-type Proposal struct{ Candidates []Candidate }
-
-// Candidate is a configuration that could be stored, and what to say if the gate passes it.
-type Candidate struct {
-	Config *kubeadmconfig.Config
-	// Action completes the sentence "Do not ...", for a candidate that the gate refuses.
-	Action               string
-	Advice, Commands     string
-	Repair, PairedRepair Repair
-	// Inferred is true if no report shows that every node has its files.
-	Inferred bool
-	// WholeFile is true for an upload, which may draw no new finding at all.
-	WholeFile bool
-}
-
-// Propose returns a Proposal of the candidates, or nil without any.
-func Propose(candidates ...Candidate) *Proposal {
-	if len(candidates) == 0 {
-		return nil
-	}
-	return &Proposal{candidates}
-}
-
 // NotChecked is something that could not be judged.
 type NotChecked struct {
 	// Subject is a node, a file, an object or a rule.
@@ -101,3 +63,6 @@ type NotChecked struct {
 	Reason string `json:"reason"`
 	Remedy string `json:"remedy"`
 }
+
+// Repair is an edit that ends a finding, and that certlatch fix or the latch can make.
+type Repair = remedy.Repair

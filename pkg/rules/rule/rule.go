@@ -92,8 +92,10 @@ type Env struct {
 	Creating bool
 	// Inspecting is true for an object that is already stored, and false for a write.
 	Inspecting bool
-	Kubeadm    KubeadmPolicy
-	Serving    ServingPolicy
+	// UpgradeTo is the minor of a coming upgrade, or zero.
+	UpgradeTo uint
+	Kubeadm   KubeadmPolicy
+	Serving   ServingPolicy
 }
 
 // KubeadmPolicy is the kubeadm section of a policy.

@@ -9,19 +9,15 @@ import (
 
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 const encryptionField = "encryption key"
 
-// Copying one file over the other would strand what the odd node has written.
-const mergeEncryptionKeys = "Do not copy one node's encryption file over another: what was written with the lost key could never be read. " +
-	"First add the keys that each node lacks at the end of its list, even where two share a name, and restart each API server. " +
-	"Then put the same key first on every node, restart again, and rewrite the encrypted objects."
-
 // compareEncryption gives at most one finding, on the first resource about which the nodes disagree.
-func compareEncryption(nodes []facts.Server, env rule.Env) []rule.Finding {
-	nodes = withEncryption(nodes)
+func compareEncryption(env rule.Env) []rule.Finding {
+	nodes := withEncryption(withKeys(env.Facts, env.Now))
 	groups := groupBy(nodes, func(node facts.Server) string {
 		return fmt.Sprint(node.Report.Keys.SigningKey(), node.Report.Keys.Encryption)
 	})
@@ -36,17 +32,48 @@ func compareEncryption(nodes []facts.Server, env rule.Env) []rule.Finding {
 				return sameKey(key, keysFor(writer, resource)[0], secretsCompare(reader, writer))
 			})
 		}
-		if d := findDispute(groups, cannotRead, env.Now); d != nil {
+		if d := findDispute(groups, cannotRead, env); d != nil {
 			return []rule.Finding{unreadable(d, resource, env)}
 		}
 	}
 	for _, resource := range sets.List(resources) {
 		clash := func(a, b facts.Server) bool { return clashingName(a, b, resource) != "" }
-		if d := findDispute(groups, clash, env.Now); d != nil {
+		if d := findDispute(groups, clash, env); d != nil {
 			return []rule.Finding{spareKeysClash(d, resource, env)}
 		}
 	}
-	return nil
+	if len(nodes) < len(env.Facts.ControlPlane()) {
+		return append(repeatedNames(nodes), loadedFilesDiffer(env)...)
+	}
+	return repeatedNames(nodes)
+}
+
+// repeatedNames speaks for a reporter that is too old to find this itself.
+func repeatedNames(nodes []facts.Server) []rule.Finding {
+	nodes = where(nodes, func(node facts.Server) bool {
+		return node.Report.Keys.Encryption.RepeatedName() != "" &&
+			!slices.ContainsFunc(node.Report.Findings, func(f facts.ReportedFinding) bool { return f.Field == facts.EncryptionField })
+	})
+	if len(nodes) == 0 {
+		return nil
+	}
+	finding := warning(encryptionField, namesOf(nodes), fmt.Sprintf("Two secrets are called %s on %s, which makes about one value in 255 unreadable.",
+		text.Show(nodes[0].Report.Keys.Encryption.RepeatedName()), text.List(namesOf(nodes))), remedy.KeysDiffer)
+	finding.Level, finding.Files = rule.Deny, []string{facts.EncryptionField}
+	return []rule.Finding{finding}
+}
+
+// loadedFilesDiffer is only a warning, because a rotation or a comment also makes two files differ.
+func loadedFilesDiffer(env rule.Env) []rule.Finding {
+	answered := where(env.Facts.ControlPlane(), func(server facts.Server) bool { return server.Answer != nil && server.Answer.Encryption != "" })
+	groups := groupBy(answered, func(server facts.Server) string { return server.Answer.Encryption })
+	if len(groups) < 2 || answered[0].IsK3sOrRKE2() {
+		return nil
+	}
+	finding := warning("encryption file", oddOnes(groups), fmt.Sprintf("The one that runs on %s is not the one on %s. Outside a rotation, one side may not be able to read the other's Secrets.",
+		text.List(namesOf(slices.Concat(groups[1:]...))), text.List(namesOf(groups[0]))))
+	finding.Plans = []remedy.Plan{{remedy.Publish{}, remedy.KeysDiffer}}
+	return []rule.Finding{finding}
 }
 
 func unreadable(d *dispute, resource string, env rule.Env) rule.Finding {
@@ -57,22 +84,24 @@ func unreadable(d *dispute, resource string, env rule.Env) rule.Finding {
 	}
 	why := ""
 	if slices.ContainsFunc(keysFor(d.refusers[0], resource), func(other facts.EncryptionKey) bool { return other.Name == key.Name }) {
-		why = " There, that name stands for another secret."
+		why = " There, that name stands for another secret, or another version of KMS."
 	}
 	problem := fmt.Sprintf("%s %s %s %s, and %s cannot read that.%s", text.List(writers), text.ByCount(writers, "stores", "store"), text.Show(resource), how, text.List(readers), why)
 
-	advice := mergeEncryptionKeys
-	if slices.ContainsFunc(d.odd, func(node facts.Server) bool { return len(node.Report.Keys.Encryption) == 0 }) {
-		advice = "Make sure that identity is the last provider on every node that encrypts, and restart those API servers. " +
-			"Then give the others the same file and encryption-provider-config, and rewrite the encrypted objects."
+	note := remedy.KeysDiffer
+	if slices.ContainsFunc(slices.Concat(d.issuers, d.refusers), func(node facts.Server) bool { return len(node.Report.Keys.Encryption) == 0 }) {
+		note = remedy.EncryptionOn
 	}
-	return d.finding(encryptionField, problem, advice, env)
+	finding := d.finding(encryptionField, problem, env, note)
+	// No API server may restart into this.
+	finding.Files = []string{facts.EncryptionField}
+	return finding
 }
 
 func spareKeysClash(d *dispute, resource string, env rule.Env) rule.Finding {
 	problem := fmt.Sprintf("The key %s has one secret on %s and another on %s. Nothing is encrypted with it now, but the next step of a rotation would make %s unreadable.",
 		text.Show(clashingName(d.issuers[0], d.refusers[0], resource)), text.List(namesOf(d.issuers)), text.List(namesOf(d.refusers)), text.Show(resource))
-	finding := d.finding(encryptionField, problem, "Give that key the same secret on every node before you move it to the front. If it was ever in front, keep both secrets.", env)
+	finding := d.finding(encryptionField, problem, env, remedy.KeysDiffer)
 	finding.Level = rule.Warn
 	return finding
 }
@@ -110,7 +139,10 @@ func secretsCompare(a, b facts.Server) bool {
 }
 
 func sameKey(a, b facts.EncryptionKey, bySecret bool) bool {
-	return a.Name == b.Name && (!bySecret || a.MAC == b.MAC)
+	if !bySecret {
+		a.MAC = ""
+	}
+	return a.MayBe(b)
 }
 
 func secretsNotCompared(nodes []facts.Server) []rule.NotChecked {

@@ -2,13 +2,17 @@ package agreement
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -16,14 +20,14 @@ var serverSettingsDiffer = rule.Rule[*Cluster]{
 	Info: rule.Info{
 		ID:      "server-settings-differ",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "k3s or RKE2 servers differ in a setting that must match, or in their encryption configuration.",
+		Summary: "k3s or RKE2 servers differ in a setting that must match, or one kubeadm server's certificate has a name that the others lack.",
 		Doc: `k3s compares such settings only when a server joins embedded etcd, so a later edit, or a server on an SQL datastore,
 goes unnoticed. The rule reads the arguments that each server shows on its Node, after defaults, and needs no agent.
 It covers the ranges, cluster DNS, the network backend, the egress mode, encryption, the node port range, and the
 components that are turned off. It compares the encryption configurations only outside a rotation.`,
 		Needs: []facts.Evidence{facts.Nodes}, Alert: rule.OnDisagreement,
 	},
-	State: func(_ *Cluster, env rule.Env) []rule.Finding {
+	State: func(c *Cluster, env rule.Env) []rule.Finding {
 		servers := slices.DeleteFunc(slices.Clone(env.Facts.Servers()), func(node facts.Server) bool { return node.Settings == nil })
 		flags := sets.New[string]()
 		for _, server := range servers {
@@ -40,7 +44,7 @@ components that are turned off. It compares the encryption configurations only o
 				findings = append(findings, settingDiffers(flag, groups))
 			}
 		}
-		return append(findings, encryptionStateDiffers(servers)...)
+		return slices.Concat(findings, encryptionStateDiffers(servers), nameOnOneServer(c, env))
 	},
 }
 
@@ -65,12 +69,11 @@ func settingDiffers(flag string, groups [][]facts.Server) rule.Finding {
 		}
 		values = append(values, value+" on "+text.List(namesOf(group)))
 	}
-	odd := oddOnes(groups)
-	return rule.Finding{
-		Level: rule.Warn, Field: "--" + flag, Value: strings.Join(odd, ","), Nodes: odd,
-		Problem: fmt.Sprintf("It is %s. What the cluster does then depends on which server is asked.", strings.Join(values, ", but ")),
-		Advice:  "Give every server the value with which the cluster was set up, and restart those that you changed, one at a time.",
+	note := remedy.K3sSettings
+	if strings.HasPrefix(flag, "secrets-encryption") {
+		note = remedy.K3sEncryption
 	}
+	return warning("--"+flag, oddOnes(groups), fmt.Sprintf("It is %s. What the cluster does then depends on which server is asked.", strings.Join(values, ", but ")), note)
 }
 
 // oddOnes names those outside the majority, or all if there is none.
@@ -88,18 +91,44 @@ func encryptionStateDiffers(servers []facts.Server) []rule.Finding {
 		stage, _, _ := strings.Cut(server.EncryptionState, "-")
 		stages.Insert(stage)
 	}
-	groups := groupBy(servers, func(node facts.Server) string { return node.EncryptionState })
-	isAtRest := stages.Len() == 1 && stages.HasAny("start", "reencrypt_finished")
-	if len(groups) < 2 || !isAtRest {
+	groups := groupBy(servers, func(node facts.Server) string {
+		_, hash, _ := strings.Cut(node.EncryptionState, "-")
+		return hash
+	})
+	if isAtRest := stages.Delete("start", "reencrypt_finished").Len() == 0; !isAtRest || len(groups) < 2 {
 		return nil
 	}
-	odd := oddOnes(groups)
-	return []rule.Finding{{
-		Level: rule.Warn, Field: "encryption-config-hash", Value: strings.Join(odd, ","), Nodes: odd,
-		Problem: fmt.Sprintf("The encryption configuration on %s is not the one on %s, so one side may not be able to read the other's Secrets.",
-			text.List(namesOf(slices.Concat(groups[1:]...))), text.List(namesOf(groups[0]))),
-		Advice: "Keep a copy of each server's encryption-config.json. Then restart the servers that have not been restarted since the last secrets-encrypt command.",
-	}}
+	return []rule.Finding{warning("encryption-config-hash", oddOnes(groups),
+		fmt.Sprintf("The encryption configuration on %s is not the one on %s, so one side may not be able to read the other's Secrets.",
+			text.List(namesOf(slices.Concat(groups[1:]...))), text.List(namesOf(groups[0]))), remedy.K3sEncryption)}
+}
+
+// nameOnOneServer finds what was added to one certificate by hand. Where several have names of their own, that is by design.
+func nameOnOneServer(c *Cluster, env rule.Env) []rule.Finding {
+	known := where(env.Facts.ControlPlane(), func(server facts.Server) bool { return server.Names(env.Now) != nil })
+	if !c.isReadable() || len(known) < 2 {
+		return nil
+	}
+	holders, own := map[string][]string{}, map[string][]string{}
+	for _, server := range known {
+		expected := append([]string{hostname.Of(c.Config.ControlPlaneEndpoint), hostname.Of(server.Pods[kubeadmconfig.APIServer].Address)}, c.Config.CertSANs...)
+		for _, name := range server.Names(env.Now) {
+			if env.Facts.NodeAt(name) == "" && !hostname.IsLocal(name) && !hostname.Covers(expected, name) {
+				holders[name] = append(holders[name], server.Name)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(holders)) {
+		if len(holders[name]) == 1 {
+			own[holders[name][0]] = append(own[holders[name][0]], name)
+		}
+	}
+	if len(own) != 1 {
+		return nil
+	}
+	node := slices.Collect(maps.Keys(own))
+	return []rule.Finding{warning("apiserver.crt", node,
+		fmt.Sprintf("Only the one on %s has %s, so a client that uses that name fails on the other servers.", text.List(node), text.List(own[node[0]])), remedy.ByHand)}
 }
 
 func settingsNotShown(known facts.Facts) []rule.NotChecked {

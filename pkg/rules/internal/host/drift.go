@@ -25,19 +25,31 @@ type drift struct {
 }
 
 func (d drift) finding() rule.Finding {
-	now, fate := cmp.Or(text.List(d.running), "unset"), "will drop it"
+	now, fate := cmp.Or(text.At(d.flag, d.running...), "unset"), "will drop it"
 	if d.next != nil {
-		fate = "will make it " + text.List(d.next)
+		fate = "will make it " + text.At(d.flag, d.next...)
 	}
 	problem := "It is " + now + " now, but the next upgrade " + fate + "."
 	if d.running == nil && !d.isEtcds {
-		problem = "It is stored as " + text.List(d.next) + ", but this node runs without it until the next upgrade."
+		problem = "It is stored as " + text.At(d.flag, d.next...) + ", but this node runs without it until the next upgrade."
 	}
-	return rule.Finding{Level: rule.Warn, Field: fieldOf(d.component.Name, text.Show(d.flag)), Value: strings.Join(d.running, ","), Problem: problem}
+	finding := rule.Finding{
+		Level: rule.Warn, Field: fieldOf(d.component.Name, text.Show(d.flag)), Value: strings.Join(d.running, ","), Problem: problem, Loses: d.running != nil,
+	}
+	switch {
+	case d.flag == encryptionFlag && d.next == nil:
+		finding.StopsUpgrade, finding.Problem = true, problem+" What is stored encrypted could then not be read."
+	case d.flag == "data-dir" && d.running != nil:
+		finding.StopsUpgrade, finding.Problem = true, problem+" etcd would then start without its data."
+	}
+	return finding
 }
 
 // drifts is the one comparison of the pods' flags with the stored configuration.
 func (s *Node) drifts() []drift {
+	if s.IsDerived {
+		return nil
+	}
 	var all []drift
 	for _, component := range s.Config.Components() {
 		pod, kubeadms, etcds := s.Pods[component.Name], kubeadmsFlags(component.Name, s.Config), s.etcdFlags(component.Name)

@@ -8,6 +8,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -43,26 +44,17 @@ or this node's own pair.`,
 
 func (s *Node) missingEtcdFile(setting kubeadmconfig.Setting) rule.Finding {
 	file, onHost := s.Files[setting.Value], s.Config.HostPathOf(setting)
-	finding := rule.Finding{
-		Level: rule.Deny, Field: setting.Field, Value: setting.Value,
-		Problem: text.Show(onHost) + " " + file.Absence + ", so kubeadm upgrade would fail here.", Advice: "Copy it from a node that has it.",
-	}
+	finding := defect{unusableCert, rule.Deny, onHost, file.Absence + ", so kubeadm upgrade would fail here."}.finding(setting.Field, remedy.MissingFile)
+	finding.Value = setting.Value
 	// Each of kubeadm's own files has a purpose, and none stands in for another.
-	found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool {
-		_, isKubeadms := s.kubeadmsPair(other)
-		return isKubeadms
-	})
-	switch made, isKubeadms := s.kubeadmsPair(onHost); {
-	case len(found) > 0:
-		finding.Advice = "This node has " + text.List(found) + ". Link the expected name to the right one."
-	case isKubeadms:
-		finding.Advice = "Make the pair again with these commands. Another node's would have the wrong names."
-		if finding.Commands = s.remake(made, s.InPKI(made.stem+".crt"), s.InPKI(made.stem+".key"), s.namesToSign(node.File{}, s.wantedNames(made))); finding.Commands == "" {
-			finding.Advice = "Have etcd's CA sign a new pair for this node."
-		}
+	if found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool { return s.MadeAt(other).Phase != "" }); len(found) > 0 {
+		finding.Problem += " This node has " + text.List(found) + "."
+	} else if made := s.MadeAt(onHost); made.Phase != "" {
+		cert, key := s.InPKI(made.Stem+".crt"), s.InPKI(made.Stem+".key")
+		finding.Plans = s.signAnew(node.Credential{CertFile: cert, KeyFile: key, Cert: s.File(cert), User: made.User, Made: made})
 	}
 	if setting.Field == kubeadmconfig.CertFileField || setting.Field == kubeadmconfig.KeyFileField {
-		finding.Advice += " Or run certlatch fix, which looks for a pair that every control-plane node has."
+		finding.Plans = []remedy.Plan{{remedy.OtherPair, remedy.MissingFile}}
 	}
 	return finding
 }
@@ -74,9 +66,6 @@ func tieLocalPairs(findings []rule.Finding) {
 		if stem, isCert := strings.CutSuffix(cert.Value, ".crt"); isCert && key.Value == stem+".key" {
 			key.KeyOf = cert.Field
 			cert.Problem += " The same holds for its key, " + text.Show(path.Base(key.Value)) + "."
-			if cert.Commands == "" && key.Advice != cert.Advice {
-				cert.Advice += " For the key: " + key.Advice
-			}
 		}
 	}
 }

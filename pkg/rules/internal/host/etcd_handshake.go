@@ -6,6 +6,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -34,11 +35,13 @@ A fault in httpEndpoints alone is a warning, because no join or upgrade connects
 			if probe.Reply == node.Answered {
 				continue
 			}
-			fault, advice := s.explain(probe)
-			problem := text.Show(probe.Endpoint) + " " + fault
-			finding := rule.Finding{Level: rule.Deny, Field: probe.Field, Value: problem, Problem: problem, Advice: advice}
-			if probe.Field == kubeadmconfig.HTTPEndpointsField {
-				finding.Level, finding.Advice = rule.Warn, "No join or upgrade connects to httpEndpoints. If that member was replaced, bring the list up to date."
+			problem := text.Show(probe.Endpoint) + " " + s.explain(probe)
+			finding := rule.Finding{Level: rule.Deny, Field: probe.Field, Value: problem, Problem: problem, Plans: remedy.FirstOf(remedy.EtcdSettings)}
+			switch {
+			case probe.Field == kubeadmconfig.HTTPEndpointsField:
+				finding.Level, finding.Plans = rule.Warn, remedy.FirstOf(remedy.StaleIsFine)
+			case probe.Reply == node.Unreachable, probe.Reply == node.Silent:
+				finding.IsTransient, finding.Plans = true, remedy.FirstOf(remedy.CheckTheMember)
 			}
 			findings = append(findings, finding)
 		}
@@ -46,30 +49,30 @@ A fault in httpEndpoints alone is a warning, because no join or upgrade connects
 	},
 }
 
-func (s *Node) explain(probe node.Handshake) (fault, advice string) {
+func (s *Node) explain(probe node.Handshake) string {
 	ca, cert := probe.Identity.CA.Value, probe.Identity.Cert.Value
 	switch probe.Reply {
 	case node.Silent:
-		return "accepted the connection but gave no answer (" + probe.Cause + ").", "Check that member's health."
+		return "accepted the connection but gave no answer (" + probe.Cause + ")."
 	case node.SpeaksTLS:
-		return "is configured with http://, but etcd speaks TLS there.", "Use https://."
+		return "is configured with http://, but etcd speaks TLS there."
 	case node.SpeaksPlainText:
-		return "is configured with https://, but etcd speaks plain HTTP there.", "Give that member a certificate, or correct the endpoint."
+		return "is configured with https://, but etcd speaks plain HTTP there."
 	case node.ForeignCA:
 		if ca == "" {
-			return "shows a certificate that this node does not trust, and no CA file is configured.", "Set one."
+			return "shows a certificate that this node does not trust, and no CA file is configured."
 		}
-		return "shows a certificate that " + foreignIssuer(probe.Served, s.Files[ca].Certificates, ca), "Restore the CA and the pair that the running etcd uses."
+		return "shows a certificate that " + foreignIssuer(probe.Served, s.Files[ca].Certificates, ca)
 	case node.WrongName:
-		return "shows a certificate without that name; it holds " + text.List(hostname.In(probe.Served)) + ".", "Issue that member's certificate again with the name, or correct the endpoint."
+		return "shows a certificate without that name; it holds " + text.List(hostname.In(probe.Served)) + "."
 	case node.BadServerCertificate:
-		return "shows a certificate that is not valid (" + probe.Cause + ").", "Renew it on that member."
+		return "shows a certificate that is not valid (" + probe.Cause + ")."
 	case node.RefusedClient:
 		if cert == "" {
-			return "requires a client certificate, and none is configured.", "Set certFile and keyFile."
+			return "requires a client certificate, and none is configured."
 		}
-		return "refused the client certificate " + text.Show(cert) + " (" + probe.Cause + ").", "Issue it again from the CA that etcd trusts."
+		return "refused the client certificate " + text.Show(cert) + " (" + probe.Cause + ")."
 	default:
-		return "is unreachable (" + probe.Cause + ").", "Start that member, or correct the endpoint."
+		return "is unreachable (" + probe.Cause + ")."
 	}
 }

@@ -1,8 +1,6 @@
 package host
 
 import (
-	"strings"
-
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -14,13 +12,15 @@ var etcdManifestDrift = rule.Rule[*Node]{
 		Summary: "The static pods' etcd settings differ from what the next upgrade will write.",
 		Doc: `An upgrade writes the manifests anew from the stored configuration, and drops what was edited by hand. The check
 compares the API server's etcd servers and files and, for local etcd, its files, client authentication, data
-directory and extraArgs. A flag without a value means true. This node's own pair is no drift. kubeadm patches are not read.`,
+directory and extraArgs. A flag without a value means true. This node's own pair is no drift. kubeadm patches are not read.
+
+With --to, a data directory that the upgrade would leave behind is a denial.`,
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, d := range s.drifts() {
 			if d.isEtcds {
-				findings = append(findings, s.adviseOnEtcdFlag(d.finding(), d.component, d.flag, strings.Join(d.running, "")))
+				findings = append(findings, s.keepEtcdFlag(d))
 			}
 		}
 		rule.TiePair(findings, kubeadmconfig.Identity{

@@ -14,11 +14,13 @@ func Rules() []rule.Rule[*Node] {
 		mountedFileMissing,
 		etcdCertUnusable,
 		etcdHandshake,
+		etcdMembersWrong,
 		nodeCertUnusable,
 		nodeCertLacksName,
 		kubeletIdentityWrong,
 		etcdManifestDrift,
 		manifestDrift,
+		manifestShadowed,
 		configFileDrift,
 	}
 }

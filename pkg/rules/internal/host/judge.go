@@ -6,7 +6,9 @@ import (
 	"crypto/x509"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -31,41 +33,46 @@ const (
 	ending
 )
 
-func (d defect) finding(field, advice string) rule.Finding {
-	return rule.Finding{Level: d.level, Field: field, Value: d.file, Problem: text.Show(d.file) + " " + d.says, Advice: advice}
+func (d defect) finding(field string, steps ...remedy.Step) rule.Finding {
+	return rule.Finding{
+		Level: d.level, Field: field, Value: d.file, Files: []string{d.file}, Problem: text.Show(d.file) + " " + d.says, Plans: remedy.FirstOf(steps...),
+	}
 }
 
 // judge is the one judge of a certificate, its key and its CA. It gives the first defect, because a new pair mends all.
-func (s *Node) judge(c credential, now time.Time) defect {
-	chain, authorities := c.cert.Certificates, s.Files[c.judge].Certificates
-	switch unusable := cmp.Or(lacking(unusableCert, c.certFile, c.cert), lacking(unusableKey, c.keyFile, c.key)); {
-	case unusable.kind != none || len(chain) == 0:
+func (s *Node) judge(c node.Credential, now time.Time) defect {
+	certs, authorities := c.Cert.Certificates, s.Files[c.Judge].Certificates
+	switch unusable := cmp.Or(lacking(unusableCert, c.CertFile, c.Cert), lacking(unusableKey, c.KeyFile, c.Key)); {
+	case unusable.kind != none || len(certs) == 0:
 		return unusable
-	case c.key.PublicKey != nil && !bytes.Equal(c.key.PublicKey, chain[0].RawSubjectPublicKeyInfo):
-		return defect{unusableKey, rule.Deny, c.keyFile, "is not the key of " + text.Show(c.certFile) + "."}
-	case c.isClient && !allowsClientUse(chain[0]):
-		return defect{wrongUsage, rule.Deny, c.certFile, "lacks client usage, so the server would refuse it."}
-	case len(authorities) > 0 && !chainsTo(chain, authorities, now):
-		return defect{foreign, rule.Deny, c.certFile, foreignIssuer(chain[0], authorities, c.judge)}
-	case c.made == apiServerPair && s.noKubeconfigTrusts(chain, now):
-		return defect{foreign, rule.Deny, c.certFile, "was signed by a CA that none of this node's kubeconfigs trusts."}
+	case c.Key.PublicKey != nil && !bytes.Equal(c.Key.PublicKey, certs[0].RawSubjectPublicKeyInfo):
+		return defect{unusableKey, rule.Deny, c.KeyFile, "is not the key of " + text.Show(c.CertFile) + "."}
+	case c.IsClient && !allowsClientUse(certs[0]):
+		return defect{wrongUsage, rule.Deny, c.CertFile, "lacks client usage, so the server would refuse it."}
+	case len(authorities) > 0 && !chain.LeadsTo(certs, authorities, now):
+		return defect{foreign, rule.Deny, c.CertFile, foreignIssuer(certs[0], authorities, c.Judge)}
+	case c.Made == node.APIServerPair && s.noKubeconfigTrusts(certs, now):
+		return defect{foreign, rule.Deny, c.CertFile, "was signed by a CA that none of this node's kubeconfigs trusts."}
 	}
-	own := validity(c.certFile, chain[0], now)
+	own := validity(c.CertFile, certs[0], now, rule.ExpiryNotice)
 	// A CA file of which nothing is valid has a finding of its own.
-	if authorities := s.Files[cmp.Or(c.judge, s.InPKI("ca.crt"))].Certificates; own.level != rule.Deny && isCurrent(authorities, now) {
-		if ca := outdatedCA(chain, authorities, now); ca != nil {
-			return defect{foreign, rule.Deny, c.certFile, "depends on the CA " + text.Show(ca.Subject.CommonName) + ", which " + validity("", ca, now).says}
+	if authorities := s.Files[cmp.Or(c.Judge, s.InPKI("ca.crt"))].Certificates; own.level != rule.Deny && chain.IsCurrent(authorities, now) {
+		if ca := chain.OutdatedCA(certs, authorities, now); ca != nil {
+			return defect{foreign, rule.Deny, c.CertFile, "depends on the CA " + text.Show(ca.Subject.CommonName) + ", which " + validity("", ca, now, 0).says}
 		}
 	}
 	return own
 }
+
+// A CA is rotated on all nodes together, which takes planning.
+const caNotice = 360 * 24 * time.Hour
 
 // judgeAuthority takes a bundle to last as long as its youngest CA.
 func judgeAuthority(path string, file node.File, now time.Time) defect {
 	if len(file.Certificates) == 0 {
 		return lacking(unusableCert, path, file)
 	}
-	return validity(path, youngest(file.Certificates), now)
+	return validity(path, chain.Youngest(file.Certificates), now, caNotice)
 }
 
 // lacking finds that a file is absent, or does not hold its certificate or its key.
@@ -82,20 +89,15 @@ func lacking(kind defectKind, path string, file node.File) defect {
 	return defect{}
 }
 
-func validity(path string, certificate *x509.Certificate, now time.Time) defect {
+func validity(path string, certificate *x509.Certificate, now time.Time, notice time.Duration) defect {
 	end := certificate.NotAfter.UTC().Format(time.DateOnly)
 	switch {
 	case now.After(certificate.NotAfter):
 		return defect{ending, rule.Deny, path, "expired on " + end + "."}
 	case now.Before(certificate.NotBefore):
 		return defect{premature, rule.Deny, path, "is not valid before " + certificate.NotBefore.UTC().Format(time.RFC3339) + "."}
-	case now.Add(rule.ExpiryNotice).After(certificate.NotAfter):
+	case now.Add(notice).After(certificate.NotAfter):
 		return defect{ending, rule.Warn, path, "expires on " + end + "."}
 	}
 	return defect{}
-}
-
-// isCurrent is true for a bundle whose youngest CA is valid now.
-func isCurrent(authorities []*x509.Certificate, now time.Time) bool {
-	return len(authorities) > 0 && validity("", youngest(authorities), now).level != rule.Deny
 }

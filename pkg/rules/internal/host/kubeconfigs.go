@@ -2,10 +2,10 @@ package host
 
 import (
 	"crypto/x509"
-	"path"
 	"slices"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -16,7 +16,6 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 	var findings []rule.Finding
 	for _, file := range s.KubeconfigFiles() {
 		k, read := s.Kubeconfigs[file]
-		user, made := s.userOf(file)
 		var fault string
 		switch {
 		case !read || k.Unseen || k.Absence != "" && !s.mustExist(file):
@@ -27,7 +26,7 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 		case !k.VerifiesServer:
 		case len(k.CA.Certificates) == 0 && !k.CA.Unseen:
 			fault = "has no CA that can be read."
-		case len(k.CA.Certificates) > 0 && !isCurrent(k.CA.Certificates, now) && isCurrent(s.Files[s.InPKI("ca.crt")].Certificates, now):
+		case len(k.CA.Certificates) > 0 && !chain.IsCurrent(k.CA.Certificates, now) && chain.IsCurrent(s.Files[s.InPKI("ca.crt")].Certificates, now):
 			fault = "has a copy of the CA that " + judgeAuthority(file, k.CA, now).says
 		case s.distrusts(k, served, now) && !s.noKubeconfigTrusts(served, now):
 			fault = "does not trust the CA that signed this node's API server certificate."
@@ -35,9 +34,9 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 		if fault == "" {
 			continue
 		}
-		finding := defect{unusableCert, rule.Deny, file, fault}.finding(path.Base(file), "")
-		finding.Advice, finding.Commands = s.howToRemake(credential{user: user, made: made})
-		if user == "" {
+		c := s.CredentialIn(file)
+		finding := defect{unusableCert, rule.Deny, file, fault}.finding(c.Field)
+		if finding.Plans = s.mend(c, foreign); isAdministrators(c) {
 			finding.Level = rule.Warn
 		}
 		findings = append(findings, finding)
@@ -47,8 +46,7 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 
 // mustExist is true for a static pod's kubeconfig. A root without any kubeconfig is a partial copy of a node.
 func (s *Node) mustExist(file string) bool {
-	user, _ := s.userOf(file)
-	return user != "" && user != kubelet && s.hasAKubeconfig()
+	return s.CredentialIn(file).User != "" && s.hasAKubeconfig()
 }
 
 func (s *Node) hasAKubeconfig() bool {
@@ -60,7 +58,7 @@ func (s *Node) hasAKubeconfig() bool {
 
 // distrusts is false where the kubeconfig may be shown another certificate than this one.
 func (s *Node) distrusts(k node.Kubeconfig, served []*x509.Certificate, now time.Time) bool {
-	return s.reachesThisServer(k) && len(served) > 0 && len(k.CA.Certificates) > 0 && !chainsTo(served, k.CA.Certificates, now)
+	return s.reachesThisServer(k) && len(served) > 0 && len(k.CA.Certificates) > 0 && !chain.LeadsTo(served, k.CA.Certificates, now)
 }
 
 // noKubeconfigTrusts is true if several kubeconfigs judge the API server's certificate, and all refuse it.

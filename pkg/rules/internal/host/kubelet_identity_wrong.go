@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
@@ -37,15 +36,7 @@ is compared with the Node that has this node's address, or else with the API ser
 		default:
 			return nil
 		}
-
-		_, made := s.userOf(node.KubeletKubeconfig)
-		finding := rule.Finding{
-			Level: rule.Deny, Field: path.Base(node.KubeletKubeconfig), Value: subject, Problem: problem,
-			Advice: "Make it again with these commands, which keep the old one as a backup. " + restartKubelet, Commands: s.remake(made, "", "", nil),
-		}
-		if finding.Commands == "" {
-			finding.Advice = "Give the kubelet a certificate for system:node: and this node's name, in the group system:nodes. " + restartKubelet
-		}
-		return []rule.Finding{finding}
+		c := s.CredentialIn(node.KubeletKubeconfig)
+		return []rule.Finding{{Level: rule.Deny, Field: c.Field, Value: subject, Problem: problem, Plans: s.mend(c, foreign)}}
 	},
 }

@@ -2,12 +2,14 @@ package host
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -15,53 +17,102 @@ import (
 var manifestDrift = rule.Rule[*Node]{
 	Info: rule.Info{
 		ID:      "manifest-drift",
-		Levels:  []rule.Level{rule.Warn},
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "A static pod has a flag or a volume that the next upgrade would drop or change, or lacks a flag that is stored.",
 		Doc: `An upgrade writes all four manifests anew from the stored configuration. What was added by hand, such as encryption,
 OIDC or a restored etcd directory, is then gone. The finding says what to store so that it lasts. kubeadm's patches look
 the same as a hand edit, and last for as long as every upgrade is given them.
 
 A stored argument does not run until kubeadm writes the manifest again, so the check also names those that a pod lacks.
-On a release that is newer than certlatch knows, it says that an unfamiliar flag may be kubeadm's own.`,
+On a release that is newer than certlatch knows, it says that an unfamiliar flag may be kubeadm's own.
+
+With --to it is a denial that the upgrade would drop the encryption file or leave etcd's data behind. So is, at any time, a
+certificatesDir that holds no CA while the pods use another. The check also names an advertised address that the Node does not have.`,
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding {
-		var findings []rule.Finding
+		findings := slices.Concat(s.otherPKI(), s.lostAddress())
 		for _, component := range s.Config.Components() {
-			findings = slices.Concat(findings, s.brokenManifest(component), s.volumeDrift(component, s.Pods[component.Name]))
+			findings = slices.Concat(findings, s.brokenManifest(component), s.volumeDrift(component))
 		}
 		for _, d := range s.drifts() {
-			switch finding := d.finding(); {
-			case d.isEtcds:
-			case d.running == nil:
-				finding.Advice = "To apply it now, first settle any other finding on this node. Then run kubeadm upgrade node phase control-plane here."
-				if d.flag == "encryption-provider-config" {
-					finding.Advice = "If no API server encrypts yet, keep identity first in that file until all of them run with it. " + finding.Advice
-				}
-				findings = append(findings, finding)
-			default:
-				if d.component.Args.Values(d.flag) == nil {
-					finding.Problem += s.caveat()
-				}
-				findings = append(findings, s.adviseOnFlag(finding, d.component, d.flag, d.running))
+			if !d.isEtcds {
+				findings = append(findings, s.flagDrift(d))
 			}
 		}
 		return findings
 	},
 }
 
+const encryptionFlag, etcdData = "encryption-provider-config", "etcd-data"
+
+func (s *Node) flagDrift(d drift) rule.Finding {
+	finding := d.finding()
+	switch {
+	case d.running != nil:
+		if finding = s.keepFlag(d); d.component.Args.Values(d.flag) == nil {
+			finding.Problem += s.caveat()
+		}
+	case d.flag == encryptionFlag:
+		// The first server to get it would write what the others cannot read.
+		finding.Plans, finding.Loses = remedy.FirstOf(remedy.EncryptionOn), true
+	case d.component.Name == kubeadmconfig.Etcd:
+		finding.Plans = remedy.FirstOf(remedy.UpgradeMovesIt)
+	default:
+		finding.Plans = remedy.FirstOf(remedy.WriteManifests{}, remedy.ByHand)
+	}
+	return finding
+}
+
+// otherPKI stands in for every path that follows from certificatesDir.
+func (s *Node) otherPKI() []rule.Finding {
+	if s.StoredPKI == "" {
+		return nil
+	}
+	finding := rule.Finding{
+		Level: rule.Warn, Field: "certificatesDir", Value: s.StoredPKI, Loses: true,
+		Problem: fmt.Sprintf("It is stored as %s, but this node's pods use %s.", text.Show(s.StoredPKI), text.Show(s.Config.CertificatesDir)),
+		Plans:   remedy.FirstOf(remedy.SetField(s.Stored(), "certificatesDir", s.Config.CertificatesDir), remedy.ByHand),
+	}
+	if s.File(path.Join(s.StoredPKI, "ca.crt")).Absence != "" {
+		finding.Level, finding.Problem = rule.Deny, finding.Problem+" The stored directory has no ca.crt, so kubeadm upgrade would fail here."
+	}
+	return []rule.Finding{finding}
+}
+
+// lostAddress needs a server to compare with, because a kubelet may rightly be on another network than its API server.
+func (s *Node) lostAddress() []rule.Finding {
+	isNodes := func(server facts.Server) bool {
+		return s.Facts.NodeAt(server.Pods[apiServer].Flags.Last("advertise-address")) == server.Name
+	}
+	server := s.Facts.Server(s.Name())
+	if _, isStored := s.Config.APIServer.Last("advertise-address"); isStored || s.Address() == "" || server.Addresses == nil || server.Served() != nil ||
+		s.Facts.NodeAt(s.Address()) != "" || !slices.ContainsFunc(s.Facts.ControlPlane(), isNodes) {
+		return nil
+	}
+	return []rule.Finding{{
+		Level: rule.Warn, Field: fieldOf(apiServer, "advertise-address"), Value: s.Address(), Loses: true, Plans: remedy.FirstOf(remedy.NewAddress),
+		Problem: fmt.Sprintf("It is %s, but the Node has %s. If the address has changed, nothing reaches this server.", s.Address(), text.List(server.Addresses)),
+	}}
+}
+
 func (s *Node) brokenManifest(component kubeadmconfig.Component) []rule.Finding {
-	if unread := s.Unread[node.ManifestDir+component.Name+".yaml"]; unread.IsBroken {
-		return []rule.Finding{{Level: rule.Warn, Field: component.Name + ".yaml", Problem: "It " + unread.Why + ".", Advice: unread.Remedy}}
+	file := node.ManifestDir + component.Name + ".yaml"
+	if unread := s.Unread[file]; unread.IsBroken {
+		return []rule.Finding{{Level: rule.Warn, Field: path.Base(file), Files: []string{file}, Problem: "It " + unread.Why + ".", Plans: remedy.FirstOf(remedy.MissingFile)}}
 	}
 	return nil
 }
 
-func (s *Node) volumeDrift(component kubeadmconfig.Component, pod facts.Pod) []rule.Finding {
+func (s *Node) volumeDrift(component kubeadmconfig.Component) []rule.Finding {
+	if s.IsDerived {
+		return nil
+	}
+	pod := s.Pods[component.Name]
 	var findings []rule.Finding
 	for _, mount := range pod.Mounts {
 		stays := func(next kubeadmconfig.Mount) bool {
 			// etcd's flag follows its data to wherever kubeadm mounts it.
-			return next.HostPath == mount.HostPath && (next.MountPath == mount.MountPath || mount.Name == "etcd-data")
+			return next.HostPath == mount.HostPath && (next.MountPath == mount.MountPath || mount.Name == etcdData)
 		}
 		// An earlier kubeadm mounted this one by itself, and a later one drops it on purpose.
 		if slices.ContainsFunc(component.Mounts(), stays) || mount.Name == "flexvolume-dir" && !releases.FlexVolumeMount.Has(s.Config.Minor()) {
@@ -74,10 +125,14 @@ func (s *Node) volumeDrift(component kubeadmconfig.Component, pod facts.Pod) []r
 		if i := slices.IndexFunc(component.Mounts(), func(next kubeadmconfig.Mount) bool { return next.Name == mount.Name }); i >= 0 {
 			fate = fmt.Sprintf("will mount %s at %s", text.Show(component.Mounts()[i].HostPath), text.Show(component.Mounts()[i].MountPath))
 		}
-		findings = append(findings, s.adviseOnVolume(rule.Finding{
+		encryptionFile := pod.Flags.Last(encryptionFlag)
+		now, isMounted := kubeadmconfig.Mounts{mount}.OnHost(encryptionFile)
+		next, _ := component.Mounts().OnHost(encryptionFile)
+		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: component.Name + ".yaml volume " + text.Show(mount.Name), Value: mount.HostPath + "\n" + mount.MountPath,
 			Problem: fmt.Sprintf("It mounts %s at %s now, but the next upgrade %s.%s", source, text.Show(mount.MountPath), fate, s.caveat()),
-		}, component, mount))
+			Plans:   s.keepVolume(component.Name, mount), Loses: true, StopsUpgrade: mount.Name == etcdData || isMounted && now != next,
+		})
 	}
 	return findings
 }

@@ -30,13 +30,13 @@ every name that it has now, and the old pair as a backup.`,
 		Alert: rule.OnNode, RestsOn: storedNames,
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding {
-		findings := s.lackingNames(kubeadmconfig.APIServer, "tls-cert-file", "tls-private-key-file", apiServerPair)
+		findings := s.lackingNames(kubeadmconfig.APIServer, "tls-cert-file", "tls-private-key-file", node.APIServerPair)
 		if s.Config.External != nil {
 			return findings
 		}
 		return slices.Concat(findings,
-			s.lackingNames(kubeadmconfig.Etcd, "cert-file", "key-file", etcdServerPair),
-			s.lackingNames(kubeadmconfig.Etcd, "peer-cert-file", "peer-key-file", etcdPeerPair))
+			s.lackingNames(kubeadmconfig.Etcd, "cert-file", "key-file", node.EtcdServerPair),
+			s.lackingNames(kubeadmconfig.Etcd, "peer-cert-file", "peer-key-file", node.EtcdPeerPair))
 	},
 }
 
@@ -47,7 +47,7 @@ type wantedName struct {
 	storedIn string
 }
 
-func (s *Node) lackingNames(pod, certFlag, keyFlag string, made artifact) []rule.Finding {
+func (s *Node) lackingNames(pod, certFlag, keyFlag string, made node.Artifact) []rule.Finding {
 	certFile := s.FileOf(pod, certFlag)
 	if len(s.Files[certFile].Certificates) == 0 {
 		return nil
@@ -74,40 +74,19 @@ func (s *Node) lackingNames(pod, certFlag, keyFlag string, made artifact) []rule
 	if field := lacking[0].storedIn; field != "" {
 		finding.Level, finding.Field, finding.Problem = rule.Warn, field, problem+", so a client that starts to use it will be refused."
 	}
-
-	finding.Advice = "Sign it again with these commands, which keep its other names, and the old pair as a backup."
-	if finding.Commands = s.remake(made, certFile, s.FileOf(pod, keyFlag), s.namesToSign(s.Files[certFile], wanted)); finding.Commands == "" {
-		finding.Advice = "Have your CA sign it again, with the names that it has and these. kubeadm cannot do that here."
-	}
-	if pod == kubeadmconfig.Etcd {
-		finding.Advice += " " + restartEtcd
-	}
+	c := s.CredentialOf(pod, certFlag, keyFlag, "")
+	finding.Plans = s.signAnew(c)
 	return []rule.Finding{finding}
 }
 
-// namesToSign keeps the names that a certificate has, because some client may still use any of them.
-func (s *Node) namesToSign(file node.File, wanted []wantedName) []string {
-	var names []string
-	if len(file.Certificates) > 0 {
-		names = hostname.In(file.Certificates[0])
-	}
-	for _, w := range wanted {
-		names = append(names, w.name)
-	}
-	for i, name := range names {
-		names[i] = hostname.Canonical(name)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !isSignable(name) })
-}
-
 // wantedNames is empty for a client's certificate.
-func (s *Node) wantedNames(made artifact) []wantedName {
+func (s *Node) wantedNames(made node.Artifact) []wantedName {
 	switch made {
-	case apiServerPair:
+	case node.APIServerPair:
 		return s.apiServerNames()
-	case etcdServerPair:
+	case node.EtcdServerPair:
 		return s.etcdServerNames()
-	case etcdPeerPair:
+	case node.EtcdPeerPair:
 		return s.etcdPeerNames()
 	}
 	return nil

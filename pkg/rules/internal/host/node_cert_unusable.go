@@ -1,12 +1,16 @@
 package host
 
 import (
+	"math"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
+	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -19,19 +23,21 @@ var nodeCertUnusable = rule.Rule[*Node]{
 be valid now, match its key, and chain to the CA that will judge it. The controller manager's signing certificate must not be a
 bundle, or the controller manager exits when it becomes the leader.
 
-It warns 30 days before a certificate expires, but not for the kubelet's, which rotates by itself. A fault in admin.conf or
-super-admin.conf is only a warning, because no component uses them. The stored etcd files have rules of their own.`,
-		Alert: rule.OnCredentials, OutlastsEdits: true,
+It warns 30 days before a certificate expires, and a year before a CA does. The kubelet's draws a warning only if nothing renews it.
+A fault in admin.conf or super-admin.conf is only a warning, because no component uses them. The stored etcd files have rules of their own.
+
+The encryption file must be one that the API server starts with, and must not give two aescbc secrets one name.`,
+		Alert: rule.OnCredentials, OutlastsEdits: true, Needs: []facts.Evidence{facts.Events},
 	},
 	State: func(s *Node, env rule.Env) []rule.Finding {
-		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(env.Now), s.judgeTokenKeys(), s.judgeKubeconfigs(env.Now))
+		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(env.Now), s.judgeTokenKeys(), s.judgeEncryption(), s.judgeKubeconfigs(env.Now))
 		foreignCAs := s.foreignAuthorities(env.Now)
 		for _, ca := range foreignCAs {
 			findings = append(findings, s.foreignAuthority(ca, env.Now))
 		}
-		for _, c := range s.credentials() {
-			if slices.Contains(foreignCAs, c.judge) {
-				c.judge = ""
+		for _, c := range s.Credentials() {
+			if slices.Contains(foreignCAs, c.Judge) {
+				c.Judge = ""
 			}
 			findings = append(findings, s.judgeCredential(c, env.Now)...)
 		}
@@ -39,47 +45,49 @@ super-admin.conf is only a warning, because no component uses them. The stored e
 	},
 }
 
-func (s *Node) judgeCredential(c credential, now time.Time) []rule.Finding {
+func (s *Node) judgeCredential(c node.Credential, now time.Time) []rule.Finding {
 	d := s.judge(c, now)
+	if c.Made == node.KubeletConf && d.level != rule.Deny {
+		return s.judgeRotation(c, now)
+	}
 	switch {
-	case d.kind == none, d.level == rule.Warn && c.user == kubelet, s.isMissingElsewhere(c.certFile), s.isMissingElsewhere(c.keyFile):
+	case d.kind == none, s.isMissingElsewhere(c.CertFile), s.isMissingElsewhere(c.KeyFile):
 		return nil
-	case c.made == runningEtcdPair && s.Files[d.file].Absence != "":
+	case c.Field == fieldOf(apiServer, "etcd-certfile") && s.Files[d.file].Absence != "":
 		d.level, d.says = rule.Warn, d.says+" The API server cannot start again with this manifest."
-		return []rule.Finding{d.finding(c.field, "Restore it, or move this node to the stored pair with kubeadm upgrade node phase control-plane.")}
-	case c.user == "":
+		return []rule.Finding{d.finding(c.Field, remedy.MissingFile)}
+	case isAdministrators(c):
 		d.level = rule.Warn
 	}
-	return []rule.Finding{s.onCredential(c, d, now)}
+	return s.onCredential(c, d, now)
 }
 
-func (s *Node) onCredential(c credential, d defect, now time.Time) rule.Finding {
-	finding := d.finding(c.field, checkTheClock)
-	if !isCurrent(s.Files[s.InPKI(c.made.ca+".crt")].Certificates, now) {
-		c.made = artifact{}
-	}
-	if d.kind != premature {
-		finding.Advice, finding.Commands = s.howToRemake(c)
-	}
-	return finding
-}
+func isAdministrators(c node.Credential) bool { return c.User == "" && c.Made != node.KubeletConf }
 
-func (s *Node) howToRemake(c credential) (advice, commands string) {
-	commands = s.remake(c.made, c.certFile, c.keyFile, s.namesToSign(c.cert, s.wantedNames(c.made)))
-	advice = "If this node's CA is the same as the other nodes', make it again with these commands, which keep the old one as a backup."
-	if commands == "" {
-		advice = "Have it signed again by the CA that the other nodes use. kubeadm cannot do that here."
+// judgeRotation finds a kubelet's certificate that is valid, and that nothing renews.
+func (s *Node) judgeRotation(c node.Credential, now time.Time) []rule.Finding {
+	if len(c.Cert.Certificates) == 0 {
+		return nil
 	}
-	switch c.user {
-	case "":
-	case kubelet:
-		advice += " " + restartKubelet
-	case localEtcd:
-		advice += " " + restartEtcd
-	default:
-		advice += " Then restart " + c.user + "."
+	lifetime, err := time.ParseDuration(s.Pods[kubeadmconfig.ControllerManager].Flags.Last("cluster-signing-duration"))
+	if err != nil {
+		lifetime = caNotice
 	}
-	return advice, commands
+	// A kubelet renews when a tenth of the lifetime is left, at the latest.
+	d := validity(c.CertFile, c.Cert.Certificates[0], now, min(lifetime/20, 7*24*time.Hour))
+	d.says += " The kubelet should have renewed it by now."
+	if c.CertFile == node.KubeletKubeconfig {
+		notice := rule.ExpiryNotice
+		if s.Has(node.RotatedKubeletPair) {
+			notice = math.MaxInt64
+		}
+		d = validity(c.CertFile, c.Cert.Certificates[0], now, notice)
+		d.says = "embeds a certificate that " + d.says + " Nothing renews that copy."
+	}
+	if d.kind == none {
+		return nil
+	}
+	return []rule.Finding{d.finding(c.Field, remedy.Kubelet)}
 }
 
 // isMissingElsewhere is true for a file whose absence mounted-file-missing reports.
@@ -91,14 +99,14 @@ func (s *Node) isMissingElsewhere(file string) bool {
 func (s *Node) foreignAuthorities(now time.Time) []string {
 	judged, accepted := map[string]int{}, map[string]int{}
 	var doubtful []string
-	for _, c := range s.credentials() {
-		if authorities := s.Files[c.judge].Certificates; len(authorities) > 0 && len(c.cert.Certificates) > 0 {
-			judged[c.judge]++
-			if chainsTo(c.cert.Certificates, authorities, now) {
-				accepted[c.judge]++
+	for _, c := range s.Credentials() {
+		if authorities := s.Files[c.Judge].Certificates; len(authorities) > 0 && len(c.Cert.Certificates) > 0 {
+			judged[c.Judge]++
+			if chain.LeadsTo(c.Cert.Certificates, authorities, now) {
+				accepted[c.Judge]++
 			}
-			if judged[c.judge] == 2 {
-				doubtful = append(doubtful, c.judge)
+			if judged[c.Judge] == 2 {
+				doubtful = append(doubtful, c.Judge)
 			}
 		}
 	}
@@ -107,21 +115,17 @@ func (s *Node) foreignAuthorities(now time.Time) []string {
 
 // foreignAuthority also covers a node that has just been given the right CA, and must sign everything again.
 func (s *Node) foreignAuthority(ca string, now time.Time) rule.Finding {
-	finding := defect{foreign, rule.Deny, ca, "signed none of the certificates that it must vouch for on this node."}.finding(path.Base(ca),
-		"Compare it with the other control-plane nodes' before you sign anything. If it differs, restore it and its key from one of them.")
-	var commands []string
-	for _, c := range s.credentials() {
-		isServed := c.made == apiServerPair && len(c.cert.Certificates) > 0 && ca == s.InPKI("ca.crt")
-		if c.judge == ca || isServed && !chainsTo(c.cert.Certificates, s.Files[ca].Certificates, now) {
-			_, remake := s.howToRemake(c)
-			commands = append(commands, remake)
+	finding := defect{foreign, rule.Deny, ca, "signed none of the certificates that it must vouch for on this node."}.finding(path.Base(ca), remedy.CAsDiffer)
+	var plan remedy.Plan
+	for _, c := range s.Credentials() {
+		isServed := c.Made == node.APIServerPair && len(c.Cert.Certificates) > 0 && ca == s.InPKI("ca.crt")
+		if c.Made != node.KubeletConf && (c.Judge == ca || isServed && !chain.LeadsTo(c.Cert.Certificates, s.Files[ca].Certificates, now)) {
+			plan = append(plan, remedy.Renew{Credential: c, KeepsBackup: true})
 		}
 	}
-	if slices.Contains(commands, "") {
-		finding.Advice += " If it is the same, have the certificates and kubeconfigs signed again by it."
-		return finding
-	}
-	finding.Advice += " If it is the same, sign them again with these commands, which keep backups, and restart the static pods. " + restartKubelet
-	finding.Commands = strings.Join(commands, "\n")
+	finding.Plans = append([]remedy.Plan{append(plan, remedy.Kubelet)}, finding.Plans...)
 	return finding
 }
+
+// CredentialsRule describes node-cert-unusable, which k3s's own warnings come under too.
+func CredentialsRule() rule.Info { return nodeCertUnusable.Info }

@@ -1,10 +1,12 @@
 package host
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -30,8 +32,16 @@ func (s *Node) NotChecked() []rule.NotChecked {
 	if s.APIServer().Last("tls-sni-cert-key") != "" {
 		add("tls-sni-cert-key", "The API server chooses among further certificates by host name, and those were not checked.", "Check them with openssl x509 -noout -text.")
 	}
+	if s.IsDerived {
+		add("kubeadm-config", "kubeadm-config could not be had from the API server, so this node's manifests stood in for it.", "Run this again once the API is back.")
+	}
+	for _, evidence := range []facts.Evidence{facts.Nodes, facts.DiscoveryInfo} {
+		if why := s.Facts.Missed(evidence); why != "" && why != facts.Absent {
+			add(string(evidence), fmt.Sprintf("Without %s (%s), this node was not fully compared with the cluster.", evidence, why), "Run it with admin.conf.")
+		}
+	}
 	if s.Offline {
-		add("etcd", "etcd was not asked whether it accepts this node's files, because of --offline.", "Run without it: sudo certlatch preflight")
+		add("etcd", "etcd was not asked for its members, or whether it accepts this node's files, because of --offline.", "Run without it: sudo certlatch preflight")
 	}
 	return entries
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -36,8 +37,7 @@ func (s *Node) refusedFlags() []rule.Finding {
 			if slices.ContainsFunc(foundInStored, func(other rule.Finding) bool { return other.Value == finding.Value }) {
 				continue
 			}
-			finding.Level = rule.Warn
-			finding.Advice = "It is not stored, so the upgrade drops it. If a kubeadm patch sets it, take it out of the patch first."
+			finding.Level, finding.Plans = rule.Warn, remedy.FirstOf(remedy.UpgradeDropsIt)
 			findings = append(findings, finding)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/internal/text"
@@ -76,7 +77,7 @@ func (s *Node) describe(dir string, listing node.Directory, now time.Time) facts
 // expiry is that of the leaf in a chain, and of the youngest CA in a bundle.
 func expiry(certificates []*x509.Certificate) time.Time {
 	if certificates[0].IsCA {
-		return youngest(certificates).NotAfter
+		return chain.Youngest(certificates).NotAfter
 	}
 	return certificates[0].NotAfter
 }
@@ -91,7 +92,7 @@ func (s *Node) keyOf(name string, listing node.Directory, now time.Time) string 
 		if pkiname.Parse(other).Stem != pkiname.Parse(name).Stem || listing[other].PublicKey == nil {
 			continue
 		}
-		pair := credential{cert: listing[name], key: listing[other], judge: s.Config.KubeadmClient().CA.Value, isClient: true}
+		pair := node.Credential{Cert: listing[name], Key: listing[other], Judge: s.Config.KubeadmClient().CA.Value, IsClient: true}
 		if d := s.judge(pair, now); d.kind == none || d.kind == ending {
 			return other
 		}
@@ -108,9 +109,9 @@ func (s *Node) earliestExpiry() time.Time {
 	for _, file := range s.Config.Files() {
 		files = append(files, s.Files[file.Value])
 	}
-	for _, c := range s.credentials() {
-		if c.user != "" && c.user != kubelet {
-			files = append(files, c.cert)
+	for _, c := range s.Credentials() {
+		if c.User != "" {
+			files = append(files, c.Cert)
 		}
 	}
 	var earliest time.Time

@@ -20,9 +20,14 @@ func (s *Node) keys() *facts.Keys {
 	served := s.Files[s.FileOf(apiServer, "tls-cert-file")]
 	clientCA := s.Files[s.FileOf(apiServer, "client-ca-file")]
 	clients := []node.File{served, s.Files[s.FileOf(kubeadmconfig.ControllerManager, "cluster-signing-cert-file")]}
-	for _, c := range s.credentials() {
-		if c.user != "" && c.user != kubelet && c.made != frontProxyPair && c.made != runningEtcdPair {
-			clients = append(clients, c.cert)
+	kubeconfigs := map[string]time.Time{}
+	for _, c := range s.Credentials() {
+		if c.User != "" && c.Field != fieldOf(apiServer, "proxy-client-cert-file") && c.Field != fieldOf(apiServer, "etcd-certfile") {
+			clients = append(clients, c.Cert)
+		}
+		// A certificate that a kubeconfig only names is loaded again by itself.
+		if k, embeds := s.Kubeconfigs[c.CertFile]; embeds && c.User != "" {
+			kubeconfigs[c.User] = latest(k.Modified)
 		}
 	}
 
@@ -34,7 +39,10 @@ func (s *Node) keys() *facts.Keys {
 		Encryption:   s.Encryption,
 		ServingCAs:   vouchers(served, clientCA),
 		TokenFiles:   map[string][]string{},
-		Changed:      s.keysChanged(),
+		Changed:      s.lastChange(!s.ReloadsEncryption(), s.FilesOf(apiServer, "service-account-key-file"), s.FilesOf(apiServer, "service-account-signing-key-file")),
+		Since:        s.lastChange(true, s.KeyFiles()),
+		HasCAKey:     s.Files[s.InPKI("ca.key")].PublicKey != nil,
+		Kubeconfigs:  kubeconfigs,
 	}
 	if s.Etcd() != nil {
 		keys.EtcdCA = s.trustOf(kubeadmconfig.Etcd, "peer-trusted-ca-file", "peer-cert-file")
@@ -74,10 +82,10 @@ func trustIn(ca node.File, certificates ...node.File) *facts.Trust {
 	}
 	trust := &facts.Trust{Issues: [][]string{}, Accepts: digestsOf(ca.Certificates)}
 	for _, certificate := range certificates {
-		chain := vouchers(certificate, ca)
-		isListed := slices.ContainsFunc(trust.Issues, func(other []string) bool { return slices.Equal(other, chain) })
-		if facts.Overlap(chain, trust.Accepts) && !isListed {
-			trust.Issues = append(trust.Issues, chain)
+		certs := vouchers(certificate, ca)
+		isListed := slices.ContainsFunc(trust.Issues, func(other []string) bool { return slices.Equal(other, certs) })
+		if facts.Overlap(certs, trust.Accepts) && !isListed {
+			trust.Issues = append(trust.Issues, certs)
 		}
 	}
 	return trust
@@ -120,16 +128,17 @@ func digests(publicKeys [][]byte) []string {
 	return sets.List(all)
 }
 
-func (s *Node) keysChanged() time.Time {
-	files := slices.Concat(s.FilesOf(apiServer, "service-account-key-file"), s.FilesOf(apiServer, "service-account-signing-key-file"))
-	var latest time.Time
-	for _, file := range files {
-		if modified := s.Files[file].Modified; modified.After(latest) {
-			latest = modified
-		}
+func (s *Node) lastChange(withEncryption bool, files ...[]string) (last time.Time) {
+	if withEncryption {
+		last = s.EncryptionModified
 	}
-	if !s.ReloadsEncryption() && s.EncryptionModified.After(latest) {
-		latest = s.EncryptionModified
+	for _, file := range slices.Concat(files...) {
+		last = latest(last, s.Files[file].Modified)
 	}
-	return latest.UTC().Truncate(time.Second)
+	return latest(last)
+}
+
+// latest is in whole seconds, like a report's own time.
+func latest(times ...time.Time) time.Time {
+	return slices.MaxFunc(times, time.Time.Compare).UTC().Truncate(time.Second)
 }

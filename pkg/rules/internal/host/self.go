@@ -24,7 +24,7 @@ func (s *Node) differsOnlyByNode(local, stored string) bool {
 		return false
 	}
 	// An inventory's name for a host need not be its Node's, so having the file counts too.
-	return ours.Prefix != "" && s.Has(local) || s.isSelf(ours.Host) || s.isSelf(ours.Stem)
+	return ours.Prefix != "" && (s.IsObserved || s.Has(local)) || s.isSelf(ours.Host) || s.isSelf(ours.Stem)
 }
 
 func (s *Node) differsOnlyByAddress(local, stored string) bool {

@@ -10,10 +10,9 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
-
-const restoreFromANode = "Restore it from another control-plane node."
 
 func (s *Node) judgeAuthorities(now time.Time) []rule.Finding {
 	var findings []rule.Finding
@@ -29,35 +28,40 @@ func (s *Node) judgeAuthorities(now time.Time) []rule.Finding {
 		}
 		seen = append(seen, file)
 		if d := judgeAuthority(file, s.File(file), now); d.kind != none {
-			findings = append(findings, d.finding(fieldOf(use.pod, use.flag), adviceOnAuthority(d)))
+			findings = append(findings, d.onAuthority(fieldOf(use.pod, use.flag)))
 		}
 	}
 	return findings
 }
 
-func adviceOnAuthority(d defect) string {
+func (d defect) onAuthority(field string) rule.Finding {
 	if d.kind == unusableCert {
-		return restoreFromANode
+		return d.finding(field, remedy.MissingKey)
 	}
-	return checkTheClock + " If that is right, the CA has to be rotated on all control-plane nodes together."
+	finding := d.finding(field, remedy.CAEnds)
+	if d.level == rule.Warn {
+		// It still works, so nothing has to wait for it.
+		finding.Files = nil
+	}
+	return finding
 }
 
 // judgeSigner leaves the certificate's own state to judgeAuthorities.
 func (s *Node) judgeSigner(now time.Time) []rule.Finding {
 	const pod, certFlag, keyFlag = kubeadmconfig.ControllerManager, "cluster-signing-cert-file", "cluster-signing-key-file"
-	c := credential{certFile: s.FileOf(pod, certFlag), keyFile: s.FileOf(pod, keyFlag), judge: s.FileOf(apiServer, "client-ca-file")}
-	c.cert, c.key = s.File(c.certFile), s.File(c.keyFile)
+	c := s.CredentialOf(pod, certFlag, keyFlag, "")
+	c.Judge = s.FileOf(apiServer, "client-ca-file")
 	switch d := s.judge(c, now); {
-	case c.keyFile == "" || s.isMissingElsewhere(c.keyFile):
-	case len(c.cert.Certificates) > 1:
-		d = defect{unusableCert, rule.Deny, c.certFile, "is a bundle, so the controller manager exits when it becomes the leader."}
-		return []rule.Finding{d.finding(fieldOf(pod, certFlag), "Leave the bundle as it is. Put the one CA that signs into a file of its own, and name that in --"+certFlag+".")}
+	case c.KeyFile == "" || s.isMissingElsewhere(c.KeyFile):
+	case len(c.Cert.Certificates) > 1:
+		d = defect{unusableCert, rule.Deny, c.CertFile, "is a bundle, so the controller manager exits when it becomes the leader."}
+		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.Signer)}
 	case d.kind == foreign:
-		d.says = "is not in " + text.Show(c.judge) + ", so the API server would refuse the kubelets' next certificates."
-		return []rule.Finding{d.finding(fieldOf(pod, certFlag), "Sign with a CA that every API server accepts.")}
+		d.says = "is not in " + text.Show(c.Judge) + ", so the API server would refuse the kubelets' next certificates."
+		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.CAsDiffer)}
 	case d.kind == unusableKey:
 		d.says += " The controller manager needs it to sign."
-		return []rule.Finding{d.finding(fieldOf(pod, keyFlag), restoreFromANode)}
+		return []rule.Finding{d.finding(fieldOf(pod, keyFlag), remedy.MissingKey)}
 	}
 	return nil
 }
@@ -71,7 +75,7 @@ func (s *Node) judgeTokenKeys() []rule.Finding {
 			d := lacking(unusableKey, file, s.File(file))
 			if d.kind != none && !seen.Has(file) && !s.isMissingElsewhere(file) && (use.flag != acceptedFlag || s.Files[file].PublicKeys == nil) {
 				d.says = strings.Replace(d.says, "private key", "key", 1)
-				findings = append(findings, d.finding(fieldOf(use.pod, use.flag), restoreFromANode+" Do not make a new one: the other nodes would refuse its tokens."))
+				findings = append(findings, d.finding(fieldOf(use.pod, use.flag), remedy.MissingKey))
 			}
 			seen.Insert(file)
 		}
@@ -81,10 +85,22 @@ func (s *Node) judgeTokenKeys() []rule.Finding {
 	case tokens == nil:
 	case tokens.Refuses(tokens):
 		d := defect{foreign, rule.Deny, s.FileOf(apiServer, signingFlag), "does not match any key in " + text.List(s.FilesOf(apiServer, acceptedFlag)) + ", so this API server refuses its own tokens."}
-		findings = append(findings, d.finding(fieldOf(apiServer, signingFlag), "Restore both from another control-plane node, and restart the API server and the controller manager."))
+		findings = append(findings, d.finding(fieldOf(apiServer, signingFlag), remedy.TokenKeys))
 	case key != nil && !slices.Contains(tokens.Accepts, facts.KeyDigest(key)):
 		d := defect{foreign, rule.Warn, managers, "is no key that the API server accepts, so the tokens that the controller manager puts into Secrets would be refused."}
-		findings = append(findings, d.finding(fieldOf(kubeadmconfig.ControllerManager, managersFlag), "Give it the API server's signing key."))
+		findings = append(findings, d.finding(fieldOf(kubeadmconfig.ControllerManager, managersFlag), remedy.TokenKeys))
 	}
 	return findings
+}
+
+func (s *Node) judgeEncryption() []rule.Finding {
+	d := defect{unusableKey, rule.Deny, s.FileOf(apiServer, encryptionFlag), s.EncryptionFault + ", so the API server would exit at its next start."}
+	switch name := s.Encryption.RepeatedName(); {
+	case s.EncryptionFault != "" && !s.isMissingElsewhere(d.file):
+		return []rule.Finding{d.finding(facts.EncryptionField, remedy.EncryptionFile)}
+	case name != "":
+		d.says = "has two secrets called " + name + ", which makes about one value in 255 unreadable."
+		return []rule.Finding{d.finding(facts.EncryptionField, remedy.KeysDiffer)}
+	}
+	return nil
 }

@@ -2,12 +2,12 @@ package kubeadm
 
 import (
 	"fmt"
-	"net"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -24,7 +24,7 @@ kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it doe
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		var findings []rule.Finding
-		if was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint; was != "" && withPort(was) != withPort(now) {
+		if was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint; was != "" && hostname.WithPort(was) != hostname.WithPort(now) {
 			findings = append(findings, endpointMoved(was, now, env))
 		}
 
@@ -41,7 +41,7 @@ kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it doe
 		if len(dropped) > 0 {
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: "apiServer.certSANs", Value: strings.Join(dropped, "\n"),
-				Problem: "New API server certificates will lack " + text.List(dropped) + ".", Advice: "Keep every name that clients use.",
+				Problem: "New API server certificates will lack " + text.List(dropped) + ".", Plans: remedy.FirstOf(remedy.Keep{What: "every name that clients use"}),
 			})
 		}
 		return findings
@@ -51,7 +51,8 @@ kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it doe
 func endpointMoved(was, now string, env rule.Env) rule.Finding {
 	finding := rule.Finding{Level: rule.Warn, Field: "controlPlaneEndpoint", Value: was + "\n" + now}
 	if now == "" {
-		finding.Problem, finding.Advice = text.Show(was)+" is removed, so kubeadm will refuse to join another control-plane node.", "Leave controlPlaneEndpoint set."
+		finding.Problem = text.Show(was) + " is removed, so kubeadm will refuse to join another control-plane node."
+		finding.Plans = remedy.FirstOf(remedy.Keep{What: "controlPlaneEndpoint set"})
 		return finding
 	}
 	finding.Problem = fmt.Sprintf("It changes from %s to %s.", text.Show(was), text.Show(now))
@@ -60,18 +61,8 @@ func endpointMoved(was, now string, env rule.Env) rule.Finding {
 		finding.Problem += " The API server's certificate lacks the new name on " + text.List(lacking) + "." + env.Facts.NoteOnDownNodes(lacking...)
 	}
 	if len(lacking)+len(unknown) == 0 && len(env.Facts.ControlPlane()) > 0 {
-		finding.Advice = "Every node reports a certificate with the new name, so you can now change the kubeconfigs and cluster-info." + env.Facts.NoteOnDownControlPlane()
-		return finding
+		finding.Problem += " Every API server's certificate has the new name already." + env.Facts.NoteOnDownControlPlane()
 	}
-	finding.Advice = "First sign every apiserver.crt again with the new name: certlatch preflight prints the commands on each node. " +
-		"Only then change the kubeconfigs and cluster-info, or their clients will be locked out."
+	finding.Plans = remedy.FirstOf(remedy.NewEndpoint)
 	return finding
-}
-
-// withPort adds the usual port, as kubeadm does on upload.
-func withPort(endpoint string) string {
-	if _, _, err := net.SplitHostPort(endpoint); err != nil {
-		return net.JoinHostPort(endpoint, "6443")
-	}
-	return endpoint
 }

@@ -78,11 +78,3 @@ var kindInWords = map[releases.Kind]string{releases.Flag: "flag", releases.Gate:
 
 // String is such as "the feature gate NodeSwap".
 func (u usedName) String() string { return "the " + kindInWords[u.kind] + " " + text.Show(u.name) }
-
-// removal is the sentence, without its full stop, that takes the name out.
-func (u usedName) removal() string {
-	if u.kind == releases.Flag {
-		return "Remove the argument"
-	}
-	return "Remove " + text.Show(u.name) + " from " + u.arg.Name
-}

@@ -6,8 +6,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// nearest returns the name that a misspelt one most likely stands for, and false if none is close.
-func nearest(misspelt string, names []string) (string, bool) {
+// nearest returns the name that a misspelt one most likely stands for, or "" if none is close.
+func nearest(misspelt string, names []string) string {
 	misspelt = strings.ToLower(strings.Trim(misspelt, "- "))
 	// One slip in four letters, and three at most.
 	best, fewest := "", min(len(misspelt)/4, 3)+1
@@ -19,5 +19,5 @@ func nearest(misspelt string, names []string) (string, bool) {
 			best, fewest = name, edits
 		}
 	}
-	return best, best != ""
+	return best
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -67,10 +68,11 @@ func refused(config *kubeadmconfig.Config, component string, args kubeadmconfig.
 		switch {
 		case entry.EndedBy(minor):
 			finding.Problem = fmt.Sprintf("%s would not start: %s was removed in %s.", program(config, component, minor), used, releaseName(component, entry.Until))
-			finding.Advice = adviceOnRemoved(component, used, entry)
+			finding.Problem += successorOf(component, entry)
+			finding.Plans = remedy.FirstOf(replaceRemoved(config, component, used, entry), remedy.CheckTheName)
 		case entry.LockedIn(minor) && err == nil && setting != entry.LockedTo && !emulates:
 			finding.Problem = fmt.Sprintf("%s would not start: %s is locked to %t from 1.%d.", program(config, component, minor), used, entry.LockedTo, entry.LockedSince)
-			finding.Advice = used.removal() + "."
+			finding.Plans = remedy.FirstOf(rewrite(config, component, used, ""), remedy.CheckTheName)
 		default:
 			continue
 		}
@@ -102,24 +104,38 @@ func releaseName(component string, minor uint) string {
 	return fmt.Sprint("1.", minor)
 }
 
-func adviceOnRemoved(component string, used usedName, entry releases.Entry) string {
-	if entry.Successor == "" {
-		return used.removal() + "."
+// successorOf is a sentence, with a space in front, if a removed name has one.
+func successorOf(component string, entry releases.Entry) string {
+	switch {
+	case entry.Successor == "":
+		return ""
+	case component == kubeadmconfig.Etcd:
+		// The edit may be made several releases ahead, when a node that joins would still run an etcd that refuses it.
+		return " Its successor is " + entry.Successor + ", which needs etcd " + releaseName(component, entry.Until-1) + " or newer."
 	}
-	if used.kind != releases.Flag {
-		return used.removal() + ". Its successor is " + entry.Successor + "."
-	}
+	return " Its successor is " + entry.Successor + "."
+}
 
-	advice := "Rename it to " + entry.Successor + "."
-	if isGate := entry.Successor != strings.ToLower(entry.Successor); isGate {
+func replaceRemoved(config *kubeadmconfig.Config, component string, used usedName, entry releases.Entry) remedy.Step {
+	switch isGate := entry.Successor != strings.ToLower(entry.Successor); {
+	case used.kind != releases.Flag:
+		return rewrite(config, component, used, "")
+	case isGate:
 		setting, _ := strconv.ParseBool(used.arg.Value)
-		advice = fmt.Sprintf("Remove it, and put %s=%t in the argument feature-gates.", entry.Successor, setting)
+		return remedy.AddGate(config, component, fmt.Sprintf("%s=%t", entry.Successor, setting), used.name)
 	}
-	// The edit may be made several releases ahead, when a node that joins would still run an etcd that refuses it.
-	if component == kubeadmconfig.Etcd {
-		advice += " That needs etcd " + releaseName(component, entry.Until-1) + " or newer."
+	return rewrite(config, component, used, entry.Successor)
+}
+
+// rewrite gives a flag, gate or plugin another name, or takes it out if that is empty.
+func rewrite(config *kubeadmconfig.Config, component string, used usedName, name string) remedy.Step {
+	switch {
+	case used.kind != releases.Flag:
+		return remedy.ReplaceItem(config, component, used.arg, used.name, name)
+	case name == "":
+		return remedy.RemoveArguments(config, component, used.name)
 	}
-	return advice
+	return remedy.MoveArgument(config, component, used.arg, component, name)
 }
 
 // ArgumentRemoved returns the rule, which also judges what a node runs with.

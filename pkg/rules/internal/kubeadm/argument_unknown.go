@@ -5,6 +5,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -36,13 +37,13 @@ It is silent where certlatch's list is not complete: for etcd, and for a release
 				finding := rule.Finding{
 					Level: rule.Warn, Field: used.arg.Field, Value: used.name,
 					Problem: fmt.Sprintf("%s 1.%d does not have %s, so it would not start.", component.Name, minor, used),
-					Advice:  used.removal() + ", or correct its name.",
+					Plans:   remedy.FirstOf(remedy.CheckTheName),
 				}
-				switch {
-				case listed:
-					finding.Advice = fmt.Sprintf("%s until the cluster runs 1.%d, which has it.", used.removal(), entry.Since)
-				case len(findings) < maxSuggestions:
-					finding.Advice = adviceOnUnknown(config, component.Name, used, minor)
+				if listed {
+					finding.Problem += fmt.Sprintf(" It comes with 1.%d.", entry.Since)
+				}
+				if len(findings) < maxSuggestions {
+					finding.Plans = remedy.FirstOf(mend(config, component.Name, used, listed), remedy.CheckTheName)
 				}
 				findings = append(findings, finding)
 			}
@@ -67,10 +68,14 @@ func mayBeBackported(config *kubeadmconfig.Config, used usedName, entry releases
 	return version.Patch() > asked && entry.Since <= version.Minor()+backportReach
 }
 
-func adviceOnUnknown(config *kubeadmconfig.Config, component string, used usedName, minor uint) string {
+func mend(config *kubeadmconfig.Config, component string, used usedName, isTooNew bool) remedy.Step {
+	minor := config.Minor()
+	if isTooNew {
+		return rewrite(config, component, used, "")
+	}
 	for _, other := range config.Components() {
-		if entry, listed := releases.Lookup(other.Name, used.kind, used.name); listed && other.Name != kubeadmconfig.Etcd && entry.Has(minor) {
-			return fmt.Sprintf("%s. It is one of %s's, and belongs in %s.extraArgs.", used.removal(), other.Name, other.Field)
+		if entry, listed := releases.Lookup(other.Name, used.kind, used.name); listed && used.kind == releases.Flag && other.Name != kubeadmconfig.Etcd && entry.Has(minor) {
+			return remedy.MoveArgument(config, component, used.arg, other.Name, used.name)
 		}
 	}
 
@@ -81,8 +86,5 @@ func adviceOnUnknown(config *kubeadmconfig.Config, component string, used usedNa
 			names = append(names, entry.Name)
 		}
 	}
-	if name, found := nearest(used.name, names); found {
-		return "If you meant " + name + ", write that. Otherwise remove it."
-	}
-	return used.removal() + ", or correct its name."
+	return rewrite(config, component, used, nearest(used.name, names))
 }

@@ -1,6 +1,9 @@
 package kubeadm
 
-import "github.com/certlatch/certlatch/pkg/rules/rule"
+import (
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
 
 var configRemoved = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
@@ -21,13 +24,13 @@ To delete it on purpose, first set the annotation that the denial prints. It hol
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "immutable", Value: "true",
 			Problem: "kubeadm must rewrite this ConfigMap at the end of every upgrade, and could not.",
-			Advice:  "Leave immutable unset. If it is stored already, save the ConfigMap to a file and take immutable out. Then run kubectl replace --force with that file, and with the override that the deletion asks for.",
+			Plans:   remedy.FirstOf(remedy.ConfigLost),
 		}}
 	},
 	Delete: func(stored *ConfigMap, _ rule.Env) []rule.Finding {
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "metadata.uid", Value: stored.uid,
-			Problem: "Without this ConfigMap no node can join or upgrade.", Advice: "Edit it instead of deleting it.",
+			Problem: "Without this ConfigMap no node can join or upgrade.", Plans: remedy.FirstOf(remedy.Keep{What: "it, and edit it instead"}),
 		}}
 	},
 	Absent: func(env rule.Env) []rule.Finding {
@@ -37,7 +40,7 @@ To delete it on purpose, first set the annotation that the denial prints. It hol
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "metadata.name", Value: "missing",
 			Problem: "This looks like a kubeadm cluster, but it has no such ConfigMap, so no node can join or upgrade.",
-			Advice:  "Restore it from a backup. Without one, write a file that matches the running cluster, and run kubeadm init phase upload-config kubeadm --config with it.",
+			Plans:   remedy.FirstOf(remedy.ConfigLost),
 		}}
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -34,7 +35,7 @@ func problems(model rule.Finding, list []kubeadmconfig.Problem) []rule.Finding {
 	for _, problem := range list {
 		f := model
 		f.Field, f.Value, f.FormerValue, f.Line = problem.Field, problem.Value, problem.FormerValue, problem.Line
-		f.Problem, f.Advice = model.Problem+problem.Detail, problem.Advice
+		f.Problem, f.Plans = model.Problem+problem.Detail, remedy.FirstOf(remedy.Respell(problem))
 		findings = append(findings, f)
 	}
 	return findings

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,7 +26,7 @@ To turn encryption off, first rewrite every encrypted object with the identity p
 		return []rule.Finding{{
 			Level: rule.Deny, Field: was.Field, Value: was.Value,
 			Problem: "It is removed, so after the next upgrade the API servers could not read what was stored encrypted.",
-			Advice:  "Keep " + text.Show(was.Value) + ".",
+			Plans:   remedy.FirstOf(remedy.Keep{What: text.Show(was.Value)}),
 		}}
 	}),
 }

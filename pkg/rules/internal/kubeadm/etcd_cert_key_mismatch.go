@@ -7,6 +7,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -31,7 +32,7 @@ Arguments are judged together with the setting that they override. Change both h
 					Level: rule.Deny, Field: blamed.Field, Value: joinPaths(pair.Cert.Value, pair.Key.Value),
 					FormerValue: joinPaths(text.AsFormerlyRead(pair.Cert.Value), text.AsFormerlyRead(pair.Key.Value)),
 					Problem:     fault + ", so the pair would load on no node.",
-					Advice:      "Set both in one edit, to a certificate and its own key.",
+					Plans:       remedy.FirstOf(remedy.SetBothHalves),
 				})
 			}
 		}

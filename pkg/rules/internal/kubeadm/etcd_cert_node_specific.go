@@ -8,6 +8,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,6 +26,7 @@ Otherwise the rule infers, and a path in etcd.external passes if:
 
 - it matches kubeadm.sharedFiles, or its owner is the only control-plane node;
 - its owner founded the cluster, so kubeadm join copied it, and it does not replace a shared name;
+- every API server runs with it now;
 - kubespray named it after a control-plane node, and all of those are etcd hosts. An edit to it warns.
 
 Once the founder is gone, a stored path only warns. Paths in arguments are never copied, so without reports
@@ -47,12 +49,12 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	for _, file := range client.Files() {
 		switch o := ownerOf(file.Value, env.Facts); weigh(file.Value, o, config.External, env) {
 		case noBasis:
-			findings = append(findings, advise(ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), ""), config, env))
+			findings = append(findings, ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), adviseOnFile(file.Field, config, env)...))
 		case hostDeparted:
-			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node, so only a copy of it can work.", howToKnow))
+			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node, so only a copy of it can work.", remedy.Plan{remedy.Publish{}}))
 		case cannotTell:
 			findings = append(findings, ownedPath(rule.Warn, file, o,
-				"and with the founding node gone, certlatch cannot tell whether the others have it.", howToKnow))
+				"and with the founding node gone, certlatch cannot tell whether the others have it.", remedy.Plan{remedy.Publish{}}))
 		}
 	}
 	return asOneProblem(findings, client, env)
@@ -74,7 +76,7 @@ func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Findin
 			level = rule.Warn
 		}
 		findings = append(findings, ownedPath(level, arg.Setting(), o,
-			"but kubeadm would write this argument on "+nodes+" too.", "Remove the argument, or use a path that is the same on every node."))
+			"but kubeadm would write this argument on "+nodes+" too.", removeOwnedArguments(config, arg, o, env)...))
 	}
 	return findings
 }
@@ -99,11 +101,12 @@ func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rul
 		switch {
 		case basis == colocatedEtcd, replacesShared && o.prefix != "" && allRunEtcd(proposed.External, env.Facts):
 			findings = append(findings, ownedPath(rule.Warn, file, o,
-				"which kubespray should have put on every control-plane node, as all are etcd hosts.", howToKnow))
+				"which kubespray should have put on every control-plane node, as all are etcd hosts.", remedy.Plan{remedy.Publish{}}))
 		case replacesShared, basis == cannotTell:
-			finding := ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), howToKnow)
-			if len(reportsOn(was, env).lacking()) == 0 {
-				finding.Proposal = keepStoredFiles(stored, proposed, was)
+			finding := ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), remedy.Plan{remedy.Publish{}})
+			if etcd := stored.External; etcd != nil && was != "" && file != client.CA && len(reportsOn(was, env).lacking()) == 0 {
+				keep := remedy.UsePair(proposed, file.Field, remedy.Pair{Cert: etcd.CertFile, Key: etcd.KeyFile}, remedy.Stored, env.Facts)
+				finding.Plans = remedy.FirstOf(keep, remedy.Publish{})
 			}
 			findings = append(findings, finding)
 		}
@@ -111,10 +114,10 @@ func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rul
 	return asOneProblem(findings, client, env)
 }
 
-func ownedPath(level rule.Level, file kubeadmconfig.Setting, o owner, rest, advice string) rule.Finding {
+func ownedPath(level rule.Level, file kubeadmconfig.Setting, o owner, rest string, plans ...remedy.Plan) rule.Finding {
 	return rule.Finding{
 		Level: level, Field: file.Field, Value: path.Clean(file.Value),
-		Problem: fmt.Sprintf("%s is %s's own file, %s", text.Show(file.Value), text.Show(o.name), rest), Advice: advice,
+		Problem: fmt.Sprintf("%s is %s's own file, %s", text.Show(file.Value), text.Show(o.name), rest), Plans: plans,
 	}
 }
 
@@ -141,4 +144,15 @@ func whatMayFail(file kubeadmconfig.Setting, o owner, env rule.Env) string {
 		return "and no control-plane node has that name, so kubeadm upgrade may fail on " + text.List(unknown) + "."
 	}
 	return "so kubeadm upgrade may fail on " + text.List(unknown) + "."
+}
+
+// removeOwnedArguments takes all of one host's files from a component at once, because half a pair would load nowhere.
+func removeOwnedArguments(config *kubeadmconfig.Config, arg kubeadmconfig.Arg, o owner, env rule.Env) []remedy.Plan {
+	var names []string
+	for _, other := range config.FileArgs() {
+		if componentOf(other) == componentOf(arg) && ownerOf(other.Value, env.Facts) == o {
+			names = append(names, other.Name)
+		}
+	}
+	return remedy.FirstOf(remedy.RemoveArguments(config, componentOf(arg), slices.Compact(names)...), remedy.EtcdPaths)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,7 +26,7 @@ another directory this edit is the right one, so the rule never denies.`,
 		return []rule.Finding{{
 			Level: rule.Warn, Field: now.Field, Value: path.Clean(now.Value),
 			Problem: fmt.Sprintf("It changes from %s to %s, where the next upgrade will start etcd.", text.Show(was.Value), text.Show(now.Value)),
-			Advice:  "Make sure that the data is there on every control-plane node.",
+			Plans:   remedy.FirstOf(remedy.CheckTheData),
 		}}
 	}),
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -26,7 +27,7 @@ members one at a time passes. Replacing all at once is right for a move to anoth
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: endpointsField,
-			Problem: "It is empty, so after the next upgrade the API servers would have no etcd, and would not start.", Advice: "List the members' URLs.",
+			Problem: "It is empty, so after the next upgrade the API servers would have no etcd, and would not start.", Plans: remedy.FirstOf(remedy.EtcdSettings),
 		}}
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
@@ -38,7 +39,7 @@ members one at a time passes. Replacing all at once is right for a move to anoth
 			Level: rule.Warn, Field: endpointsField, Value: strings.Join(after.Endpoints, ","),
 			Problem: "None of " + text.List(before.Endpoints) + " is left, so the next upgrade points the API servers at " +
 				text.List(after.Endpoints) + " alone.",
-			Advice: "Make sure that the cluster's data is there.",
+			Plans: remedy.FirstOf(remedy.CheckTheData),
 		}}
 	}),
 }

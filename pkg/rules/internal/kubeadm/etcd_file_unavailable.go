@@ -6,6 +6,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -34,7 +35,9 @@ func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owne
 			if len(reports.lacking()) == 0 || !covers(ownerOf(file.Value, env.Facts)) {
 				continue
 			}
-			findings = append(findings, advise(lackingFile(file.Field, file.Value, "kubeadm upgrade would fail there", env), config, env))
+			finding := lackingFile(file.Field, file.Value, "kubeadm upgrade would fail there", env)
+			finding.Plans = adviseOnFile(file.Field, config, env)
+			findings = append(findings, finding)
 		}
 		if reportsOn(client.Key.Value, env).sameLack(reportsOn(client.Cert.Value, env)) {
 			rule.TiePair(findings, client)
@@ -47,7 +50,7 @@ func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owne
 			continue
 		}
 		finding := lackingFile(arg.Field, file, "the pod with this argument would fail there after the next upgrade", env)
-		finding.Advice = adviseOnOneFile(file, env)
+		finding.Plans = remedy.FirstOf(remedy.CopyEtcdFiles{Files: []string{file}}, remedy.EtcdPaths)
 		findings = append(findings, finding)
 	}
 	return findings

@@ -5,6 +5,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -24,14 +25,14 @@ then looks for etcd pods that do not exist. The other direction is the repair fo
 				Level: rule.Deny, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","),
 				Problem: "The external etcd at " + text.List(stored.External.Endpoints) + " would be replaced by a local one, " +
 					"so kubeadm upgrade would look for etcd pods that do not exist.",
-				Advice: "Keep etcd.external.",
+				Plans: remedy.FirstOf(remedy.Keep{What: "etcd.external"}),
 			}}
 		case stored.External == nil && proposed.External != nil:
 			return []rule.Finding{{
 				Level: rule.Warn, Field: "etcd", Value: strings.Join(proposed.External.Endpoints, ","),
 				Problem: "etcd changes from local to external, so the next upgrade points the API servers at " +
 					text.List(proposed.External.Endpoints) + ".",
-				Advice: "Make sure that the cluster's data is there.",
+				Plans: remedy.FirstOf(remedy.CheckTheData),
 			}}
 		}
 		return nil

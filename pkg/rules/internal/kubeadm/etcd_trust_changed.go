@@ -6,6 +6,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -32,14 +33,14 @@ func trustChanges(before, after kubeadmconfig.Identity) []rule.Finding {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: after.CA.Field, Value: after.CA.Value,
 			Problem: fmt.Sprintf("The etcd CA changes from %s to %s.", text.Show(before.CA.Value), text.Show(after.CA.Value)),
-			Advice:  "Run certlatch preflight on each control-plane node before the next upgrade.",
+			Plans:   remedy.FirstOf(remedy.CheckEachNode),
 		})
 	}
 	if before.Cert.Value != "" && after.Cert.Value == "" && after.Key.Value == "" {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: after.Cert.Field, Value: before.Cert.Value,
 			Problem: "The client certificate " + text.Show(before.Cert.Value) + " and its key are removed.",
-			Advice:  "Keep them if etcd requires client certificates.",
+			Plans:   remedy.FirstOf(remedy.Keep{What: "them if etcd requires client certificates"}),
 		})
 	}
 	return findings

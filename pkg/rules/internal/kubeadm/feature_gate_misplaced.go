@@ -6,6 +6,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,8 +26,8 @@ featureGates passes.`,
 			if _, isKubeadms := releases.KubeadmGate(gate); !isKubeadms && hasMinor && minor <= releases.Newest {
 				findings = append(findings, rule.Finding{
 					Level: rule.Warn, Field: "featureGates." + text.Show(gate), Value: gate,
-					Problem: text.Show(gate) + " is not one of kubeadm's gates, and reaches no component from here.",
-					Advice:  adviceOnComponentsGate(gate, minor),
+					Problem: text.Show(gate) + " is not one of kubeadm's gates, and reaches no component from here." + asAComponentsGate(gate, minor),
+					Plans:   remedy.FirstOf(remedy.InertGate),
 				})
 			}
 		}
@@ -35,14 +36,14 @@ featureGates passes.`,
 				if !isMisplaced(component.Name, used) {
 					continue
 				}
-				advice := "Move it to featureGates."
+				place := "kubeadm takes it in featureGates."
 				if span, _ := releases.KubeadmGate(used.name); hasMinor && !span.Has(minor) {
-					advice = fmt.Sprintf("%s: kubeadm 1.%d does not have it either.", used.removal(), minor)
+					place = fmt.Sprintf("kubeadm 1.%d does not have it either.", minor)
 				}
 				findings = append(findings, rule.Finding{
 					Level: rule.Warn, Field: used.arg.Field, Value: used.name,
-					Problem: fmt.Sprintf("%s is one of kubeadm's gates, so %s would not start with it.", used.name, component.Name),
-					Advice:  advice,
+					Problem: fmt.Sprintf("%s is one of kubeadm's gates, so %s would not start with it. %s", used.name, component.Name, place),
+					Plans:   remedy.FirstOf(rewrite(config, component.Name, used, ""), remedy.CheckTheName),
 				})
 			}
 		}
@@ -57,17 +58,15 @@ func isMisplaced(component string, used usedName) bool {
 	return used.kind == releases.Gate && isKubeadms && !isComponents
 }
 
-// adviceOnComponentsGate sends no gate to a component that would exit on it.
-func adviceOnComponentsGate(gate string, minor uint) string {
+// asAComponentsGate is a sentence, with a space in front, if a component would exit on it too.
+func asAComponentsGate(gate string, minor uint) string {
 	// The controller manager has every gate of Kubernetes itself.
 	entry, listed := releases.Lookup(kubeadmconfig.ControllerManager, releases.Gate, gate)
 	switch {
 	case entry.LockedIn(minor):
-		return fmt.Sprintf("Remove it: in 1.%d it is always %t.", minor, entry.LockedTo)
+		return fmt.Sprintf(" In 1.%d it is always %t.", minor, entry.LockedTo)
 	case listed && !entry.Has(minor):
-		return fmt.Sprintf("Remove it: the components of 1.%d do not have it either.", minor)
-	case listed:
-		return "Move it to the feature-gates argument of each component that needs it."
+		return fmt.Sprintf(" The components of 1.%d do not have it either.", minor)
 	}
-	return "Remove it. If it is a component's gate, check its name and put it in that component's feature-gates argument."
+	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -27,20 +28,24 @@ those, so the rule only warns.`,
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, component := range config.Components() {
-			fix := "Add it to " + component.Field + ".extraVolumes"
-			if component.Name == kubeadmconfig.Etcd {
-				fix = "Move it into " + text.Show(path.Join(config.CertificatesDir, "etcd"))
-			}
 			for _, arg := range component.InputFiles() {
 				if _, mounted := component.Mounts().OnHost(arg.Value); !mounted {
 					findings = append(findings, rule.Finding{
 						Level: rule.Warn, Field: arg.Field, Value: path.Clean(arg.Value),
 						Problem: fmt.Sprintf("No mount covers %s, so %s could not open it.", text.Show(arg.Value), component.Name),
-						Advice:  fix + ", unless a kubeadm patch mounts it.",
+						Plans:   mount(config, component.Name, path.Clean(arg.Value)),
 					})
 				}
 			}
 		}
 		return findings
 	}),
+}
+
+func mount(config *kubeadmconfig.Config, component, file string) []remedy.Plan {
+	// etcd has no extraVolumes.
+	if component == kubeadmconfig.Etcd {
+		return remedy.FirstOf(remedy.Patches)
+	}
+	return remedy.FirstOf(remedy.AddVolume(config, component, kubeadmconfig.Mount{Name: file, HostPath: file, MountPath: file}), remedy.ByHand)
 }

@@ -39,7 +39,7 @@ func weigh(file string, o owner, etcd *kubeadmconfig.ExternalEtcd, env rule.Env)
 		return onEveryNode
 	case !env.Kubeadm.TrustFoundingNode:
 		return noBasis
-	case reports.onEveryNode(o), isControlPlane && others == 0:
+	case reports.onEveryNode(o), isControlPlane && others == 0, allRunWith(file, env.Facts):
 		return onEveryNode
 	case o.name == env.Facts.Founder():
 		return copiedByJoin
@@ -70,4 +70,14 @@ func allRunEtcd(etcd *kubeadmconfig.ExternalEtcd, known facts.Facts) bool {
 		members.Insert(known.NodeAt(host), nodeWithShortNameOf(host, known))
 	}
 	return members.HasAll(otherNodes(known, "")...)
+}
+
+// allRunWith reports whether every API server is ready with this file. That does not prove that it still exists.
+func allRunWith(file string, known facts.Facts) bool {
+	return len(known.ControlPlane()) > 0 && !slices.ContainsFunc(known.ControlPlane(), func(server facts.Server) bool {
+		pod := server.Pods[kubeadmconfig.APIServer]
+		return pod.IsDown || !slices.ContainsFunc([]string{"etcd-cafile", "etcd-certfile", "etcd-keyfile"}, func(flag string) bool {
+			return samePath(pod.Flags.Last(flag), file)
+		})
+	})
 }

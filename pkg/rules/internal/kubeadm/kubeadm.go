@@ -2,6 +2,8 @@
 package kubeadm
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -56,8 +58,13 @@ func Summarize(object *corev1.ConfigMap) *ConfigMap {
 	return summary
 }
 
-// Holding returns a ConfigMap around a configuration that is not stored, for the gate.
-func Holding(config *kubeadmconfig.Config) *ConfigMap { return &ConfigMap{config: config} }
+// Holding returns a ConfigMap around a configuration that is not stored, and nil for none.
+func Holding(config *kubeadmconfig.Config) *ConfigMap {
+	if config == nil {
+		return nil
+	}
+	return &ConfigMap{config: config}
+}
 
 // SameText reports whether both hold the same ClusterConfiguration.
 func (c *ConfigMap) SameText(other *ConfigMap) bool { return c.config.TextSum == other.config.TextSum }
@@ -109,4 +116,14 @@ func fields(names ...string) func(string, *kubeadmconfig.Config) []kubeadmconfig
 		}
 		return settings
 	}
+}
+
+// componentOf returns the one that an argument is for.
+func componentOf(arg kubeadmconfig.Arg) string {
+	for component, section := range kubeadmconfig.Sections {
+		if strings.HasPrefix(arg.Field, section+".") {
+			return component
+		}
+	}
+	return kubeadmconfig.APIServer
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -41,17 +42,17 @@ It also warns if an edit leaves no service-account-key-file that holds the key w
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		findings := signingKeyDropped(stored, proposed, env)
-		warn := func(field, value, problem, advice string) {
-			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Problem: problem, Advice: advice})
+		warn := func(field, value, problem string, step remedy.Step) {
+			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Problem: problem, Plans: remedy.FirstOf(step)})
 		}
 		if was := podRange(stored); was != "" && podRange(proposed) == "" {
-			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range.", "Leave podSubnet set.")
+			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range.", remedy.Keep{What: "podSubnet set"})
 		}
 
 		was, now := stored.ServiceSubnet, proposed.ServiceSubnet
 		if before, after := baseOf(was), baseOf(now); before != "" && after != "" && before != after {
 			warn("networking.serviceSubnet", was+"\n"+now, fmt.Sprintf("The first range moves from %s to %s, but the kubernetes and DNS Services keep their addresses, "+
-				"so the next upgrade fails at the DNS add-on.", text.Show(was), text.Show(now)), "Keep its base address.")
+				"so the next upgrade fails at the DNS add-on.", text.Show(was), text.Show(now)), remedy.Keep{What: "its base address"})
 		}
 
 		if signing := issuers(stored)[0]; !slices.Contains(issuers(proposed), signing) {
@@ -60,7 +61,7 @@ It also warns if an edit leaves no service-account-key-file that holds the key w
 				field = "networking.dnsDomain"
 			}
 			warn(field, signing, "After the next upgrade the API servers would refuse the tokens of "+text.Show(signing)+
-				", which every running pod holds.", adviceOnIssuer(proposed, signing))
+				", which every running pod holds.", remedy.Issuers)
 		}
 		if issuers(stored)[0] != issuers(proposed)[0] {
 			findings = append(findings, unexpectedSigner(proposed)...)
@@ -79,7 +80,7 @@ func unexpectedSigner(config *kubeadmconfig.Config) []rule.Finding {
 		Level: rule.Warn, Field: issuerField, Value: listed[0] + "\n" + signing,
 		Problem: fmt.Sprintf("%s is listed first, but %s will sign the tokens, because this kubeadm sorts repeated arguments. "+
 			"A later one keeps their order, so that upgrade would change the signer.", text.Show(listed[0]), text.Show(signing)),
-		Advice: fmt.Sprintf("List %s first. To sign with the other one now, use a kubeadm patch.", text.Show(signing)),
+		Plans: remedy.FirstOf(remedy.IssuerOrder),
 	}}
 }
 
@@ -115,19 +116,4 @@ func issuers(config *kubeadmconfig.Config) []string {
 func sortsArguments(config *kubeadmconfig.Config) bool {
 	minor, known := kubeadmconfig.Minor(config.KubernetesVersion)
 	return known && releases.SortsArguments(minor)
-}
-
-// adviceOnIssuer says how to go on accepting an issuer that the configuration drops.
-func adviceOnIssuer(config *kubeadmconfig.Config, dropped string) string {
-	_, hasArgument := config.APIServer.Last(issuerFlag)
-	shown := text.Show(dropped)
-	switch {
-	case !hasArgument:
-		return "Set " + issuerFlag + " to " + shown + " in apiServer.extraArgs."
-	case !config.HasV1beta4Form():
-		return "Set " + issuerFlag + " to " + shown + " again. A second issuer needs v1beta4 or a kubeadm patch."
-	case sortsArguments(config) && dropped < issuers(config)[0]:
-		return "Add " + shown + " as the first " + issuerFlag + ". It will go on signing in any order, because this kubeadm sorts repeated arguments."
-	}
-	return "Add " + shown + " as the last " + issuerFlag + "."
 }

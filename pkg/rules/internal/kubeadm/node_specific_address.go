@@ -11,6 +11,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -37,7 +38,7 @@ Remove the argument, and kubeadm fills in each node's own value. Per-node values
 				findings = append(findings, rule.Finding{
 					Level: level, Field: arg.Field, Value: arg.Value,
 					Problem: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades would take it as its own.", text.Show(arg.Value), text.List(nodes)),
-					Advice:  "Remove the argument, or set it for each node with a kubeadm patch.",
+					Plans:   remedy.FirstOf(remedy.RemoveArguments(config, componentOf(arg), arg.Name), remedy.Patches),
 				})
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -33,7 +34,7 @@ func signingKeyDropped(stored, proposed *kubeadmconfig.Config, env rule.Env) []r
 		Level: rule.Warn, Field: "apiServer.extraArgs." + tokenKeyFlag, Value: dropped,
 		Problem: "Tokens are still signed with the key in " + text.Show(dropped) + " on " + text.List(signers) + ", and no file that is left is known to hold it. " +
 			"After the next upgrade the API servers would refuse the token of every running pod." + env.Facts.NoteOnDownNodes(signers...),
-		Advice: "Keep that file, in a " + tokenKeyFlag + " entry of its own, until every node signs with the new key and the pods have new tokens.",
+		Plans: remedy.FirstOf(remedy.Keep{What: "that file, in an entry of its own, until every node signs with the new key and the pods have new tokens"}),
 	}}
 }
 

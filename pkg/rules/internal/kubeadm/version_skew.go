@@ -6,6 +6,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -34,8 +35,10 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 		if lowest-configured > 1 {
 			consequence = "their kubeadm would refuse to join or upgrade"
 		}
-		return skew(config, fmt.Sprintf("%s is behind every control-plane node (1.%d or newer), so %s.",
-			text.Show(config.StoredVersion()), lowest, consequence))
+		findings := skew(config, fmt.Sprintf("%s is behind every control-plane node (1.%d or newer), so %s.",
+			text.Show(config.StoredVersion()), lowest, consequence), remedy.SetField(config, "kubernetesVersion", env.Facts.OldestVersion()), remedy.FinishFirst)
+		findings[0].StopsUpgrade = lowest-configured > 1
+		return findings
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		if stored.KubernetesVersion == proposed.KubernetesVersion {
@@ -46,13 +49,13 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 			return nil
 		}
 		return skew(proposed, fmt.Sprintf("It is lowered from %s to %s, which a node that joins would then run.",
-			text.Show(stored.KubernetesVersion), text.Show(proposed.KubernetesVersion)))
+			text.Show(stored.KubernetesVersion), text.Show(proposed.KubernetesVersion)), remedy.Keep{What: "the version that the control plane runs"})
 	}),
 }
 
-func skew(config *kubeadmconfig.Config, fault string) []rule.Finding {
+func skew(config *kubeadmconfig.Config, fault string, steps ...remedy.Step) []rule.Finding {
 	return []rule.Finding{{
 		Level: rule.Warn, Field: "kubernetesVersion", Value: config.StoredVersion(),
-		Problem: fault, Advice: "Set it to the version that the control plane runs.",
+		Problem: fault, Plans: remedy.FirstOf(steps...),
 	}}
 }

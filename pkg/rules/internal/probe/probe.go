@@ -3,6 +3,7 @@ package probe
 
 import (
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -24,7 +25,7 @@ not match the pods' certificate, a network policy, and a forgotten bypass label.
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "webhook",
-			Problem: "A faulty dry-run write drew no finding, so certlatch is not judging this object.", Advice: outcome.Suspect,
+			Problem: "A faulty dry-run write drew no finding, so certlatch is not judging this object. " + outcome.Suspect, Plans: remedy.FirstOf(remedy.WebhookDown),
 		}}
 	},
 }

@@ -4,11 +4,15 @@ import (
 	"fmt"
 
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// cause is a kind of loop, and the sentence that says what to do about it.
-type cause struct{ kind, cure string }
+// cause is a kind of loop, and what to do about it. says is a sentence with a space in front, or empty.
+type cause struct {
+	kind, says string
+	plans      []remedy.Plan
+}
 
 const unknownKind = "unknown"
 
@@ -17,7 +21,7 @@ func resigningCause(secret *Secret, env rule.Env) cause {
 	var wildcard string
 	for _, name := range secret.names {
 		if secret.invalid(name) {
-			return cause{"bad name", "The likely cause is the invalid name " + text.Show(name) + ": remove its annotation, as certlatch fix --apply does."}
+			return cause{"bad name", " The likely cause is the invalid name " + text.Show(name) + ".", remedy.FirstOf(remedy.RemoveName{Name: name})}
 		}
 		if isWildcard(name) {
 			wildcard = name
@@ -27,17 +31,17 @@ func resigningCause(secret *Secret, env rule.Env) cause {
 	window := longestWindow(env.Facts)
 	isShort, isMixed := secret.expiresWithin(window, env.Now), mixedVersions(env.Facts) != ""
 	isUncalledFor := len(env.Facts.Servers()) > 0 && neededNames(env).reasonFor(wildcard, env.Facts) == ""
-	opening := "The likely cause is the wildcard " + text.Show(wildcard) + ", which older servers cannot record"
+	opening := " The likely cause is the wildcard " + text.Show(wildcard) + ", which older servers cannot record"
 	switch {
 	case wildcard != "" && isMixed:
-		return cause{"version mismatch", opening + ": bring all servers to one version."}
+		return cause{"version mismatch", opening + ".", remedy.FirstOf(remedy.OneVersion)}
 	case isShort:
 		return cause{"short lifetime", fmt.Sprintf(
-			"The likely cause is a lifetime shorter than the %.0f-day renewal window: raise CATTLE_NEW_SIGNED_CERT_EXPIRATION_DAYS.", window.Hours()/24)}
+			" The likely cause is a lifetime shorter than the %.0f-day renewal window.", window.Hours()/24), remedy.FirstOf(remedy.LongerLifetime)}
 	case wildcard != "" && isUncalledFor:
-		return cause{"bad name", opening + " and none is configured with: remove its annotation."}
+		return cause{"bad name", opening + " and none is configured with.", remedy.FirstOf(remedy.RemoveName{Name: wildcard})}
 	case wildcard != "":
-		return cause{"version mismatch", opening + ": bring all servers to one version."}
+		return cause{"version mismatch", opening + ".", remedy.FirstOf(remedy.OneVersion)}
 	}
-	return cause{unknownKind, "The servers' logs say why they re-sign."}
+	return cause{unknownKind, "", remedy.FirstOf(remedy.CheckTheLogs)}
 }

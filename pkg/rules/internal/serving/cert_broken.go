@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"time"
 
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -20,7 +21,7 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		if secret.loads() && secret.isPremature(env.Now) {
 			return []rule.Finding{{
 				Level: rule.Warn, Field: certificateField, Value: hex.EncodeToString(secret.signing.Certificate[:]),
-				Problem: "The certificate " + describePremature(secret), Advice: checkClock,
+				Problem: "The certificate " + describePremature(secret), Plans: remedy.FirstOf(remedy.CheckTheClock),
 			}}
 		}
 		if secret.loads() {
@@ -28,25 +29,23 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: secret.faultyField, Value: hex.EncodeToString(secret.pairSum[:]),
-			Problem: secret.fault + ", so the servers could not complete a TLS handshake.", Advice: "Store a matching pair, encoded in base64 once.",
+			Problem: secret.fault + ", so the servers could not complete a TLS handshake.", Plans: remedy.FirstOf(remedy.MatchingPair),
 		}}
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
 		if !stored.usableAt(env.Now) || !proposed.loads() || proposed.usableAt(env.Now) {
 			return nil
 		}
-		fault, advice := "expired on "+date(proposed.certificate.notAfter)+", which clients would refuse.", "Keep the stored one."
+		fault, step := "expired on "+date(proposed.certificate.notAfter)+", which clients would refuse.", remedy.Step(remedy.Keep{What: "the stored one"})
 		if proposed.isPremature(env.Now) {
-			fault, advice = describePremature(proposed), checkClock
+			fault, step = describePremature(proposed), remedy.CheckTheClock
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(proposed.signing.Certificate[:]),
-			Problem: describeWriter(env) + " replaces a valid certificate with one that " + fault, Advice: advice,
+			Problem: describeWriter(env) + " replaces a valid certificate with one that " + fault, Plans: remedy.FirstOf(step),
 		}}
 	},
 }
-
-const checkClock = "Check the clock of the machine that signed it."
 
 func describePremature(secret *Secret) string {
 	return "is not valid before " + secret.certificate.notBefore.UTC().Format(time.RFC3339) +

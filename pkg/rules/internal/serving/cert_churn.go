@@ -43,11 +43,12 @@ managedFields or a server's field manager has no @node, the rule only warns. It 
 		if env.Writer == "" || rule.IsServer(env.Writer) && !strings.Contains(env.Writer, "@") {
 			level = rule.Warn
 		}
+		cause := resigningCause(proposed, env)
 		return []rule.Finding{{
 			Level: level, Field: certificateField, Value: proposed.joinedNames(),
 			Problem: fmt.Sprintf("%s signs the same names and key again, after at least %d such certificates in a minute.%s",
-				describeWriter(env), len(recent), versionNote(env.Facts)),
-			Advice: resigningCause(proposed, env).cure,
+				describeWriter(env), len(recent), versionNote(env.Facts)) + cause.says,
+			Plans: cause.plans,
 		}}
 	},
 }

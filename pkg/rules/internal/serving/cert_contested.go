@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -35,9 +36,7 @@ A server's write is never denied by this rule, nor one that replaces a broken, e
 			Level: rule.Deny, Field: certificateField, Value: env.Writer,
 			Problem: fmt.Sprintf("%s replaces the pair, but servers replaced %d of its pairs in the last 10 minutes and would do so again.",
 				describeWriter(env), replaced),
-			Advice: useStatic,
+			Plans: remedy.FirstOf(remedy.Static),
 		}}
 	},
 }
-
-const useStatic = "To serve a certificate of your own, store it with the annotation " + staticAnnotation + "=true."

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -18,7 +19,7 @@ that starts writes its cached copy before it renews it.`,
 		if secret.certificate == nil || secret.certificate.notAfter.After(env.Now.Add(rule.ExpiryNotice)) {
 			return nil
 		}
-		level, tense, fix := rule.Warn, "expires", "Restart a server to renew it, and read its log if that fails."
+		level, tense, fix := rule.Warn, "expires", remedy.Renewal
 		if secret.certificate.notAfter.Before(env.Now) {
 			tense = "expired"
 			if env.Inspecting {
@@ -26,11 +27,11 @@ that starts writes its cached copy before it renews it.`,
 			}
 		}
 		if secret.static {
-			fix = "Replace it yourself: it is static, so no server renews it."
+			fix = remedy.Static
 		}
 		return []rule.Finding{{
 			Level: level, Field: certificateField, Value: date(secret.certificate.notAfter),
-			Problem: "The certificate " + tense + " on " + date(secret.certificate.notAfter) + ".", Advice: fix,
+			Problem: "The certificate " + tense + " on " + date(secret.certificate.notAfter) + ".", Plans: remedy.FirstOf(fix),
 		}}
 	},
 }

@@ -40,7 +40,7 @@ func (s *Secret) Names(env rule.Env) (names []Name, whyNotPrune string) {
 // coveredBy gives the need of a wildcard that stands in for a needed name.
 func (s *Secret) coveredBy(wildcard string, needed needs) string {
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		if !s.lists(name) && newNameSet([]string{wildcard}).covers(name) {
+		if !s.Lists(name) && newNameSet([]string{wildcard}).covers(name) {
 			return "it covers " + name
 		}
 	}

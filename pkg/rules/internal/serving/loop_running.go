@@ -11,6 +11,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -55,8 +56,8 @@ a second for 1.5 s or more. A loop that is slower than one a second needs a long
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: cause.kind,
 			Problem: fmt.Sprintf("%s (%s): %.1f certificates a second, written by %s.",
-				o.describeState(pairs), cause.kind, rate, describeWriters(pairs, env.Facts)),
-			Advice: cause.cure,
+				o.describeState(pairs), cause.kind, rate, describeWriters(pairs, env.Facts)) + cause.says,
+			Plans: cause.plans,
 		}}
 	},
 }
@@ -110,19 +111,18 @@ func (o *Observation) cause(pairs []Version, env rule.Env) cause {
 	certificates := sets.New[facts.Digest]()
 	for _, pair := range pairs {
 		if writer := pair.signing.Writer; writer != "" && !rule.IsServer(writer) {
-			return cause{"flapping key", text.Show(writer) + " keeps storing its own pair, and servers keep replacing it. Stop that writer. " + useStatic}
+			return cause{"flapping key", " " + text.Show(writer) + " keeps storing its own pair, and servers keep replacing it.", remedy.FirstOf(remedy.Static)}
 		}
 		certificates.Insert(pair.signing.Certificate)
 	}
 	if name, found := o.flappingName(); found {
-		return cause{"flapping name", "Something keeps removing the name " + text.Show(name) + ", and a server keeps putting it back because a client asks for it. " +
-			"A removal leaves no trace in managedFields: look for a tool that reconciles this Secret, and have it leave the annotations alone."}
+		return cause{"flapping name", " Something keeps removing the name " + text.Show(name) + ", and a server keeps putting it back because a client asks for it. " +
+			"A removal leaves no trace in managedFields, but the usual cause is a tool that reconciles this Secret.", remedy.FirstOf(remedy.OtherWriter)}
 	}
 	// A server that signs without end also makes the others write the odd earlier certificate back.
 	resigning := resigningCause(pairs[len(pairs)-1].Secret, env)
 	if returning := len(pairs) - certificates.Len(); returning > certificates.Len() || returning > 0 && resigning.kind == unknownKind {
-		return cause{"replay", "Watch events lag, so the servers keep writing earlier certificates back. " +
-			"The webhook ends this in enforce mode. Without it, restart the servers one at a time."}
+		return cause{"replay", " Watch events lag, so the servers keep writing earlier certificates back.", remedy.FirstOf(remedy.Replays)}
 	}
 	return resigning
 }
@@ -132,7 +132,7 @@ func (o *Observation) flappingName() (string, bool) {
 	returns := map[string]int{}
 	for i := 1; i < len(o.Versions); i++ {
 		for _, name := range o.Versions[i].names {
-			if !o.Versions[i-1].lists(name) {
+			if !o.Versions[i-1].Lists(name) {
 				returns[name]++
 			}
 		}

@@ -55,27 +55,19 @@ func (n needs) addServer(server facts.Server) {
 	for _, address := range server.Addresses {
 		n.add(address, "it is an address of the server "+server.Name, false)
 	}
+	if joins := server.Args.Last("server"); joins != "" {
+		n.add(hostname.Of(joins), "it is the --server of "+server.Name, false)
+	}
 	n.add(server.Name, "it is a server's name", false)
 
 	// Without its arguments, the defaults are only the best guess.
 	n.add(serviceName+"."+cmp.Or(server.ClusterDomain, defaultDomain), builtIn, server.HasArgs)
-	for i, cidr := range strings.Split(cmp.Or(server.ServiceCIDR, defaultServiceCIDR(server)), ",") {
+	_, services := server.DefaultRanges()
+	for i, cidr := range strings.Split(cmp.Or(server.ServiceCIDR, services), ",") {
 		if prefix, err := netip.ParsePrefix(strings.TrimSpace(cidr)); err == nil {
 			n.add(prefix.Masked().Addr().Next().String(), "it is the address of the kubernetes Service", server.HasArgs && i == 0)
 		}
 	}
-}
-
-func defaultServiceCIDR(server facts.Server) string {
-	var hasIPv4, hasIPv6 bool
-	for _, host := range server.Addresses {
-		address, _ := netip.ParseAddr(host)
-		hasIPv4, hasIPv6 = hasIPv4 || address.Is4(), hasIPv6 || address.Is6()
-	}
-	if hasIPv6 && !hasIPv4 {
-		return "fd00:43::/112"
-	}
-	return "10.43.0.0/16"
 }
 
 // reasonFor says why a name is needed, or is empty.

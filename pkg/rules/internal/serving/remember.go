@@ -20,7 +20,7 @@ func Remember(history *facts.History, before, after *Secret, now time.Time) {
 		return
 	}
 	for _, name := range before.names {
-		if !after.lists(name) {
+		if !after.Lists(name) {
 			history.RecordDrop(hostname.Canonical(name), now)
 		}
 	}
@@ -30,7 +30,7 @@ func Remember(history *facts.History, before, after *Secret, now time.Time) {
 		return
 	}
 	for _, name := range after.names {
-		if !before.lists(name) {
+		if !before.Lists(name) {
 			history.RecordAddition(hostname.Canonical(name))
 		}
 	}

@@ -3,6 +3,7 @@ package serving
 import (
 	"fmt"
 
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -23,7 +24,7 @@ is too large for some clients.`,
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField,
 			Problem: fmt.Sprintf("It lists %d names, and some clients refuse a large certificate.", len(secret.names)),
-			Advice:  "Start the servers with --tls-san-security. Then certlatch scan --names prints the command that prunes the names.",
+			Plans:   remedy.FirstOf(remedy.Pruning),
 		}}
 	},
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -38,26 +39,25 @@ server needs, cures a loop and always passes. A name that a wildcard covers is n
 			if isWildcard(loss.name) && need == "" && loss.field == namesField {
 				continue
 			}
-			level, rest, advice := rule.Deny, "", ""
+			level, rest, advice := rule.Deny, "", remedy.Step(remedy.Keep{What: "the name"})
 			switch {
 			case stored.static || proposed.static:
-				level, rest, advice = rule.Warn, "and servers do not add names to a static certificate.", "Make sure that no client uses it."
+				level, rest, advice = rule.Warn, "and servers do not add names to a static certificate.", remedy.CheckClients
 			case need != "":
 				rest = "but " + need + ", so clients would fail until a server puts it back."
-				advice = "Leave the name in, or first take it out of the servers' configuration."
 			case env.WriterIsNoServer() && env.History.PutBack(hostname.Canonical(loss.name), env.Now.Add(-putBackWindow)):
 				rest = "but it was dropped in the last day and a server put it back, so something uses it."
-				advice = "Leave the name in, and have tools leave these annotations alone."
+				advice = remedy.OtherWriter
 			case mixed != "":
-				rest, advice = "while the servers' versions differ ("+mixed+"), and one may put it back.", "Prune names once the upgrade is done."
+				rest, advice = "while the servers' versions differ ("+mixed+"), and one may put it back.", remedy.Keep{What: "it until the upgrade is done"}
 			case len(env.Facts.Servers()) == 0:
-				rest, advice = "and no server is known, so nothing shows that it is unused.", "Leave the name in."
+				rest = "and no server is known, so nothing shows that it is unused."
 			default:
-				level, rest, advice = rule.Warn, "and no server needs it.", "Make sure that no client uses it."
+				level, rest, advice = rule.Warn, "and no server needs it.", remedy.CheckClients
 			}
 			findings = append(findings, rule.Finding{
 				Level: level, Field: loss.field, Value: hostname.Canonical(loss.name),
-				Problem: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), rest), Advice: advice,
+				Problem: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), rest), Plans: remedy.FirstOf(advice),
 			})
 		}
 		return findings

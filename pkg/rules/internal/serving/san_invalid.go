@@ -2,6 +2,7 @@ package serving
 
 import (
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -13,12 +14,17 @@ var sanInvalid = rule.Rule[*Secret]{
 		Doc: `A server looks each name up under an annotation key that it derives from the name. If it cannot, it signs again
 on every event, dozens of times a second. Add names with --tls-san, not by hand.
 
-A server that re-creates a deleted Secret from its cache is only warned, so that the Secret does not stay absent.`,
+A server that re-creates a deleted Secret from its cache is only warned, so that the Secret does not stay absent. So is a static
+certificate, which no server signs again.`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		level := rule.Deny
-		if rule.IsServer(env.Writer) && env.Creating {
+		if rule.IsServer(env.Writer) && env.Creating || secret.static {
 			level = rule.Warn
+		}
+		consequence := " would re-sign without end."
+		if secret.static {
+			consequence = " would re-sign without end if the certificate were not static."
 		}
 		var findings []rule.Finding
 		for _, name := range secret.names {
@@ -31,8 +37,7 @@ A server that re-creates a deleted Secret from its cache is only warned, so that
 			}
 			findings = append(findings, rule.Finding{
 				Level: level, Field: namesField, Value: name, FormerValue: text.AsFormerlyRead(name),
-				Repair:  rule.Repair{Field: namesField, From: name, Proven: true},
-				Problem: text.Show(name) + fault + " would re-sign without end.", Advice: "Remove the annotation, and add names with --tls-san.",
+				Problem: text.Show(name) + fault + consequence, Plans: remedy.FirstOf(remedy.RepairName{RemoveName: remedy.RemoveName{Name: name}}),
 			})
 		}
 		return findings

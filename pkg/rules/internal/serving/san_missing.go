@@ -6,6 +6,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -27,19 +28,18 @@ only what is stored, and writes of a static certificate, to which no server adds
 		for _, name := range slices.Sorted(maps.Keys(needed)) {
 			need := needed[name]
 			// serving-san-unsigned covers a name that is listed, and serving-wildcard-skew a wildcard.
-			if !need.mustBeSigned || secret.certificate.names.covers(name) || secret.lists(name) {
+			if !need.mustBeSigned || secret.certificate.names.covers(name) || secret.Lists(name) {
 				continue
 			}
-			fix := "Restart a server that has it as a --tls-san, and read its log if the name stays away."
-			switch {
-			case secret.static:
-				fix = "It is static, so issue it again with that name."
-			case !recordable(name):
-				fix = "Servers take only a host name or an address, without a scheme or a path."
+			fix, more := remedy.Names, ""
+			if secret.static {
+				fix = remedy.Static
+			} else if !recordable(name) {
+				more = " Servers take only a host name or an address, without a scheme or a path."
 			}
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: certificateField, Value: name,
-				Problem: "The certificate lacks " + text.Show(name) + ", but " + need.reason + ".", Advice: fix,
+				Problem: "The certificate lacks " + text.Show(name) + ", but " + need.reason + "." + more, Plans: remedy.FirstOf(fix),
 			})
 		}
 		return findings

@@ -14,8 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 const (
@@ -33,14 +35,18 @@ type Secret struct {
 	certificate *certificate
 	// faultyField and fault say why a server could not load the pair.
 	faultyField, fault string
-	pairSum            facts.Digest
-	signing            facts.Signing
+	pairSum, keySum    facts.Digest
+	// chain is the certificates in DER, and isUnchecked is true if Go does not know their algorithm.
+	chain       [][]byte
+	isUnchecked bool
+	signing     facts.Signing
 }
 
 type certificate struct {
 	names               nameSet
 	issuer              string
 	notBefore, notAfter time.Time
+	startsWithCA        bool
 }
 
 // Summarize reads a Secret whose certificate was last written by the given field manager.
@@ -66,6 +72,9 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 	for _, address := range leaf.IPAddresses {
 		secret.certificate.names.add(address.String())
 	}
+	secret.keySum = digest(leaf.RawSubjectPublicKeyInfo)
+	// This is the date as DER has it, which saves parsing the CA at every write.
+	secret.certificate.startsWithCA = len(secret.chain) > 1 && bytes.Contains(secret.chain[1], []byte(leaf.NotBefore.UTC().Format("060102150405Z")))
 	secret.signing = facts.Signing{
 		Certificate: digest(leaf.Raw),
 		Content:     digest([]byte(secret.joinedNames()), leaf.RawSubjectPublicKeyInfo),
@@ -80,13 +89,15 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 func (s *Secret) load(certPEM, keyPEM []byte) *x509.Certificate {
 	// An importer's GODEBUG setting can leave Leaf out.
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
-	if err == nil && pair.Leaf != nil {
+	if s.chain = pair.Certificate; err == nil && pair.Leaf != nil {
 		return pair.Leaf
 	}
 	leaf := firstCertificate(certPEM)
 	_, keyErr := keyutil.ParsePrivateKeyPEM(keyPEM)
 	switch {
 	case err == nil:
+	case leaf != nil && chain.HasUnknownAlgorithm(certPEM) && chain.HasUnknownAlgorithm(keyPEM):
+		s.isUnchecked = true
 	case leaf == nil:
 		s.faultyField, s.fault = certificateField, "It does not hold a PEM certificate that can be parsed"
 	case keyErr != nil:
@@ -139,7 +150,8 @@ func (s *Secret) isPremature(now time.Time) bool {
 	return s.certificate != nil && s.certificate.notBefore.Sub(now) >= clockTolerance
 }
 
-func (s *Secret) lists(name string) bool {
+// Lists reports whether a name is among the annotations.
+func (s *Secret) Lists(name string) bool {
 	_, found := slices.BinarySearch(s.names, name)
 	return found
 }
@@ -152,3 +164,14 @@ func digest(parts ...[]byte) facts.Digest {
 }
 
 func date(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// NotChecked says what the rules could not judge of a Secret with this name.
+func (s *Secret) NotChecked(name string) []rule.NotChecked {
+	if !s.isUnchecked {
+		return nil
+	}
+	return []rule.NotChecked{{
+		Subject: name, Reason: "The key in " + name + " is of an algorithm that certlatch does not know, so it was not matched with its certificate.",
+		Remedy: "Use a newer certlatch.",
+	}}
+}

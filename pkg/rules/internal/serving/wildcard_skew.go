@@ -6,6 +6,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -21,7 +22,7 @@ Such a server also leaves out a wildcard --tls-san of its own. The first server 
 rest loop until they are upgraded too. Take the wildcard out of the configuration until all servers are new.
 
 The rule is silent where every server is known to record wildcards: RKE2 from 1.33.13+rke2r2, 1.34.10, 1.35.7 and 1.36.3,
-and k3s from 1.36.3.`,
+and k3s from 1.34.10 and 1.36.3.`,
 		Needs: []facts.Evidence{facts.Nodes},
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
@@ -35,7 +36,7 @@ and k3s from 1.36.3.`,
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField, Value: secret.names[i],
 			Problem: "The wildcard " + text.Show(secret.names[i]) + " can make older servers re-sign without end." + versionNote(env.Facts),
-			Advice:  "Bring all to one version.",
+			Plans:   remedy.FirstOf(remedy.OneVersion),
 		}}
 	},
 }
@@ -60,7 +61,7 @@ func dormantWildcards(secret *Secret, known facts.Facts) []rule.Finding {
 				Level: rule.Warn, Field: namesField, Value: name,
 				Problem: text.Show(server.Name) + " has the --tls-san " + text.Show(name) + ", which the Secret lacks, probably because these servers " +
 					"cannot record a wildcard. The first server that is upgraded will add it, and the others will then re-sign without end.",
-				Advice: "Take it out of the configuration until all servers are upgraded.",
+				Plans: remedy.FirstOf(remedy.K3sUpgrade),
 			})
 		}
 	}

@@ -1,0 +1,89 @@
+package facts
+
+import (
+	"crypto/x509"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+)
+
+// RunningVersion is that of the API server if its pod shows one, and otherwise the kubelet's.
+func (s Server) RunningVersion() string {
+	if tag := s.Pods[kubeadmconfig.APIServer].Version(); kubeadmconfig.Release(tag) != nil {
+		return tag
+	}
+	return s.Version
+}
+
+// Served returns the certificate that its API server showed, and those above it, or nil.
+func (s Server) Served() []*x509.Certificate {
+	if s.Answer == nil {
+		return nil
+	}
+	return s.Answer.Served
+}
+
+// Names returns those in its API server's certificate, as served or else as reported, or nil.
+func (s Server) Names(now time.Time) []string {
+	switch {
+	case s.Served() != nil:
+		return hostname.In(s.Served()[0])
+	case s.Report.CountsAt(now):
+		return s.Report.Names
+	}
+	return nil
+}
+
+// KeysAt returns those of a report that counts, or nil.
+func (s Server) KeysAt(now time.Time) *Keys {
+	if !s.Report.CountsAt(now) {
+		return nil
+	}
+	return s.Report.Keys
+}
+
+// FirstExpiry is when the first certificate ends that it is known to use, or zero.
+func (s Server) FirstExpiry(now time.Time) (first time.Time) {
+	if s.Report.CountsAt(now) {
+		first = s.Report.Expires
+	}
+	if served := s.Served(); served != nil && (first.IsZero() || served[0].NotAfter.Before(first)) {
+		first = served[0].NotAfter
+	}
+	return first
+}
+
+// DownPods returns the components whose pod is not ready.
+func (s Server) DownPods() (components []string) {
+	for _, component := range slices.Sorted(maps.Keys(s.Pods)) {
+		if s.Pods[component].IsDown {
+			components = append(components, component)
+		}
+	}
+	return components
+}
+
+// KeyLostByRestart names a key with which the running API server encrypts, and that its file no longer has.
+// isSafe is true only if there is known to be none. The server must report its keys.
+func (s Server) KeyLostByRestart() (lost string, isSafe bool) {
+	started, keys := s.Pods[kubeadmconfig.APIServer].Started, s.Report.Keys
+	isSafe = true
+	for _, former := range keys.Former {
+		switch {
+		case keys.Encryption != nil && slices.ContainsFunc(keys.Encryption.For(former.Resource), former.Key.MayBe), !started.Before(former.Gone):
+		case started.IsZero() || started.After(former.Until):
+			isSafe = false
+		default:
+			return former.Key.Name, false
+		}
+	}
+	return "", isSafe
+}
+
+// HasKubeadmsPods is false for a hosted control plane, which has kubeadm-config and need have nothing else of kubeadm's.
+func (f Facts) HasKubeadmsPods() bool {
+	return slices.ContainsFunc(f.controlPlane, func(server Server) bool { return server.Pods[kubeadmconfig.APIServer].Address != "" })
+}

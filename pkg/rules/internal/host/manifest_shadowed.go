@@ -1,0 +1,34 @@
+package host
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
+	"github.com/certlatch/certlatch/pkg/rules/node"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
+
+var manifestShadowed = rule.Rule[*Node]{
+	Info: rule.Info{
+		ID:      "manifest-shadowed",
+		Levels:  []rule.Level{rule.Warn},
+		Summary: "Another file in the manifests folder defines the same pod.",
+		Doc: `The kubelet reads every file there whose name has no leading dot, so kube-apiserver.yaml.bak can win over the real manifest.
+kubeadm upgrade then waits in vain, or reports success while the old API server goes on running. With --to this is a denial.`,
+		Alert: rule.OnNode, OutlastsEdits: true,
+	},
+	State: func(s *Node, _ rule.Env) (findings []rule.Finding) {
+		for _, component := range slices.Sorted(maps.Keys(s.Shadows)) {
+			others := s.Shadows[component]
+			findings = append(findings, rule.Finding{
+				Level: rule.Warn, Field: component + ".yaml", Value: strings.Join(others, ","), Files: []string{node.ManifestDir + component + ".yaml"},
+				Problem: text.List(others) + text.ByCount(others, " defines", " define") + " the same pod, so the kubelet may ignore what an upgrade writes.",
+				Plans:   remedy.FirstOf(remedy.SecondPod), StopsUpgrade: true, Loses: true,
+			})
+		}
+		return findings
+	},
+}

@@ -1,0 +1,142 @@
+package remedy
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+)
+
+// Gate decides whether a configuration is safe to store. The latch, fix and every advised edit pass through it.
+type Gate struct {
+	// Stored is nil before a creation. InUse has the etcd pair that the nodes would go on with.
+	Stored, InUse *kubeadmconfig.Config
+	// Written is when Stored was last written, or zero.
+	Written time.Time
+	Engine
+
+	// verdicts are by the edit's id. Each takes a run of all rules, so one gate gives only so many.
+	verdicts map[string]string
+}
+
+// Engine is what the gate asks of the rules.
+type Engine interface {
+	// Against returns the rules that would deny a person's write of a candidate, and not the alternative to it.
+	// With orWarn, a warning counts too.
+	Against(candidate *kubeadmconfig.Config, orWarn bool) []string
+	// Faulting returns the rules that find anything in what is stored.
+	Faulting() []string
+	// OwnerOf returns the Node after which a file is named, or "".
+	OwnerOf(file string) string
+	// DeniesPair reports whether a report has a denial that holds for a configuration's etcd pair.
+	DeniesPair(*facts.Report, *kubeadmconfig.Config) bool
+}
+
+const maxVerdicts = 32
+
+// objection says, in sentences, what an edit would make worse. It is empty if the edit passes.
+func (g *Gate) objection(e Edit, s *Setting) string {
+	verdict, isKnown := g.verdicts[e.id]
+	switch {
+	case isKnown:
+		return verdict
+	case len(g.verdicts) >= maxVerdicts:
+		return "there are too many findings to check that."
+	case g.verdicts == nil:
+		g.verdicts = map[string]string{}
+	}
+	if verdict = cmp.Or(g.harmToNodes(e, s), g.unknown(e, s)); verdict == "" {
+		if ids := g.Against(e.config, e.isUpload); len(ids) > 0 {
+			verdict = text.List(ids) + " would object."
+		}
+	}
+	g.verdicts[e.id] = verdict
+	return verdict
+}
+
+// unknown refuses an edit that rests on what could not be read.
+func (g *Gate) unknown(e Edit, s *Setting) string {
+	switch {
+	case s.Facts.Missed(facts.Nodes) != "" && s.Node != nil, e.setsPair && len(s.Facts.ControlPlane()) == 0:
+		return "without the Nodes, nothing shows that it fits every control-plane node."
+	case !e.isGuess:
+		return ""
+	case s.Facts.Missed(facts.DiscoveryInfo) != "":
+		return "without cluster-info, nothing shows which node was the first."
+	case g.Stored == nil || g.Stored.External == nil || g.Stored.External.CertFile == e.config.External.CertFile:
+		return ""
+	}
+	// A join copies the pair to the path that is stored at the time.
+	for i, after := range g.Standings(e.config, s.Facts, s.Now) {
+		if server := s.Facts.ControlPlane()[i]; !after.Works() && server.Created.After(g.Written) {
+			return text.Show(server.Name) + " may have joined while the other path was stored, and would then lack it."
+		}
+	}
+	return ""
+}
+
+// Standing is what is known of one node's copy of a configuration's etcd pair. No policy changes it.
+type Standing struct {
+	// reported is true if a current report shows the pair, and named if the pair is named after the node.
+	reported, named bool
+	// Against says why the pair is missing or doubtful. It ends a sentence that starts with the node's name.
+	Against string
+}
+
+// Works is false where nothing is known.
+func (s Standing) Works() bool { return s.Against == "" && (s.reported || s.named) }
+
+// harmToNodes names a node whose pair works now, and would be missing or doubtful after the edit.
+// A guess is held to more: nothing may speak against it anywhere, and it may not replace what a report shows.
+func (g *Gate) harmToNodes(e Edit, s *Setting) string {
+	if e.config.External == nil || g.InUse.External == nil {
+		return ""
+	}
+	before, after := g.Standings(g.InUse, s.Facts, s.Now), g.Standings(e.config, s.Facts, s.Now)
+	for i, server := range s.Facts.ControlPlane() {
+		var harm string
+		switch {
+		case after[i].Against != "" && (before[i].Works() || e.isGuess || e.repair.Field != ""):
+			harm = after[i].Against
+		case e.isGuess && before[i].reported && before[i].Works() && !after[i].Works():
+			harm = "reports the stored pair, but not this one"
+		default:
+			continue
+		}
+		return text.Show(server.Name) + " " + harm + "." + s.Facts.NoteOnDownNodes(server.Name)
+	}
+	return ""
+}
+
+// Standings has one entry for each control-plane node, in their order.
+func (g *Gate) Standings(config *kubeadmconfig.Config, known facts.Facts, now time.Time) []Standing {
+	etcd, owner := config.External, g.OwnerOf(config.External.CertFile)
+	var all []Standing
+	for _, server := range known.ControlPlane() {
+		s := Standing{reported: true, named: server.Name == owner}
+		for _, file := range []string{etcd.KeyFile, etcd.CertFile} {
+			_, presence := server.Report.Lookup(file, now)
+			s.reported = s.reported && presence == facts.Present
+			switch doubt := server.Report.Doubt(file, now); {
+			case presence == facts.Missing:
+				s.Against = "does not have it"
+			case presence == facts.Expired:
+				s.Against = "has a copy that has expired"
+			case doubt != "":
+				s.Against = doubt
+			}
+		}
+		if s.Against == "" && server.Report != nil && (server.Report.HasUnusablePair(etcd) || g.DeniesPair(server.Report, config)) {
+			s.Against = "reported that it cannot use its copy, which may be from another CA"
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// Keeps is the latch's guard. It says why the stored pair may not replace an upload's, or is empty.
+func (g *Gate) Keeps(kept *kubeadmconfig.Config, known facts.Facts, now time.Time) string {
+	return g.objection(Edit{config: kept, setsPair: true}, &Setting{Facts: known, Now: now})
+}
