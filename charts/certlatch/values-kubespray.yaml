@@ -1,5 +1,5 @@
-# For kubespray: the nodes report which etcd files they have, and kubeadm's own uploads keep the pair
-# that works. The agent runs as root and reads the nodes' keys; see docs/kubespray.md.
+# For kubespray: the nodes report which etcd files they have, so that the latch and fix go by proof.
+# The agent runs as root and reads the nodes' keys; see docs/kubespray.md.
 latch:
   enabled: true
 nodeAgent:

@@ -35,8 +35,11 @@ guard:
   rke2Serving: true
 
 latch:
-  # Keep the stored etcd pair when kubeadm uploads one that a node may lack. This adds a mutating webhook.
-  enabled: false
+  # Keep the stored etcd pair when kubeadm uploads one that a node may lack. This is a mutating webhook; `false` leaves a purely validating install.
+  enabled: true
+
+# Connect to each API server at its own address every two minutes, to see its certificate and its keys.
+askServers: true
 
 nodeAgent:
   # Publish a report from each control-plane node every minute. It runs as root, and can read the keys under `hostPaths`.

@@ -41,7 +41,7 @@ func (c *clusterFlags) target(contextName, policyFile string) shell.Target {
 const askServersHelp = "connect to each API server at its own address, to see its certificate and its keys"
 
 func (c *clusterFlags) scanOptions(cmd *cobra.Command, policyFile string) (scan.Options, error) {
-	options := scan.Options{Timeout: c.timeout, AskServers: c.askServers}
+	options := scan.Options{Timeout: c.timeout, SkipServers: !c.askServers}
 	if policyFile == "" {
 		return options, nil
 	}

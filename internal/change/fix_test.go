@@ -68,7 +68,7 @@ func (m *memory) text() string { return m.stored.Data["ClusterConfiguration"] }
 // fix returns what was printed, with the error, and the undo files' contents.
 func (m *memory) fix(t *testing.T, text string, apply bool) (printed string, undo []string) {
 	t.Helper()
-	m.stored = fixture.KubeadmConfig(text)
+	m.stored = fixture.WrittenBy("kubeadm", fixture.KubeadmConfig(text))
 	m.stored.ResourceVersion = "7"
 	dir, out := t.TempDir(), &strings.Builder{}
 	left, err := Fix{Scan: m.scan, Store: m, Out: out, Apply: apply, UndoDir: dir, Timeout: time.Minute}.Run(t.Context())
@@ -121,7 +121,7 @@ func TestNothingIsWrittenThatRestsOnWhatCouldNotBeRead(t *testing.T) {
 		"give it with --policy": func(s *cluster.Survey) {
 			s.Installation = cluster.Installation{State: cluster.WebhookRegistered, PolicyFault: errors.New("unknown field")}
 		},
-		"the Nodes could not be read": func(s *cluster.Survey) { s.Facts, s.Forbidden = fixture.Facts(), []string{cluster.Nodes} },
+		"the Nodes could not be read": func(s *cluster.Survey) { s.Facts = fixture.Missing(fixture.Facts(), facts.Nodes) },
 		"without cluster-info":        func(s *cluster.Survey) { s.Facts = fixture.Missing(s.Facts, facts.DiscoveryInfo) },
 	} {
 		m := &memory{alter: alter}

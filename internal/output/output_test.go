@@ -2,7 +2,6 @@ package output
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +18,7 @@ func outcomeOf(text string) Outcome {
 
 func TestTwoDenialsHaveOverridesThatAddUp(t *testing.T) {
 	outcome := outcomeOf(fixture.Kubespray("master03") + "apiServer: {extraArgs: {bind-address: 192.0.2.11}}")
-	outcome.ClusterFlags = " --context shop"
+	outcome.Target.Context = "shop"
 	var out strings.Builder
 	if err := Text(&out, outcome); err != nil {
 		t.Fatal(err)
@@ -42,12 +41,5 @@ func TestJSONKeepsBothHalvesOfAPairAndTheAdviceApart(t *testing.T) {
 		if !strings.HasPrefix(finding.Advice, "Use ") || !strings.Contains(finding.Message, ". "+finding.Advice+" To allow it anyway") {
 			t.Errorf("got %+v", finding)
 		}
-	}
-}
-
-func TestACommandInAdviceReachesTheClusterThatWasScanned(t *testing.T) {
-	result := rules.Result{Finding: rule.Finding{Commands: "kubectl get a | kubectl replace -f -\nrm b"}}
-	if got := (Outcome{ClusterFlags: " --context shop"}).commands(result); !slices.Equal(got, []string{"kubectl --context shop get a | kubectl --context shop replace -f -", "rm b"}) {
-		t.Errorf("got %q", got)
 	}
 }

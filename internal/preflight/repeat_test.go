@@ -11,6 +11,7 @@ import (
 
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 func TestADenialIsPublishedOnlyOnceASecondPassConfirmsIt(t *testing.T) {
@@ -67,10 +68,25 @@ func TestAKeyThatWasCopiedWithItsOldDateStillCountsAsChanged(t *testing.T) {
 		return &facts.Report{Time: at, Keys: &facts.Keys{Tokens: &facts.Trust{Accepts: []string{key}}, Changed: longAgo}}
 	}
 	before, same, other, later := report(now.Add(-time.Hour), "a"), report(now, "a"), report(now, "b"), report(now, "b")
-	dateKeys(same, before, false)
-	dateKeys(other, before, false)
-	dateKeys(later, other, false)
+	same.Follow(before, false)
+	other.Follow(before, false)
+	later.Follow(other, false)
 	if !same.Keys.Changed.Equal(longAgo) || !other.Keys.Changed.Equal(before.Time) || !later.Keys.Changed.Equal(before.Time) {
 		t.Errorf("got %v, %v and %v", same.Keys.Changed, other.Keys.Changed, later.Keys.Changed)
+	}
+}
+
+func TestWhatAHealthyUpgradeShowsTooIsDeniedOnlyOnceItLasts(t *testing.T) {
+	down := rules.Results{{Rule: "etcd-handshake", Action: rules.Deny, Finding: rule.Finding{Level: rule.Deny, IsTransient: true, StopsUpgrade: true}}}
+	seen, start := firstSeen{}, time.Now()
+	for _, pass := range []struct {
+		after   time.Duration
+		results rules.Results
+		want    rules.Action
+	}{{0, down, rules.Warn}, {4 * time.Minute, down, rules.Warn}, {5 * time.Minute, down, rules.Deny}, {6 * time.Minute, nil, rules.Allow}, {7 * time.Minute, down, rules.Warn}} {
+		got := seen.soften(pass.results, start.Add(pass.after))
+		if got.Action() != pass.want || pass.want == rules.Warn && (got[0].StopsUpgrade || got[0].Level != rule.Warn) {
+			t.Errorf("after %v: got %+v, want %s", pass.after, got, pass.want)
+		}
 	}
 }

@@ -24,8 +24,10 @@ type Options struct {
 	// Timeout bounds reading the cluster.
 	Timeout time.Duration
 	// Observe is how long to watch a serving Secret, or zero.
-	Observe                  time.Duration
-	Names, Probe, AskServers bool
+	Observe      time.Duration
+	Names, Probe bool
+	// SkipServers connects to no API server but the kubeconfig's.
+	SkipServers bool
 	// To is the release of a coming upgrade, "next", or empty.
 	To string
 	// InUse are the names by which the kubeconfig reaches the cluster. Run fills them in.
@@ -51,7 +53,7 @@ type Scan struct {
 func Run(ctx context.Context, client *cluster.Client, o Options) (*Scan, error) {
 	reading, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	survey, err := client.Survey(reading, cluster.Depth{AskServers: o.AskServers, Kubelets: o.To != ""})
+	survey, err := client.Survey(reading, cluster.Depth{AskServers: !o.SkipServers, Kubelets: o.To != ""})
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
 	}
 	s.NotChecked = slices.Concat(s.NotChecked, notForeseen, s.unread())
 
-	if !o.AskServers && len(s.Facts.ControlPlane()) > 0 {
+	if o.SkipServers && len(s.Facts.ControlPlane()) > 0 {
 		s.NotChecked = append(s.NotChecked, rule.NotChecked{Subject: "--ask-servers", Reason: "No API server was asked for its certificate and its keys, because of --ask-servers=false."})
 	}
 	s.Overview = describe(survey, source, now)

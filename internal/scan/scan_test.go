@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -46,7 +47,7 @@ func k3sSurvey(names ...string) *cluster.Survey {
 func printed(t *testing.T, survey *cluster.Survey, o Options) string {
 	t.Helper()
 	var out strings.Builder
-	if err := output.Text(&out, fixture.Must(Assess(survey, o, now)).Outcome("")); err != nil {
+	if err := output.Text(&out, fixture.Must(Assess(survey, o, now)).Outcome(shell.Target{})); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -125,7 +126,7 @@ func TestOneFailureHidesNoOtherCluster(t *testing.T) {
 		case "managed":
 			return nil, ErrNothingToJudge
 		}
-		return new(fixture.Must(Assess(kubeadmSurvey(fixture.Kubespray("master01"), "?"), Options{}, now)).Outcome("")), nil
+		return new(fixture.Must(Assess(kubeadmSurvey(fixture.Kubespray("master01"), "?"), Options{}, now)).Outcome(shell.Target{})), nil
 	}, func(int) {})
 	var text, encoded strings.Builder
 	if err := errors.Join(output.FleetText(&text, fleet), output.FleetJSON(&encoded, fleet)); err != nil || !json.Valid([]byte(encoded.String())) {
@@ -152,7 +153,7 @@ func BenchmarkServers(b *testing.B) {
 				servers[1].Report.Keys = tokenKey("b")
 				survey.Facts = facts.NewFacts(servers, fixture.Founded)
 				scanned := fixture.Must(Assess(survey, Options{}, now))
-				if err := output.Text(new(strings.Builder), scanned.Outcome("")); err != nil || len(scanned.Results) != 1 {
+				if err := output.Text(new(strings.Builder), scanned.Outcome(shell.Target{})); err != nil || len(scanned.Results) != 1 {
 					b.Fatal(err, scanned.Results)
 				}
 			}
@@ -174,13 +175,13 @@ func TestAComingUpgrade(t *testing.T) {
 		denies   bool
 	}{
 		{kubeadms, "", "0 denied", false},
-		{kubeadms, "1.32", "0 denied", false},
+		{kubeadms, "1.32", "their kubeadm would refuse to join or upgrade", true},
 		{kubeadms, "next", "kube-apiserver 1.33 would not start: the flag cloud-provider was removed in 1.33.", true},
 		{kubeadms, "1.99", "cannot say what else 1.99 refuses", true},
 		{kubeadms, "1.31", "--to: 1.31 is older than the current version, v1.32.3", false},
 		{func() *cluster.Survey { return kubeadmSurvey("]") }, "next", "it has no version number", true},
-		{k3s, "next", "there is no kubeadm-config", false},
-		{k3s, "1.34", "there is no kubeadm-config", false},
+		{k3s, "next", "for the upgrade to 1.34", false},
+		{k3s, "1.35", "cannot skip a minor", true},
 		{k3s, "1.32", "--to: 1.32 is older than the current version, v1.33.4+k3s1", false},
 	} {
 		s, err := Assess(test.survey(), Options{To: test.to}, now)

@@ -77,6 +77,8 @@ func onNodes() map[string]example {
 		"node-cert-unusable":     func(s *node.Snapshot) { s.Files[fixture.PKI+"apiserver.key"] = s.Files[fixture.PKI+"ca.key"] },
 		"node-cert-lacks-name":   func(s *node.Snapshot) { s.Config.CertSANs = []string{"lb.example.com"} },
 		"kubelet-identity-wrong": func(s *node.Snapshot) { s.Kubeconfigs[node.KubeletKubeconfig] = s.Kubeconfigs[node.AdminKubeconfig] },
+		"etcd-members-wrong":     func(s *node.Snapshot) { s.Alarms = []string{"NOSPACE"} },
+		"manifest-shadowed":      func(s *node.Snapshot) { s.Shadows = map[string][]string{"etcd": {"etcd.yaml.bak"}} },
 		"etcd-manifest-drift":    func(s *node.Snapshot) { s.APIServer()["etcd-servers"] = []string{"https://198.51.100.10:2379"} },
 		"manifest-drift":         func(s *node.Snapshot) { s.APIServer()["v"] = []string{"4"} },
 		"config-file-drift":      func(s *node.Snapshot) { s.FileSettings["clusterName"] = []string{"other"} },
@@ -110,8 +112,15 @@ func onClusters() map[string]example {
 		"server-keys-differ":     func(c *cluster) { c.servers[1].Report.Keys.Tokens.Accepts = []string{"b"} },
 		"server-settings-differ": func(c *cluster) { c.servers[1].Settings["cluster-domain"] = "b" },
 		"cluster-info-stale":     func(c *cluster) { c.discovery.Server = "https://old.example.com:6443" },
-		"restart-pending":        func(c *cluster) { c.APIServersStarted = map[string]time.Time{"master01": fixture.Founded} },
-		"webhook-not-answering":  func(c *cluster) { c.Probes[rules.KubeadmConfig] = &facts.Probe{Suspect: "No pod is ready."} },
+		"restart-pending": func(c *cluster) {
+			c.servers[0].Pods = map[string]facts.Pod{"kube-apiserver": {Started: fixture.Founded}}
+		},
+		"server-down": func(c *cluster) { c.servers[1].NotReady = true },
+		"versions-apart": func(c *cluster) {
+			c.servers[1].Pods = map[string]facts.Pod{"kube-apiserver": {Image: "kube-apiserver:v1.33.4"}}
+		},
+		"kubeadm-needs":         func(c *cluster) { c.servers[1].Unlabelled = true },
+		"webhook-not-answering": func(c *cluster) { c.Probes[rules.KubeadmConfig] = &facts.Probe{Suspect: "No pod is ready."} },
 		"serving-loop-running": func(c *cluster) {
 			for i := range 4 {
 				version := rules.FromSecret(fixture.FixedServing("deploy", "", int64(i), fixture.InDays(365)))

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"fmt"
 	"path"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ func reporting(change func([]facts.Server), lists ...string) facts.Facts {
 }
 
 func onStored(policy rules.Policy, text string, known facts.Facts) rules.Results {
-	stored := config(text)
+	stored := rules.FromConfigMap(fixture.WrittenBy("kubeadm", fixture.KubeadmConfig(text)))
 	return rules.EvaluateCluster(policy, rules.ClusterState{Facts: known, Objects: []*rules.Object{stored}}, time.Now()).Results.On(stored.Ref)
 }
 
@@ -92,16 +93,18 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 		{"no reports", "", reporting(nil, "?", "?", "?"), "node-master01.pem?", "so the others probably have it"},
 		{"some reports", "", reporting(nil, m01, "?", m01AndM03), "node-master01.pem?", "preflight --publish"},
 		{"all reports", "", reporting(nil, m01, m01, m01AndM03), "node-master01.pem", "Every control-plane node reports that pair"},
-		{"a shared name first", "", reporting(nil, "z "+m01, "z "+m01, "z "+m01AndM03), "z.pem", ""},
+		{"a shared name first", "", reporting(nil, "shared "+m01, "shared "+m01, "shared "+m01AndM03), "shared.pem", ""},
+		{"not another program's", "", reporting(nil, "prometheus "+m01, "prometheus "+m01, "prometheus "+m01AndM03), "node-master01.pem", ""},
+		{"a Node that is younger than the last write", "", reporting(func(s []facts.Server) { s[3].Created = time.Now().Add(time.Minute) }, "?", "?", "?", "?"), "", "master04 may have joined while"},
 		{"an administrator's pair last", "", reporting(nil, "admin-master01 node-x", "admin-master01 node-x", "admin-master01 node-x"), "node-x.pem", ""},
 		{"not an expired one", "", reporting(nil, "client "+m01, "client! "+m01, "client "+m01AndM03), "node-master01.pem", ""},
 		{"not one that expires soon", "", reporting(retiring, "a-retired client", "a-retired client", "a-retired client"), "client.pem", ""},
 
 		{"a late joiner", "", reporting(nil, m01, m01, m01AndM03, "node-master03 node-master04"), "",
-			"Copy /etc/ssl/etcd/ssl/node-master03.pem and /etc/ssl/etcd/ssl/node-master03-key.pem from master03 to master01 and master02, then"},
+			"Copy /etc/ssl/etcd/ssl/node-master03.pem and /etc/ssl/etcd/ssl/node-master03-key.pem from master03 to master01 and master02, but over no copy that works"},
 		{"a late joiner alone reports", "", reporting(nil, "?", "?", "?", "node-master03"), "", "master04 does not have it. Copy /etc/ssl/etcd/ssl/node-master03.pem"},
-		{"nobody has the stored pair", "", reporting(nil, m01, m01, ""), "", "from master01 to master03, then run certlatch preflight --publish there. After that, certlatch fix"},
-		{"the policy trusts no node's pair", "kubeadm: {trustFoundingNode: false}", reporting(nil, m01, m01, m01AndM03), "", "Use a path that is the same"},
+		{"nobody has the stored pair", "", reporting(nil, m01, m01, ""), "", "from master01 to master03, but over no copy that works. Then run certlatch preflight --publish there."},
+		{"the policy trusts no node's pair", "kubeadm: {trustFoundingNode: false}", reporting(nil, m01, m01, m01AndM03), "", "A path must be the same"},
 		{"one node lists a name three times", "", reporting(aliases, "client", "", "node-master03"), "", "Copy "},
 		{"a lapsed report lacks it", "", reporting(lapsed(2), m01, "", "?"), "", "Do not store /etc/ssl/etcd/ssl/node-master01.pem instead: master02 lacked it in its last report"},
 		{"its expiry has passed", "", reporting(expiredSince(3, m01), m01, m01, m01AndM03), "", "master03 reported that its copy would expire on"},
@@ -112,7 +115,7 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			results := onStored(fixture.Must(rules.ParsePolicy([]byte(test.policy))), bad, test.known)
 			first := results[0]
-			if repairIn(results) != test.repair || !strings.Contains(first.Advice, test.says) || first.Proposal != nil {
+			if repairIn(results) != test.repair || !strings.Contains(first.Advice, test.says) {
 				t.Errorf("got %q: %s", repairIn(results), first.Worded().Message)
 			}
 			if first.PairedRepair.To != strings.Replace(first.Repair.To, ".pem", "-key.pem", 1) {
@@ -166,7 +169,9 @@ func TestAdviceOnANodePassesTheGate(t *testing.T) {
 	const encrypted = head + "apiServer: {extraArgs: [{name: encryption-provider-config, value: /etc/kubernetes/pki/seal.yaml}]}\n"
 	shared := strings.ReplaceAll(good, m01, "client")
 	file := func(text string) func(*node.Snapshot) {
-		return func(s *node.Snapshot) { s.FileError = s.SetConfigFile(text) }
+		return func(s *node.Snapshot) {
+			s.FileError, s.FileModified, s.StoredWritten = s.SetConfigFile(text), time.Now(), fixture.Founded
+		}
 	}
 	running := func(stem string) func(*node.Snapshot) {
 		return func(s *node.Snapshot) {
@@ -182,7 +187,11 @@ func TestAdviceOnANodePassesTheGate(t *testing.T) {
 		says                 string
 		offersUpload         bool
 	}{
-		{"a harmless upload", "", head, file(head + "clusterName: a"), "if the file is right, upload it", true},
+		{"a harmless upload", "", head, file(head + "clusterName: a"), "if it is right, upload it", true},
+		{"an upload that would undo a newer edit", "", head + "clusterName: a", func(s *node.Snapshot) {
+			file(head)(s)
+			s.FileModified = s.StoredWritten.Add(-time.Hour)
+		}, "may be the newer one. The file can go if nothing reads it.", false},
 		{"an upload that lowers the version", "", head, file(strings.Replace(head, "34.3", "33.0", 1) + "clusterName: a"), "Do not upload it as it is: version-skew would object", false},
 		{"an upload that drops encryption", "", encrypted, file(head), "encryption-dropped would object", false},
 		{"the same, with that rule off", "rules: {encryption-dropped: off}", encrypted, file(head), "upload it", true},
@@ -201,10 +210,10 @@ func TestAdviceOnANodePassesTheGate(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			snapshot := fixture.Must(node.NewSnapshot(test.stored))
-			snapshot.Self = []string{"master02"}
+			snapshot.Self, snapshot.Facts = []string{"master02"}, threeMasters.Facts
 			test.change(snapshot)
 			problems := rules.EvaluateNodeFiles(fixture.Must(rules.ParsePolicy([]byte(test.policy))), snapshot, time.Now()).Results.Problems()
-			if len(problems) != 1 || !strings.Contains(problems[0].Advice+"$", test.says) || strings.Contains(problems[0].Commands, "upload-config") != test.offersUpload {
+			if len(problems) != 1 || !strings.Contains(problems[0].Advice+"$", test.says) || strings.Contains(fmt.Sprint(problems[0].Script), "upload-config") != test.offersUpload {
 				t.Errorf("got %v", problems.Worded())
 			}
 		})

@@ -39,7 +39,7 @@ func TestLatch(t *testing.T) {
 		{name: "the stored pair's expiry has passed", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all}, change: expiredSince(3, m01),
 			says: "master03 reported that its copy would expire on"},
 		{name: "the stored pair is from another CA", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all}, change: fromAnotherCA(3, m01),
-			says: "may be from another CA. Copy the uploaded pair"},
+			says: "may be from another CA. certlatch scan says what to do"},
 		{name: "a node found fault with the stored pair", stored: config(good), proposed: config(bad), reports: []string{m01, m01, all}, change: foundFaulty(3, good)},
 		{name: "no node has the stored pair, and that rule is off", policy: "rules: {etcd-file-unavailable: off}", stored: config(shared), proposed: config(bad),
 			reports: []string{m01, m01, all}, says: "master03 does not have it"},

@@ -37,15 +37,15 @@ groups:
         expr: |
           max without (instance, pod, action) (
             certlatch_node_findings{action="deny"} > 0
-            or certlatch_node_findings{rule=~"etcd-cert-unusable|node-cert-lacks-name"} > 0 # rules: node
+            or certlatch_node_findings{rule=~"etcd-cert-unusable|etcd-members-wrong|node-cert-lacks-name|manifest-shadowed|server-down|kubeadm-needs"} > 0 # rules: node
             or certlatch_node_findings{rule=~"node-cert-unusable"} > 0 # rules: credentials
               unless ignoring (rule, action) certlatch_node_expiry_timestamp_seconds - time() < 30 * 86400
           )
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.node }} reports {{ $labels.rule }}."
-          description: A file on that node is missing or unusable, or etcd or another server refuses it. certlatch scan prints what the node saw.
+          summary: "{{ $labels.node }} has {{ $labels.rule }}."
+          description: That server is down, lacks something that kubeadm needs, or has a file that is missing or refused. certlatch scan says which.
           runbook: docs/on-call.md#certlatchnodefinding
       - alert: CertlatchServersDisagree
         # A denial on a node is left to CertlatchNodeFinding. The second half is for a finding that names no node.
@@ -146,7 +146,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: certlatch cannot watch the cluster, and judges by old facts or none. Its log names the watch.
+          summary: certlatch cannot watch or survey the cluster, and judges by old facts or none. Its log says what it lacks.
           description: Loops are still braked, but new Nodes and reports go unseen.
           runbook: docs/on-call.md#certlatchfactsmissing
       - alert: CertlatchCertificateExpiring

@@ -67,9 +67,13 @@ secrets: [{{ if .Values.guard.k3sServing }}k3s-serving,{{ end }}{{ if .Values.gu
 {{- ternary . (b64dec .) (contains "-----BEGIN" .) -}}
 {{- end }}
 
-{{/* A release that is upgraded with --reuse-values has no latch or nodeAgent at all. */}}
+{{/* A release that is upgraded with --reuse-values has no value that came after it. */}}
+{{- define "certlatch.asksServers" -}}
+{{- ne (toString .Values.askServers) "false" -}}
+{{- end }}
+
 {{- define "certlatch.hasLatch" -}}
-{{- if (.Values.latch).enabled }}true{{ end }}
+{{- if and (.Values.latch).enabled .Values.guard.kubeadmConfig }}true{{ end }}
 {{- end }}
 
 {{- define "certlatch.hasAgent" -}}

@@ -33,7 +33,24 @@ rules:
     resources: [configmaps]
     resourceNames: [kubeadm-config]
     verbs: [get]
-{{- range $namespace := list "" "kube-system" }}
+  # The mirror pods tell it which etcd member is whose.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: kube-public
+  labels:
+    {{- $labels | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-info]
+    verbs: [get]
+{{- range $namespace := list "" "kube-public" "kube-system" }}
 ---
 {{ include "certlatch.binding" (dict "root" $ "name" $name "namespace" $namespace) }}
 {{- end }}

@@ -51,6 +51,7 @@ spec:
             - --guard={{ concat $guarded.configmaps $guarded.secrets | join "," }}
             - --policy=/etc/certlatch/config/policy.yaml
             - --webhook-configuration={{ include "certlatch.name" . }}
+            - --ask-servers={{ include "certlatch.asksServers" . }}
             - --cert-dir=/etc/certlatch/tls
             {{- if .Values.tls.clientCA }}
             - --client-ca=/etc/certlatch/config/client-ca.crt

@@ -14,7 +14,16 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    resourceNames: ["kubeadm:get-nodes", "kubeadm:kubelet-bootstrap", "kubeadm:cluster-admins"]
+    verbs: [get]
+  {{- if eq (include "certlatch.asksServers" .) "true" }}
+  # Each API server's token keys, and the hash of its encryption file.
+  - nonResourceURLs: [/openid/v1/jwks, /metrics]
+    verbs: [get]
+  {{- end }}
   # These two tell whether the API server still calls the webhook.
   - apiGroups: [""]
     resources: [namespaces]
@@ -37,6 +46,27 @@ rules:
     resources: [configmaps]
     resourceNames: [cluster-info]
     verbs: [list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings]
+    resourceNames: ["kubeadm:bootstrap-signer-clusterinfo"]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: default
+  labels:
+    {{- $labels | nindent 4 }}
+rules:
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    resourceNames: [kubernetes]
+    verbs: [get]
+  # k3s and RKE2 say in an Event that a server's certificates are running out.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -58,7 +88,19 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-{{- range $namespace := list "" "kube-public" "kube-system" }}
+  # The control plane's mirror pods, and what else kubeadm reads for an upgrade or a join.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kubelet-config, kube-proxy, kube-root-ca.crt]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    resourceNames: ["kubeadm:nodes-kubeadm-config", "kubeadm:kubelet-config"]
+    verbs: [get]
+{{- range $namespace := list "" "default" "kube-public" "kube-system" }}
 ---
 {{ include "certlatch.binding" (dict "root" $ "name" $name "namespace" $namespace) }}
 {{- end }}

@@ -42,8 +42,8 @@
   {{- fail "policy.exemptUsers: system:masters is a group, and holds every server and administrator; list user names" }}
 {{- end }}
 
-{{- if and (or (include "certlatch.hasLatch" .) (include "certlatch.hasAgent" .)) (not .Values.guard.kubeadmConfig) }}
-  {{- fail "latch.enabled and nodeAgent.enabled need guard.kubeadmConfig" }}
+{{- if and (include "certlatch.hasAgent" .) (not .Values.guard.kubeadmConfig) }}
+  {{- fail "nodeAgent.enabled needs guard.kubeadmConfig" }}
 {{- end }}
 
 {{- if and .Values.tls.issuerRef (ne (include "certlatch.tlsMode" .) "certManager") }}

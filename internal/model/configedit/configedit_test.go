@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -36,8 +37,8 @@ func TestAnEditHasTheOldAndNewValues(t *testing.T) {
 		{"", "networking: {podSubnet: 10.0.0.0/16}", Change{"networking.podSubnet", "", "10.0.0.0/16"}},
 		{"apiServer: {certSANs: [" + many + ", old]}", "apiServer: {certSANs: [" + many + ", new]}", Change{"apiServer.certSANs", "old,...", "new,..."}},
 		{"", "apiServer: {extraArgs: [{name: token-auth-file, value: /a.csv}]}", Change{"apiServer.extraArgs.token-auth-file", "", "/a.csv"}},
-		{"", "apiServer: {extraEnvs: [{name: A, value: /hunter2}]}", Change{"apiServer.extraEnvs.A", "", notShown}},
-		{"", "etcd: {external: {endpoints: ['https://root:hunter2@a']}}", Change{"etcd.external.endpoints", "", notShown}},
+		{"", "apiServer: {extraEnvs: [{name: A, value: /hunter2}]}", Change{"apiServer.extraEnvs.A", "", text.Withheld}},
+		{"", "etcd: {external: {endpoints: ['https://root:hunter2@a']}}", Change{"etcd.external.endpoints", "", text.Withheld}},
 	} {
 		if got := editOf(test.before, test.after); len(got.Changes) != 1 || got.Changes[0] != test.want || got.Manager != "kubectl-edit" {
 			t.Errorf("got %+v, want %v", got, test.want)

@@ -8,29 +8,47 @@ import (
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
+const secret, otherSecret = "MDEyMzQ1Njc4OWFiY2RlZg==", "ZmVkY2JhOTg3NjU0MzIxMA=="
+
 func TestAnEncryptionKeyIsToldApartOnlyUnderTheSigningKey(t *testing.T) {
-	const secret, other = "MDEyMzQ1Njc4OWFiY2RlZg==", "ZmVkY2JhOTg3NjU0MzIxMA=="
 	ours, theirs := macKey(fixture.NewCA("a").Key), macKey(fixture.NewCA("b").Key)
 	describe := func(secret string, macKey []byte) string {
-		file := "resources: [{resources: [secrets], providers: [{aescbc: {keys: [{name: k, secret: " + secret + "}]}}, {identity: {}}]}]"
-		return fmt.Sprint(fixture.Must(parseEncryption([]byte(file), macKey)))
+		return fmt.Sprint(encryptionReader{macKey: macKey}.parse(fixture.EncryptionFile(fixture.AESCBC("k", secret))))
 	}
 	described := describe(secret, ours)
-	if described != describe(secret, ours) || described == describe(other, ours) || described == describe(secret, theirs) {
+	if described != describe(secret, ours) || described == describe(otherSecret, ours) || described == describe(secret, theirs) {
 		t.Errorf("%s does not depend on just the secret and the signing key", described)
 	}
-	if withoutKey := describe(secret, macKey(nil)); withoutKey != describe(other, nil) || !strings.Contains(withoutKey, "aescbc/k") {
+	if withoutKey := describe(secret, macKey(nil)); withoutKey != describe(otherSecret, nil) || !strings.Contains(withoutKey, "aescbc/k") {
 		t.Errorf("without a signing key there must be the name alone: %s", withoutKey)
 	}
 }
 
-func TestAnEncryptionFileThatTheAPIServerRefusesIsNotQuoted(t *testing.T) {
-	for _, file := range []string{
-		"", "hunter2", "resources: hunter2", "{resources: [{resources: [hunter2]}]}", "Resources: [{resources: [hunter2]}]",
-		"resources: [{providers: [{aescbc: {keys: [{secret: hunter2}]}}]}]",
+func TestAnEncryptionFileThatTheAPIServerRefusesIsNamedAndNotQuoted(t *testing.T) {
+	const head, unreadable = "kind: EncryptionConfiguration\n", "is not an EncryptionConfiguration"
+	file := func(provider string) string { return string(fixture.EncryptionFile(provider)) }
+	current, old := encryptionReader{isStrict: true}, encryptionReader{hasKMSv1: true}
+	for _, test := range []struct{ file, fault, beforeOneTwentyNine string }{
+		{file(fixture.AESCBC("k", secret)), "", ""},
+		{file("{kms: {apiVersion: v2, name: vault, endpoint: 'unix:///a'}}"), "", ""},
+		{head + "resources: [{resources: [secrets], providers: [{identity: {}}]}, {resources: ['*.*'], providers: [{identity: {}}]}]", "", ""},
+		{"", unreadable, unreadable},
+		{"hunter2", unreadable, unreadable},
+		{head + "resources: hunter2", unreadable, unreadable},
+		{"{kind: EncryptionConfiguration, resources: [{resources: [hunter2]}]}", unreadable, unreadable},
+		{head + "Resources: [{resources: [hunter2]}]", unreadable, unreadable},
+		{file(fixture.AESCBC("k", "hunter2")), "base64", "base64"},
+		{file(fixture.AESCBC("k", "MDEyMzQ1Njc4OTAxMjM0NTY3ODk=")), "length", "length"},
+		{file("{secretbox: {keys: [{name: k, secret: " + secret + "}]}}"), "length", "length"},
+		{file("{aescbc: {keys: []}}"), "no key", "no key"},
+		{file("{kms: {name: vault, endpoint: 'unix:///a'}}"), "KMS v1", ""},
+		{file("{identity: {}}") + "hunter2: 1", "does not know", ""},
+		{head + "resources: [{resources: ['*.*', secrets], providers: [{identity: {}}]}]", "behind *.*", "behind *.*"},
 	} {
-		if _, err := parseEncryption([]byte(file), nil); err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%q: %v", file, err)
+		for reader, want := range map[*encryptionReader]string{&current: test.fault, &old: test.beforeOneTwentyNine} {
+			if keys, fault := reader.parse([]byte(test.file)); !strings.Contains(fault, want) || (fault == "") != (want == "") || (keys == nil) == (want == "") || strings.Contains(fault, "hunter2") {
+				t.Errorf("%q: got %q, want %q", test.file, fault, want)
+			}
 		}
 	}
 }

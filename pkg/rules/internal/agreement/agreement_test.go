@@ -1,6 +1,7 @@
 package agreement_test
 
 import (
+	"crypto/x509"
 	"fmt"
 	"strings"
 	"testing"
@@ -23,7 +24,8 @@ func keys(spec string) *facts.Keys {
 	k := &facts.Keys{Tokens: &facts.Trust{Issues: [][]string{{signs}}, Accepts: strings.Split(accepts, ",")}, Encryption: facts.Encryption{}}
 	for _, word := range words[1:] {
 		name, secret, hasSecret := strings.Cut(word, "=")
-		key := facts.EncryptionKey{Name: name}
+		name, api, _ := strings.Cut(name, "@")
+		key := facts.EncryptionKey{Name: name, API: api}
 		if hasSecret {
 			key.MAC = signs + secret
 		}
@@ -39,7 +41,11 @@ func servers(specs ...string) []facts.Server {
 	}
 	all := fixture.Servers(names...)
 	for i, spec := range specs {
+		if spec == "?" {
+			continue
+		}
 		all[i].Report = &facts.Report{Time: now, Keys: keys(spec), Names: []string{"api.example.com"}}
+		all[i].Report.Keys.Since = now.Add(-fixture.Day)
 	}
 	return all
 }
@@ -73,17 +79,21 @@ func TestServerKeysDiffer(t *testing.T) {
 		{name: "an encryption rotation: it encrypts", specs: "a/a n=2 k=1 | a/a k=1 n=2 | a/a k=1 n=2"},
 		{name: "an encryption rotation: the old key goes", specs: "a/a n=2 | a/a n=2 k=1 | a/a n=2 k=1"},
 		{name: "encryption is being turned on", specs: "a/a identity k=1 | a/a | a/a"},
-		{name: "two secrets under one name, listed everywhere", specs: "a/a k=1 k=2 | a/a k=1 k=2 | a/a k=2 k=1"},
+		{name: "two secretbox secrets under one name", specs: "a/a secretbox/k=1 secretbox/k=2 | a/a secretbox/k=2 secretbox/k=1"},
 		{name: "KMS", specs: "a/a kms/vault identity | a/a kms/vault identity"},
 
 		{name: "a token key of its own", specs: "a/a | a/a | b/b", want: rule.Deny, nodes: "master03",
 			says: "master03 uses a token signing key that master01 and master02 do not accept, so some requests from pods get 401. Copy sa.key and sa.pub from master01 to master03"},
 		{name: "a step was skipped", specs: "b/a,b | a/a | a/a", want: rule.Deny, says: "master01 uses", nodes: "master01"},
-		{name: "no majority", specs: "a/a | b/b", want: rule.Deny, says: "Put every node's public key", nodes: "master01,master02"},
+		{name: "no majority", specs: "a/a | b/b", want: rule.Deny, says: "There is no majority", nodes: "master01,master02"},
 		{name: "all differ", specs: "a/a | b/b | c/c", want: rule.Deny, says: "master01 differs too", nodes: "master01,master02,master03"},
 		{name: "another secret under one name", specs: "a/a k=1 | a/a k=2 | a/a k=1", want: rule.Deny, nodes: "master02",
-			says: "that name stands for another secret. Do not copy one node's encryption file over another"},
-		{name: "no encryption on two", specs: "a/a k=1 identity | a/a | a/a", want: rule.Deny, says: "master02 and master03 cannot read that", nodes: "master01"},
+			says: "another version of KMS. Do not copy one node's encryption file over another"},
+		{name: "no encryption on two", specs: "a/a k=1 identity | a/a | a/a", want: rule.Deny, nodes: "master01",
+			says: "master02 and master03 cannot read that. Do not take encryption-provider-config away from a node that has it. All need that flag and one file, with identity"},
+		{name: "two aescbc secrets under one name", specs: "a/a aescbc/k=1 aescbc/k=2 | a/a aescbc/k=2 aescbc/k=1", want: rule.Deny, says: "one value in 255", nodes: "master01,master02"},
+		{name: "KMS v1 and v2", specs: "a/a kms/a@v2 | a/a kms/a@v2 | a/a kms/a@v1", want: rule.Deny, says: "another version of KMS", nodes: "master03"},
+		{name: "two of five agree", specs: "a/a | b/b | b/b | ? | ?", want: rule.Deny, says: "There is no majority", nodes: "master01,master02,master03"},
 		{name: "another KMS plugin", specs: "a/a kms/a | a/a kms/a | a/a kms/b", want: rule.Deny, says: "kms/b", nodes: "master03"},
 		{name: "spare keys that clash", specs: "a/a k=1 n=2 | a/a k=1 n=2 | a/a k=1 n=3", want: rule.Warn, says: "Nothing is encrypted with it now", nodes: "master03"},
 	} {
@@ -107,7 +117,7 @@ func TestItDeniesOnlyOnceTheRefusingNodeHasLookedAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			nodes := servers("b/a,b", "a/a")
-			nodes[0].Report.Time = now.Add(-test.changed)
+			nodes[0].Report.Time, nodes[0].Report.Keys.Since = now, now.Add(-test.changed)
 			nodes[1].Report.Time, nodes[1].Report.IntervalSeconds, nodes[1].NotReady = now.Add(-3*time.Hour), test.interval, test.isDown
 			expect(t, "server-keys-differ", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), test.want, "master01 uses", "master01,master02")
 		})
@@ -124,6 +134,7 @@ func TestSecretsUnderDifferentSigningKeysAreNotChecked(t *testing.T) {
 }
 
 func TestClusterInfoStale(t *testing.T) {
+	root := fixture.NewCA("kubernetes").Cert
 	for _, test := range []struct {
 		name, endpoint, server string
 		change                 func([]facts.Server)
@@ -134,11 +145,13 @@ func TestClusterInfoStale(t *testing.T) {
 		{name: "a URL without its port", endpoint: "api.example.com:443", server: "https://api.example.com"},
 		{name: "no endpoint", server: "https://192.0.2.10:6443"},
 		{name: "an old address", endpoint: "api.example.com:6443", server: "https://192.0.2.10:6443", says: "server: https://api.example.com:6443|'"},
-		{name: "an old port", endpoint: "api.example.com:8443", server: "https://api.example.com:6443", says: "old address"},
-		{name: "certificates that lack the name", endpoint: "new.example.com:6443", server: "https://api.example.com:6443", says: "Leave it for now. First sign apiserver.crt again on master01 and master02"},
+		{name: "an old port", endpoint: "api.example.com:8443", server: "https://api.example.com:6443", says: "Either may be the stale one, and a node that joins uses both. Nothing shows that api.example.com:8443 answers."},
+		{name: "certificates that lack the name", endpoint: "new.example.com:6443", server: "https://api.example.com:6443", says: "Leave it for now: apiserver.crt lacks that name on master01 and master02"},
 		{name: "certificates that are unknown", endpoint: "api.example.com:6443", server: "https://old:6443", change: func(s []facts.Server) { s[1].Report = nil }, says: "--publish on master02."},
-		{name: "an intermediate under the listed root", endpoint: "a:1", server: "https://a:1", change: func(s []facts.Server) { s[1].Report.Keys.ServingCAs = []string{"own", "root"} }},
-		{name: "a CA that it lacks", endpoint: "a:1", server: "https://a:1", change: func(s []facts.Server) { s[1].Report.Keys.ServingCAs = []string{"new"} }, says: "lacks the CA", nodes: "master02"},
+		{name: "an intermediate under the listed root", endpoint: "a:1", server: "https://a:1", change: func(s []facts.Server) {
+			s[1].Report.Keys.ServingCAs = []string{"own", facts.KeyDigest(root.RawSubjectPublicKeyInfo)}
+		}},
+		{name: "a CA that it lacks", endpoint: "a:1", server: "https://a:1", change: func(s []facts.Server) { s[1].Report.Keys.ServingCAs = []string{"new"} }, says: "the fault is probably in cluster-info", nodes: "master02"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			nodes, level := servers("a/a", "a/a"), rule.Level("")
@@ -148,18 +161,85 @@ func TestClusterInfoStale(t *testing.T) {
 			if test.says != "" {
 				level = rule.Warn
 			}
-			known := facts.NewFacts(nodes, fixture.Founded).WithDiscovery(facts.Discovery{Server: test.server, CAs: []string{"root"}})
+			known := fixture.Surveyed(nodes, facts.Running{Reached: "api.example.com:6443"}).WithDiscovery(facts.Discovery{Server: test.server, CAs: []*x509.Certificate{root}})
 			expect(t, "cluster-info-stale", withEndpoint(test.endpoint), known, level, test.says, test.nodes)
 		})
 	}
 }
 
-func TestRestartPending(t *testing.T) {
-	nodes := servers("a/a", "a/a", "a/a")
-	for _, node := range nodes {
-		node.Report.Keys.Changed = now.Add(-time.Hour)
+func TestWhetherKeysDifferGoesByWhenTheyChanged(t *testing.T) {
+	const day = fixture.Day
+	for name, test := range map[string]struct {
+		// Each is how long ago a node's key changed, and how long ago it looked.
+		odd, others [2]time.Duration
+		want        rule.Level
+		says        string
+	}{
+		"the faulty node publishes again":         {[2]time.Duration{2 * day, 0}, [2]time.Duration{90 * day, day}, rule.Deny, "Copy sa.key"},
+		"one node has published since a rotation": {[2]time.Duration{day, 0}, [2]time.Duration{90 * day, 20 * day}, rule.Warn, "which is 20d old. To be sure, run"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			nodes := servers("a/a", "a/a", "b/b")
+			for i, ago := range [][2]time.Duration{test.others, test.others, test.odd} {
+				nodes[i].Report.Keys.Since, nodes[i].Report.Time = now.Add(-ago[0]), now.Add(-ago[1])
+			}
+			expect(t, "server-keys-differ", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), test.want, test.says, "master03")
+		})
 	}
-	known := facts.NewFacts(nodes, fixture.Founded)
-	expect(t, "restart-pending", rules.ClusterState{APIServersStarted: map[string]time.Time{"master01": now, "master02": now.Add(-time.Hour)}}, known, "", "", "")
-	expect(t, "restart-pending", rules.ClusterState{APIServersStarted: map[string]time.Time{"master01": now, "master02": now.Add(-2 * time.Hour)}}, known, rule.Warn, "changed on master02 after", "master02")
+}
+
+func TestACAIsNeverCopiedOverTheOneInClusterInfo(t *testing.T) {
+	own, other := fixture.NewCA("kubernetes").Cert, fixture.NewCA("kubernetes").Cert
+	for _, test := range []struct {
+		cas, announced []*x509.Certificate
+		says, nodes    string
+	}{
+		{[]*x509.Certificate{own, own, other}, []*x509.Certificate{own}, "Copy ca.crt and ca.key from master01 to master03", "master03"},
+		{[]*x509.Certificate{own, other, other}, []*x509.Certificate{own}, "no majority of the control-plane nodes to copy from. Do not overwrite", "master02,master03"},
+		{[]*x509.Certificate{own, other, other}, nil, "A majority is not enough", "master01"},
+		{[]*x509.Certificate{own, other, other}, []*x509.Certificate{own, other}, "A majority is not enough", "master01"},
+	} {
+		nodes := servers("a/a", "a/a", "a/a")
+		for i, ca := range test.cas {
+			digests, k := []string{facts.KeyDigest(ca.RawSubjectPublicKeyInfo)}, nodes[i].Report.Keys
+			k.ClusterCA, k.ServingCAs, k.HasCAKey = &facts.Trust{Issues: [][]string{digests}, Accepts: digests}, digests, true
+		}
+		expect(t, "server-keys-differ", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded).WithDiscovery(facts.Discovery{CAs: test.announced}), rule.Deny, test.says, test.nodes)
+	}
+}
+
+func TestRestartPending(t *testing.T) {
+	started, changed := now.Add(-2*time.Hour), now.Add(-time.Hour)
+	for name, test := range map[string]struct {
+		// master02 published before, as it was after the start, and then with the change.
+		after  string
+		change func(*facts.Report)
+		want   rule.Level
+		says   string
+	}{
+		"nothing changed":         {after: "a/a k=1"},
+		"a new key, at the end":   {after: "a/a k=1 n=2", want: rule.Warn, says: "Restart the API server on master02"},
+		"a new key, in front":     {after: "a/a n=2 k=1", want: rule.Warn, says: "Restart the API server on master02"},
+		"the secret is replaced":  {after: "a/a k=2", want: rule.Deny, says: "Do not restart that API server"},
+		"the file does not parse": {after: "a/a k=1", want: rule.Deny, says: "Do not restart that API server", change: func(r *facts.Report) { r.Keys.Encryption = nil }},
+		"a file that it loads is at fault": {after: "a/a k=1 n=2", want: rule.Warn, says: "First settle node-cert-unusable", change: func(r *facts.Report) {
+			r.Findings = []facts.ReportedFinding{{Rule: "node-cert-unusable", Level: "deny", Field: "a", Files: []string{"/a"}}}
+		}},
+		"a renewed kubeconfig": {after: "a/a k=1", want: rule.Warn, says: "Restart the scheduler on master02", change: func(r *facts.Report) {
+			r.Keys.Kubeconfigs = map[string]time.Time{"kube-scheduler": changed}
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			nodes := servers("?", test.after)
+			before, report := &facts.Report{Time: started.Add(time.Minute), Keys: keys("a/a k=1")}, nodes[1].Report
+			if test.change != nil {
+				test.change(report)
+			}
+			report.Follow(before, false)
+			nodes[1].Pods = map[string]facts.Pod{"kube-apiserver": {Started: started}, "kube-scheduler": {Started: started}}
+			expect(t, "restart-pending", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), test.want, test.says, "master02")
+			nodes[1].Pods = map[string]facts.Pod{"kube-apiserver": {Started: now}, "kube-scheduler": {Started: now}}
+			expect(t, "restart-pending", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), "", "", "")
+		})
+	}
 }

@@ -25,7 +25,7 @@ upgrade is a denial.
 
 An absent object counts only where the control plane runs in kubeadm's static pods. CoreDNS, the health-check Job, and a join's own token
 and kubeadm-certs are left to kubeadm, which checks them before it changes anything.`,
-		Needs: []facts.Evidence{facts.Nodes, facts.Pods, facts.KubeadmsOwn},
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods, facts.KubeadmsOwn}, Alert: rule.OnNode,
 	},
 	State: func(c *Cluster, env rule.Env) []rule.Finding {
 		if !c.isReadable() {

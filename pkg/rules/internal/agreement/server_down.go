@@ -20,7 +20,7 @@ var serverDown = rule.Rule[*Cluster]{
 
 kubeadm refuses to upgrade while a control-plane Node is not ready or a member of its etcd is down, so with --to that is a denial.
 A pod or a kubelet that has been starting for less than three minutes is only a warning, because every upgrade and join restarts them.`,
-		Needs: []facts.Evidence{facts.Nodes, facts.Pods},
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods}, Alert: rule.OnNode,
 	},
 	State: func(c *Cluster, env rule.Env) (findings []rule.Finding) {
 		for _, server := range env.Facts.Servers() {

@@ -26,9 +26,10 @@ func TestServerSettingsDiffer(t *testing.T) {
 		{name: "one dash", usual: "--disable traefik", third: "-disable traefik"},
 		{name: "as the API server's argument", usual: "--service-node-port-range 20000-32767", third: "--kube-apiserver-arg service-node-port-range=20000-32767"},
 		{name: "what is a node's own", third: "--node-ip 192.0.2.12 --tls-san c --data-dir /srv --flannel-iface eth1 --disable-etcd --token ********"},
-		{name: "what RKE2 forces", program: "rke2", third: "--secrets-encryption --disable-cloud-controller --cni canal"},
+		{name: "what RKE2 forces", program: "rke2", third: "--secrets-encryption --cni canal"},
+		{name: "a key that the server skips", third: "--flannel_backend host-gw"},
 		{name: "a variable for a flag", program: "rke2", usual: "--cni cilium", thirdsEnv: `{"RKE2_CNI":"cilium"}`},
-		{name: "a rotation", usual: "start:a", third: "reencrypt_finished:b"},
+		{name: "a rotation", usual: "start:a", third: "reencrypt_active:b"},
 		{name: "one stage of a rotation", usual: "prepare:a", third: "prepare:b"},
 
 		{name: "a range", third: "--cluster-cidr 10.52.0.0/16", says: "--cluster-cidr: It is 10.42.0.0/16 on server1 and server2, but 10.52.0.0/16 on server3"},
@@ -36,6 +37,9 @@ func TestServerSettingsDiffer(t *testing.T) {
 		{name: "a switch", usual: "--secrets-encryption", says: "--secrets-encryption: It is true on"},
 		{name: "a component", usual: "--disable servicelb", says: "but unset on server3"},
 		{name: "a network", program: "rke2", third: "--cni calico", says: "--cni"},
+		{name: "encryption on one", third: "--secrets-encryption", says: "that strands what was encrypted"},
+		{name: "a first rotation that is half done", usual: "start:5ec2e7", third: "reencrypt_finished:0dd", says: "encryption configuration on server3"},
+		{name: "RKE2's cloud controller", program: "rke2", third: "--disable-cloud-controller", says: "--disable-cloud-controller"},
 		{name: "encryption at rest", usual: "start:5ec2e7", third: "start:0dd", says: "encryption configuration on server3"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

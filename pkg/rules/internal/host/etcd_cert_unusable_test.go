@@ -55,6 +55,8 @@ func TestAdviceOnKubeadmsEtcdPairs(t *testing.T) {
 		return kubeadms(append([]func(*node.Snapshot){func(s *node.Snapshot) {
 			s.Config = kubeadmconfig.Read("apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nkubernetesVersion: v1.34.0\n")
 			s.Files[etcdCA], s.Files[pki+"etcd/ca.key"] = fixture.Holding(ca.Cert), fixture.KeyOf(ca.Cert)
+			healthcheck := ca.Issue(fixture.Leaf{}).Cert
+			s.Files[pki+"etcd/healthcheck-client.crt"], s.Files[pki+"etcd/healthcheck-client.key"] = fixture.Holding(healthcheck), fixture.KeyOf(healthcheck)
 			s.Files[pki+stem+".crt"], s.Files[pki+stem+".key"] = fixture.Holding(leaf), fixture.KeyOf(leaf)
 		}}, changes...)...)
 	}
@@ -67,11 +69,12 @@ func TestAdviceOnKubeadmsEtcdPairs(t *testing.T) {
 
 	testRule(t, "etcd-cert-unusable", []state{
 		{name: "sound", change: local("etcd/peer", ca.Issue(fixture.Leaf{}).Cert)},
-		{name: "the names are kept", change: local("etcd/peer", expired), want: rule.Deny, says: `peerCertSANs: ["old.example.com"]`},
+		{name: "only the date is wrong", change: local("etcd/peer", expired), want: rule.Deny, says: "kubeadm certs renew etcd-peer"},
 		{name: "etcd's pair", change: local("etcd/server", foreign), want: rule.Deny, says: "Then restart etcd on this node"},
 		{name: "the API server's pair", change: local("apiserver-etcd-client", foreign), want: rule.Deny, says: "Then restart the API server"},
-		{name: "an external CA", change: local("etcd/peer", foreign, withFile(pki+"etcd/ca.key", absent())), want: rule.Deny, says: "kubeadm cannot do that here"},
+		{name: "an external CA", change: local("etcd/peer", foreign, withFile(pki+"etcd/ca.key", absent())), want: rule.Deny, says: "does not have the key of"},
+		{name: "a CA that has signed nothing here", change: local("etcd/healthcheck-client", foreign), want: rule.Deny, says: "nothing shows that its clients trust"},
 		{name: "a wrong clock", change: local("etcd/peer", early), want: rule.Deny, says: "clock"},
-		{name: "a CA that has expired", change: local("etcd/peer", expired, withFile(etcdCA, fixture.Holding(&retired))), want: rule.Deny, says: "has to be rotated | kubeadm cannot do that here"},
+		{name: "a CA that has expired", change: local("etcd/peer", expired, withFile(etcdCA, fixture.Holding(&retired))), want: rule.Deny, says: "Do not replace a CA on one node alone"},
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -32,7 +33,7 @@ func TestNodeCertLacksName(t *testing.T) {
 		{name: "a proxy", change: kubeadms(reaching("https://127.0.0.1:6443", "")), want: rule.Deny, says: "127.0.0.1 (the address in kubelet.conf)"},
 		{name: "an address that a stored argument advertises", change: kubeadms(func(s *node.Snapshot) {
 			s.APIServer()["advertise-address"] = []string{"198.51.100.5"}
-			s.Config = s.Config.WithArg(s.Config.Components()[0], "advertise-address", "198.51.100.5")
+			s.Config = s.Config.WithArg(kubeadmconfig.APIServer, "advertise-address", "198.51.100.5")
 		})},
 		{name: "a forgotten super-admin.conf", change: kubeadms(func(s *node.Snapshot) {
 			s.Kubeconfigs[node.SuperAdminKubeconfig] = node.Kubeconfig{Server: "https://retired.example.com:6443", VerifiesServer: true}

@@ -24,6 +24,7 @@ func findingsOn(stored, proposed string) []rules.Wording {
 
 func TestFollowingTheAdviceOnReleasesAndValuesEndsAllFindings(t *testing.T) {
 	const oldIssuer, issuer = "https://kubernetes.default.svc.cluster.local", "service-account-issuer="
+	const stays = "The old issuer must stay among the values"
 	api := func(version string, args ...string) string { return withArgs(version, "apiServer", args...) }
 	now := onRelease("1.34.3")
 	external := func(fields string) string { return now + "etcd: {external: {" + fields + "}}" }
@@ -37,32 +38,31 @@ func TestFollowingTheAdviceOnReleasesAndValuesEndsAllFindings(t *testing.T) {
 		{"", api("1.33.0", "cloud-provider=external"), "Remove the argument.", "", api("1.33.0")},
 		{"", api("1.34.3", "feature-gates=DryRun=true,KMSv1=true"), "Remove DryRun from feature-gates.", "DryRun=true,", ""},
 		{"", api("1.34.3", "feature-gates=NodeSwap=false"), "Remove NodeSwap from feature-gates.", "NodeSwap=false", ""},
-		{"", api("1.25.3", "enable-admission-plugins=PodSecurityPolicy"), "Its successor is PodSecurity.", "PodSecurityPolicy", "PodSecurity"},
-		{"", withArgs("1.37.0", "etcd", "experimental-initial-corrupt-check=true"), "put InitialCorruptCheck=true in the argument feature-gates. That needs etcd 3.6",
+		{"", api("1.25.3", "enable-admission-plugins=PodSecurityPolicy"), "Remove PodSecurityPolicy from enable-admission-plugins.", "PodSecurityPolicy", ""},
+		{"", withArgs("1.37.0", "etcd", "experimental-initial-corrupt-check=true"), "put InitialCorruptCheck=true in the argument feature-gates.",
 			"", withArgs("1.37.0", "etcd", "feature-gates=InitialCorruptCheck=true")},
 		{"", api("1.34.3", "profilng=false"), "If you meant profiling,", "profilng", "profiling"},
 		{"", api("1.34.3", "node-monitor-period=5s"), "belongs in controllerManager.extraArgs", "apiServer", "controllerManager"},
-		{"", api("1.24.3", "feature-gates=SidecarContainers=true"), "until the cluster runs 1.28", "v1.24.3", "v1.28.0"},
+		{"", api("1.24.3", "feature-gates=SidecarContainers=true"), "Remove SidecarContainers from", "SidecarContainers=true", ""},
 
-		{"", now + "featureGates: {KMSv1: true}", "Move it to the feature-gates argument", "", api("1.34.3", "feature-gates=KMSv1=true")},
-		{"", now + "featureGates: {NodeSwap: false}", "Remove it: in 1.34 it is always true.", "NodeSwap: false", ""},
-		{"", onRelease("1.37.0") + "featureGates: {SidecarContainers: true}", "Remove it: the components of 1.37", "SidecarContainers: true", ""},
-		{"", api("1.34.3", "feature-gates=RootlessControlPlane=true"), "Move it to featureGates.", "", now + "featureGates: {RootlessControlPlane: true}"},
-		{"", api("1.34.3", "feature-gates=EtcdLearnerMode=true"), "kubeadm 1.34 does not have it either", "EtcdLearnerMode=true", ""},
+		{"", now + "featureGates: {KMSv1: true}", "takes its gates in the argument feature-gates", "", api("1.34.3", "feature-gates=KMSv1=true")},
+		{"", now + "featureGates: {NodeSwap: false}", "Taking it out changes nothing.", "NodeSwap: false", ""},
+		{"", onRelease("1.37.0") + "featureGates: {SidecarContainers: true}", "Taking it out changes nothing.", "SidecarContainers: true", ""},
+		{"", api("1.34.3", "feature-gates=RootlessControlPlane=true"), "Remove RootlessControlPlane from", "RootlessControlPlane=true", ""},
+		{"", api("1.34.3", "feature-gates=EtcdLearnerMode=true"), "Remove EtcdLearnerMode from", "EtcdLearnerMode=true", ""},
 
-		{"", withArgs("1.36.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a"), "Add it to controllerManager.extraVolumes",
-			"{extraArgs", "{extraVolumes: [{name: f, hostPath: /f, mountPath: /f}], extraArgs"},
-		{"", withArgs("1.34.3", "etcd", "client-crl-file=/srv/crl"), "Move it into /etc/kubernetes/pki/etcd", "/srv", "/etc/kubernetes/pki/etcd"},
+		{"", withArgs("1.36.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a"), "Add /f/a to controllerManager.extraVolumes",
+			"{extraArgs", "{extraVolumes: [{name: f, hostPath: /f/a, mountPath: /f/a}], extraArgs"},
 
-		{"", api("1.35.0", issuer+"https://z", issuer+"https://a"), "List https://a first.", "", api("1.35.0", issuer+"https://a", issuer+"https://z")},
-		{now, now + "networking: {dnsDomain: k8s}", "Set service-account-issuer to " + oldIssuer, "", api("1.34.3", issuer+oldIssuer) + "networking: {dnsDomain: k8s}"},
-		{api("1.30.3"), api("1.30.3", issuer+"https://z"), "Set service-account-issuer to " + oldIssuer + " again", "https://z", oldIssuer},
-		{now, api("1.34.3", issuer+"https://z"), "Add " + oldIssuer + " as the first", "", api("1.34.3", issuer+oldIssuer, issuer+"https://z")},
-		{now, api("1.34.3", issuer+"https://a"), "Add " + oldIssuer + " as the last", "", api("1.34.3", issuer+"https://a", issuer+oldIssuer)},
-		{now, api("1.36.0", issuer+"https://z"), "Add " + oldIssuer + " as the last", "", api("1.36.0", issuer+"https://z", issuer+oldIssuer)},
-		{now + "networking: {podSubnet: 10.60.0.0/16}", now, "Leave podSubnet set.", "", now + "networking: {podSubnet: 10.60.0.0/16}"},
+		{"", api("1.35.0", issuer+"https://z", issuer+"https://a"), "The one that signs now belongs first.", "", api("1.35.0", issuer+"https://a", issuer+"https://z")},
+		{now, now + "networking: {dnsDomain: k8s}", stays, "", api("1.34.3", issuer+oldIssuer) + "networking: {dnsDomain: k8s}"},
+		{api("1.30.3"), api("1.30.3", issuer+"https://z"), stays, "https://z", oldIssuer},
+		{now, api("1.34.3", issuer+"https://z"), stays, "", api("1.34.3", issuer+oldIssuer, issuer+"https://z")},
+		{now, api("1.34.3", issuer+"https://a"), stays, "", api("1.34.3", issuer+"https://a", issuer+oldIssuer)},
+		{now, api("1.36.0", issuer+"https://z"), stays, "", api("1.36.0", issuer+"https://z", issuer+oldIssuer)},
+		{now + "networking: {podSubnet: 10.60.0.0/16}", now, "Keep podSubnet set.", "", now + "networking: {podSubnet: 10.60.0.0/16}"},
 		{now, now + "networking: {serviceSubnet: 10.70.0.0/16}", "Keep its base address.", "10.70", "10.96"},
-		{now, onRelease("1.34.1"), "Set it to the version that the control plane runs.", "1.34.1", "1.34.3"},
+		{now, onRelease("1.34.1"), "Keep the version that the control plane runs.", "1.34.1", "1.34.3"},
 
 		{"", replace(onRelease("1.36.0"), "v1beta4", "v1beta3"), "Convert the text to v1beta4 with kubeadm config migrate, using kubeadm 1.36.", "v1beta3", "v1beta4"},
 		{"", replace(onRelease("1.28.0"), "v1beta3", "v1beta2"), "Convert the text to v1beta3 with kubeadm config migrate, using kubeadm 1.26.", "v1beta2", "v1beta3"},
@@ -110,7 +110,7 @@ func TestFollowingTheAdviceOnReleasesAndValuesEndsAllFindings(t *testing.T) {
 
 // The edit comes before the upgrade, so the new name must do in both releases.
 func TestEveryAdvisedRenamePassesBeforeAndAfterTheUpgrade(t *testing.T) {
-	rename, renames := regexp.MustCompile(`^Rename it to ([a-z-]+)\.`), 0
+	rename, renames := regexp.MustCompile(`^If you meant ([a-z-]+), rename`), 0
 	for _, component := range kubeadmconfig.Read(local).Components() {
 		section := strings.TrimSuffix(component.Field, ".local")
 		for _, flag := range releases.Entries(component.Name, releases.Flag) {

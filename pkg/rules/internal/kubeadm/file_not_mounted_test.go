@@ -11,11 +11,11 @@ func TestFileNotMounted(t *testing.T) {
 		return local + section + ": {extraArgs: {" + flag + ": " + file + "}, extraVolumes: [" + volumes + "]}"
 	}
 	testRule(t, "file-not-mounted", []edit{
-		{name: "no mount", proposed: reads("apiServer", "audit-policy-file", "/etc/audit/a", ""), want: rule.Warn, says: "Add it to apiServer.extraVolumes"},
+		{name: "no mount", proposed: reads("apiServer", "audit-policy-file", "/etc/audit/a", ""), want: rule.Warn, says: "Add /etc/audit/a to apiServer.extraVolumes"},
 		{name: "a mount with a shorter name", proposed: reads("apiServer", "oidc-ca-file", "/etc/oidc2/a", "{name: a, hostPath: /a, mountPath: /etc/oidc}"), want: rule.Warn},
 		{name: "the host's path for the pod's", proposed: reads("apiServer", "oidc-ca-file", "/a/ca", "{name: a, hostPath: /a, mountPath: /b}"), want: rule.Warn},
 		{name: "the scheduler has no certificates", proposed: reads("scheduler", "config", "/etc/kubernetes/pki/a", ""), want: rule.Warn},
-		{name: "etcd has only its own", proposed: local + "etcd: {local: {extraArgs: {client-crl-file: /etc/kubernetes/pki/a}}}", want: rule.Warn, says: "Move it into"},
+		{name: "etcd has only its own", proposed: local + "etcd: {local: {extraArgs: {client-crl-file: /etc/kubernetes/pki/a}}}", want: rule.Warn, says: "Only a kubeadm patch"},
 		{name: "flexvolume's, on 1.36", proposed: withArgs("1.36.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a"), want: rule.Warn},
 		{name: "flexvolume's, on 1.35", proposed: withArgs("1.35.0", "controllerManager", "flex-volume-plugin-dir=/f", "cloud-config=/f/a")},
 		{name: "a mounted file", proposed: reads("scheduler", "config", "/etc/a.yaml", "{name: a, hostPath: /a.yaml, mountPath: /etc/a.yaml}")},

@@ -42,7 +42,7 @@ func TestSANMissing(t *testing.T) {
 		{name: "a wildcard --tls-san", proposed: signed(), env: withTLSSAN(wildcard)},
 		{name: "a required name", proposed: signed(), env: func(env *rule.Env) { stored(env); env.Serving.RequiredNames = []string{"a"} }, want: rule.Warn, says: "policy"},
 		{name: "a write while a server joins", proposed: lacking("kubernetes")},
-		{name: "a write of a static one", proposed: static(lacking("kubernetes")), want: rule.Warn, says: "lacks kubernetes, but every server needs it. It is static"},
+		{name: "a write of a static one", proposed: static(lacking("kubernetes")), want: rule.Warn, says: "lacks kubernetes, but every server needs it. A certificate of your own"},
 		{name: "another cluster domain", proposed: lacking("kubernetes.default.svc.cluster.local", "kubernetes.default.svc.k8s.example.com"), env: otherDomain},
 		{name: "IPv6 only", proposed: lacking("10.43.0.1", "fd00:43::1"), env: onlyIPv6},
 		{name: "IPv6 only, without its address", proposed: signed(), env: onlyIPv6, want: rule.Warn, says: "fd00:43::1"},
