@@ -15,7 +15,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache$(CURDIR)
 
 TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
-TEST_TOOLS  := $(LAB_TOOLS) helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
+TEST_TOOLS  := $(LAB_TOOLS) etcdctl helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
 TEST_TOOLS  += kube-controller-manager-1.24 kube-controller-manager-1.34 kube-scheduler-1.24 kube-scheduler-1.34
 MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
 UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...

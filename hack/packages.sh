@@ -4,7 +4,7 @@
 set -euo pipefail
 
 missing=()
-for need in git:git curl:curl openssl:openssl script:bsdutils buildah:buildah ansible-playbook:ansible-core; do
+for need in git:git ip:iproute2 curl:curl openssl:openssl script:bsdutils buildah:buildah ansible-playbook:ansible-core; do
   command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
 # The image test copies busybox into an empty image, where only a static one runs.

@@ -25,6 +25,7 @@ describe() {
     kubectl) version=1.34 package=kubernetes-client=1.34.3 fallback=(from_envtest 1.34) ;;
     # The one that kubeadm 1.34 runs. conda-forge stops at 3.4.
     etcd) version=3.6 fallback=(from_go go.etcd.io/etcd/server/v3@v3.6.5) ;;
+    etcdctl) version=3 package=etcd fallback=(from_go go.etcd.io/etcd/etcdctl/v3@v3.6.5) ;;
     helm-3) program=helm version=3 package=kubernetes-helm=3 fallback=(from_go helm.sh/helm/v3/cmd/helm@v3.19.0) ;;
     helm-4) program=helm version=4 package=kubernetes-helm=4 fallback=(from_go helm.sh/helm/v4/cmd/helm@v4.2.1) ;;
     golangci-lint) version=2.12 package=golangci-lint=2.12 fallback=(from_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2) ;;

@@ -120,6 +120,7 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request, next http.Handle
 	}
 	defer readers.Release(1)
 
+	_ = connection.SetReadDeadline(time.Now().Add(readTimeout))
 	body.Grow(int(r.ContentLength) + 1 + bytes.MinRead)
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBodyBytes)); err != nil {
 		return readFailure(err)

@@ -137,13 +137,13 @@ func TestNoKeyReachesAnUndoFile(t *testing.T) {
 		return strings.Replace(bad, "v1beta3", "v1beta4", 1) + "apiServer: {extraEnvs: [{name: A, value: '" + value + "'}]}\n"
 	}
 	for _, der := range [][]byte{fixture.Must(x509.MarshalECPrivateKey(key)), fixture.Must(x509.MarshalPKCS8PrivateKey(key)), fixture.Must(key.Bytes())} {
-		for _, value := range []string{base64.StdEncoding.EncodeToString(der), fmt.Sprintf("%x", der)} {
+		for _, value := range []string{base64.StdEncoding.EncodeToString(der), base64.RawURLEncoding.EncodeToString(der), "a password of plain words, which nothing gives away by its looks", fmt.Sprintf("%x", der)} {
 			if printed, undo := new(memory).fix(t, with(value), true); len(undo) > 0 || !strings.Contains(printed, "There is no undo file") || strings.Contains(printed, value[20:40]) {
 				t.Errorf("%d files:\n%s", len(undo), printed)
 			}
 		}
 	}
-	if _, undo := new(memory).fix(t, with("etcd@sha256:"+strings.Repeat("3f", 32)), true); len(undo) != 1 {
+	if _, undo := new(memory).fix(t, bad+"imageRepository: etcd@sha256:"+strings.Repeat("3f", 32), true); len(undo) != 1 {
 		t.Error("an image digest was taken for a key")
 	}
 }

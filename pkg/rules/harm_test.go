@@ -36,6 +36,8 @@ type madeUpCluster struct {
 	nodes  map[string]*madeUpNode
 	known  facts.Facts
 	policy rules.Policy
+	// lacks is what is not known of it, if anything.
+	lacks string
 }
 
 var stems = []string{"node-master01", "node-master02", "node-master03", "node-master04", "client"}
@@ -63,6 +65,21 @@ func makeUpCluster(random *rand.Rand, now time.Time) *madeUpCluster {
 		servers[i].Report, servers[i].NotReady = n.report(random, now), random.IntN(8) == 0
 	}
 	c.known = facts.NewFacts(servers, fixture.Founded)
+	switch c.lacks = pick(random, "", "", "", "", "reports", "cluster-info", "facts"); c.lacks {
+	case "reports":
+		c.known = fixture.Changed(c.known, fixture.Founded, func(servers []facts.Server) {
+			for i, server := range servers {
+				servers[i].Report, c.nodes[server.Name].isCurrent, c.nodes[server.Name].told = nil, false, nil
+			}
+		})
+	case "cluster-info":
+		c.known = fixture.Missing(c.known, facts.DiscoveryInfo)
+	case "facts":
+		c.known = facts.Facts{}
+		for _, n := range c.nodes {
+			n.isCurrent, n.told = false, nil
+		}
+	}
 	c.policy = fixture.Must(rules.ParsePolicy([]byte(pick(random, "", "", "", "rules: {etcd-file-unavailable: off}", "rules: {etcd-cert-unusable: off}",
 		"kubeadm: {trustFoundingNode: false}", "kubeadm: {sharedFiles: [/etc/ssl/etcd/ssl/node-master01*]}", "kubeadm: {denyKubeadmWrites: true}"))))
 	return c
@@ -110,7 +127,9 @@ func (c *madeUpCluster) harmed(from, to string, mayBeIgnorant bool) string {
 	return ""
 }
 
-func withPair(stem string) *rules.Object { return config(strings.ReplaceAll(good, m01, stem)) }
+func withPair(stem string) *rules.Object {
+	return rules.FromConfigMap(fixture.WrittenBy("kubeadm", fixture.KubeadmConfig(strings.ReplaceAll(good, m01, stem))))
+}
 
 func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), ".pem") }
 
@@ -120,12 +139,18 @@ var advisedPair = regexp.MustCompile(`(?:Use|Keep|That is) (/\S+\.pem)`)
 func TestNoLatchRepairOrAdviceBreaksANodeThatAReportShowedToWork(t *testing.T) {
 	t.Parallel()
 	now, acted := time.Now(), map[string]int{}
-	for seed := range uint64(1500) {
+	for seed := range uint64(2500) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		c := makeUpCluster(random, now)
 		stored, uploaded := pick(random, m01, m01, "client", "node-master02", "node-master03"), pick(random, stems...)
 		judge := func(kind, from, to string) {
 			acted[kind]++
+			acted[kind+" without "+c.lacks]++
+			// Whatever the latch does blindly, it may only keep the founder's pair or a shared one.
+			isBlind := c.lacks == "reports" && kind == "latch" && !c.known.FounderGone()
+			if c.lacks == "facts" && from != to || c.lacks == "cluster-info" && kind == "repair, proven: false" || isBlind && to != m01 && to != "client" {
+				t.Errorf("seed %d: without %s, the %s goes from %s to %s", seed, c.lacks, kind, from, to)
+			}
 			if name := c.harmed(from, to, kind == "latch"); name != "" {
 				t.Errorf("seed %d: the %s takes %s from %s to %s, which fails there", seed, kind, name, from, to)
 			}
@@ -157,7 +182,7 @@ func TestNoLatchRepairOrAdviceBreaksANodeThatAReportShowedToWork(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range []string{"latch", "advice", "repair, proven: true", "repair, proven: false"} {
+	for _, kind := range []string{"latch", "latch without reports", "advice", "repair, proven: true", "repair, proven: false"} {
 		if acted[kind] < 30 {
 			t.Errorf("only %d of the kind %q, so the property shows little", acted[kind], kind)
 		}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,7 +68,10 @@ func TestNodeAgent(t *testing.T) {
 	if node().ResourceVersion != quiet.ResourceVersion || canary.FoundIn(fmt.Sprint(quiet.Annotations)+agent.Output()) != "" {
 		t.Errorf("it wrote although nothing changed, or the key leaked: %v", quiet.Annotations)
 	}
-	scan(t, k.Cluster).Expect(t, 0, "s ago, 0 findings", "agent on", "latch off")
+	if strings.Contains(agent.Output(), "(forbidden)") {
+		t.Errorf("the agent lacks a right:\n%s", agent.Output())
+	}
+	scan(t, k.Cluster).Expect(t, 0, "s ago, 0 findings", "agent on", "latch on")
 	// The other two nodes have no agent here.
 	awaitMetric(t, release, 2, "certlatch_node_report_overdue")
 	awaitMetric(t, release, 0, "certlatch_node_report_overdue", `node="master02"`)
@@ -114,7 +118,8 @@ func TestNodeAgent(t *testing.T) {
 	})
 
 	t.Run("kubelet.conf can publish, under the kubelet's name", func(t *testing.T) {
-		k.nodes[0].preflight(t, "--publish", "--kubeconfig=/etc/kubernetes/kubelet.conf").Expect(t, 0, "Published the report on Node master01")
+		k.nodes[0].preflight(t, "--publish", "--kubeconfig=/etc/kubernetes/kubelet.conf").Expect(t, 0, "Published the report on Node master01", "Without the Nodes (forbidden)")
+		k.nodes[0].preflight(t, "--publish", "--node=master03").Expect(t, 2, "these are the files of master01").Without(t, "Published")
 	})
 
 	t.Run("a garbled report denies nothing", func(t *testing.T) {
@@ -126,11 +131,12 @@ func TestNodeAgent(t *testing.T) {
 	})
 }
 
-func TestTheDefaultsInstallNoAgentNoMutationAndNoWritePermission(t *testing.T) {
+func TestTheDefaultsInstallNoAgentAndNoWritePermission(t *testing.T) {
 	mostlyComputes(t)
-	rendered := template(t, "helm-4").Must(t).Without(t, "DaemonSet", "Mutating", "hostPath")
+	rendered := template(t, "helm-4").Expect(t, 0, "MutatingWebhookConfiguration").Without(t, "DaemonSet", "hostPath")
+	template(t, "helm-4", "--set=latch.enabled=false,askServers=false").Expect(t, 0, "--ask-servers=false").Without(t, "Mutating", "nonResourceURLs")
 	for line := range strings.Lines(rendered.Stdout) {
-		if _, verbs, found := strings.Cut(strings.TrimSpace(line), "verbs: "); found && verbs != "[list, watch]" && verbs != "[create, patch]" {
+		if _, verbs, found := strings.Cut(strings.TrimSpace(line), "verbs: "); found && !slices.Contains([]string{"[get]", "[list]", "[list, watch]", "[get, list, watch]", "[create, patch]"}, verbs) {
 			t.Errorf("the verbs %s", verbs)
 		}
 	}

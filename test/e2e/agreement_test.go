@@ -5,11 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -45,50 +44,7 @@ func TestServersThatAgree(t *testing.T) {
 const odd = 2
 
 func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.Release) {
-	yesterday := time.Now().Add(-fixture.Day)
-	expire := func(stem, ca string) func(*servers) {
-		return func(s *servers) {
-			s.nodes[odd].write(s.T, pki+stem+".crt", signed(s.read(odd, pki+stem+".crt"), s.pair(odd, ca), yesterday))
-		}
-	}
-	expireIn := func(kubeconfig string) func(*servers) {
-		return func(s *servers) {
-			s.editKubeconfig(odd, kubeconfig, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
-				user.ClientCertificateData = signed(user.ClientCertificateData, s.pair(odd, "ca"), yesterday)
-			})
-		}
-	}
-	takeFromMaster01 := func(files ...string) func(*servers) { return func(s *servers) { s.copyFromFirst(odd, files...) } }
-
-	for _, fault := range []struct {
-		name, action, rule, says string
-		plant                    func(*servers)
-		// mend is the part of the advice that is not printed as commands.
-		mend func(*servers)
-	}{
-		{name: "the API server's pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "lacks 192.0.2.12", plant: takeFromMaster01("apiserver.crt", "apiserver.key")},
-		{name: "etcd's peer pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "initial-advertise-peer-urls", plant: takeFromMaster01("etcd/peer.crt", "etcd/peer.key")},
-		{name: "etcd's server pair is a copy", action: "deny", rule: "node-cert-lacks-name", says: "advertise-client-urls", plant: takeFromMaster01("etcd/server.crt", "etcd/server.key")},
-		{name: "etcd's peer pair is gone", action: "deny", rule: "etcd-file-missing", says: "1 denied", plant: func(s *servers) { s.remake(odd, "pki/etcd/peer.*") }},
-		{name: "the API server's etcd pair is gone", action: "deny", rule: "etcd-file-missing", says: "1 denied", plant: func(s *servers) { s.remake(odd, "pki/apiserver-etcd-*") }},
-		{name: "a stored name is not signed", action: "warn", rule: "node-cert-lacks-name", says: "lacks lb.example.com", plant: func(s *servers) {
-			s.nodes[odd].replaceIn(s.T, "/kubeadm.yaml", "lb.example.com", "old.example.com")
-			s.remake(odd, "pki/apiserver.crt pki/apiserver.key", "certs apiserver")
-		}},
-		{name: "the API server's certificate has expired", action: "deny", rule: "node-cert-unusable", says: "apiserver.crt expired", plant: expire("apiserver", "ca")},
-		{name: "the kubelet client has expired", action: "deny", rule: "node-cert-unusable", says: "kubelet-client.crt expired", plant: expire("apiserver-kubelet-client", "ca")},
-		{name: "etcd's peer certificate has expired", action: "deny", rule: "etcd-cert-unusable", says: "peer.crt expired", plant: expire("etcd/peer", "etcd/ca")},
-		{name: "the scheduler's kubeconfig has expired", action: "deny", rule: "node-cert-unusable", says: "scheduler.conf expired", plant: expireIn("scheduler")},
-		{name: "admin.conf has expired", action: "warn", rule: "node-cert-unusable", says: "admin.conf expired", plant: expireIn("admin")},
-		{name: "another key", action: "deny", rule: "node-cert-unusable", says: "does not match the key", plant: takeFromMaster01("front-proxy-client.key")},
-		{name: "the front proxy's client is from another CA", action: "deny", rule: "node-cert-unusable", says: "front-proxy-client.crt was signed by", plant: func(s *servers) {
-			s.nodes[odd].write(s.T, pki+"front-proxy-client.crt", signed(s.read(odd, pki+"front-proxy-client.crt"), s.pair(odd, "ca"), time.Time{}))
-		}},
-		{name: "a kubeconfig is from another CA", action: "deny", rule: "node-cert-unusable", says: "controller-manager.conf was signed by", plant: func(s *servers) {
-			s.editKubeconfig(odd, "controller-manager", func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
-				user.ClientCertificateData = signed(user.ClientCertificateData, fixture.NewCA("kubernetes").TLS(), time.Time{})
-			})
-		}},
+	for _, fault := range append(faultsWithCommands(), []fault{
 		{name: "the signing certificate is a bundle", action: "deny", rule: "node-cert-unusable", says: "is a bundle",
 			plant: func(s *servers) {
 				s.nodes[odd].write(s.T, pki+"ca.crt", append(s.read(odd, pki+"ca.crt"), fixture.NewCA("next").CertPEM...))
@@ -97,31 +53,17 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 				s.nodes[odd].write(s.T, pki+"signer.crt", s.read(0, pki+"ca.crt"))
 				s.editFlag(odd, managerManifest, "cluster-signing-cert-file", "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt")
 			}},
-		{name: "kubelet.conf is admin.conf", action: "deny", rule: "kubelet-identity-wrong", says: "logs in as kubernetes-admin", plant: func(s *servers) {
-			s.nodes[odd].write(s.T, "/etc/kubernetes/kubelet.conf", s.read(odd, "/etc/kubernetes/admin.conf"))
-		}},
-		{name: "kubelet.conf is another node's", action: "deny", rule: "kubelet-identity-wrong", says: "as the node master01", plant: func(s *servers) {
-			s.nodes[odd].write(s.T, "/etc/kubernetes/kubelet.conf", s.read(0, "/etc/kubernetes/kubelet.conf"))
-			s.preflight(odd, "--publish").Expect(s, 2, "pass --node").Without(s, "Published")
-		}},
 		{name: "its own token key", action: "deny", rule: "server-keys-differ", says: "Copy sa.key and sa.pub from master01 to master03",
 			plant: func(s *servers) { s.remake(odd, "pki/sa.*", "certs sa") }, mend: takeFromMaster01("sa.key", "sa.pub")},
-		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "Copy front-proxy-ca.crt and front-proxy-ca.key from master01 to master03",
+		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "docs/runbooks.md#cas-that-differ",
 			plant: func(s *servers) { s.remake(odd, "pki/front-proxy-*", "certs all") }, mend: takeFromMaster01("front-proxy-ca.crt", "front-proxy-ca.key")},
-		{name: "its own etcd CA", action: "deny", rule: "server-keys-differ", says: "Copy etcd's CA from master01 to master03",
+		{name: "its own etcd CA", action: "deny", rule: "server-keys-differ", says: "docs/runbooks.md#cas-that-differ",
 			plant: func(s *servers) { s.remake(odd, "pki/etcd/ca.* "+etcdsPairs, "certs all") }, mend: takeFromMaster01("etcd/ca.crt", "etcd/ca.key")},
 		{name: "its own cluster CA", action: "deny", rule: "server-keys-differ", says: "Copy ca.crt and ca.key from master01 to master03",
 			plant: func(s *servers) {
 				s.remake(odd, "*.conf pki/ca.* pki/apiserver.* pki/apiserver-kubelet-*", "certs all", "kubeconfig all")
 			}, mend: takeFromMaster01("ca.crt", "ca.key")},
-		{name: "another encryption key under the same name", action: "deny", rule: "server-keys-differ", says: "that name stands for another secret",
-			plant: func(s *servers) { s.encrypt(odd, fixture.AESCBC("key1", oddSecret)) },
-			mend: func(s *servers) {
-				for i := range s.nodes {
-					s.encrypt(i, fixture.AESCBC("key1", s.secret, "key1", oddSecret))
-				}
-			}},
-	} {
+	}...) {
 		t.Run(fault.name, func(t *testing.T) {
 			s := original.fresh(t)
 			fault.plant(s)
@@ -143,8 +85,6 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 	}
 }
 
-var oddSecret = fixture.NewSecret()
-
 // requireAgreement lets these nodes report. It accepts no finding but the drift of a flag that the test has edited.
 func (s *servers) requireAgreement(nodes ...int) {
 	s.Helper()
@@ -158,22 +98,37 @@ func (s *servers) requireAgreement(nodes ...int) {
 
 // The steps are those of the findings, in their order.
 func testANewEndpoint(s *servers, release *lab.Release) {
+	listener := fixture.Must(net.Listen("tcp", lab.NewAddress(s)))
+	defer listener.Close()
+	go lab.Forward(listener, func() string { return s.cluster.Address })
+	endpoint, through := listener.Addr().String(), tempFile(s.T, "kubeconfig", lab.ReadFile(s, s.cluster.Kubeconfig))
+	host, _ := lab.Split(endpoint)
+	old, _ := lab.Split(s.cluster.Address)
+	s.cluster.Kubectl(s, "config", "set-cluster", "lab", "--kubeconfig", through, "--server=https://"+endpoint, "--tls-server-name", old).Must(s)
+
 	s.publish(0, 1, 2)
-	patchConfig(s.T, s.cluster, strings.Replace(stackedConfig, "api.example.com", "new.example.com", 1)).
+	patchConfig(s.T, s.cluster, strings.Replace(stackedConfig, "api.example.com:6443", endpoint, 1)).
 		Expect(s, 0, "api-endpoint-changed", "lacks the new name on master01, master02 and master03", "First sign every apiserver.crt again")
 	s.publish(0, 1, 2)
-	scan(s.T, s.cluster).Expect(s, 0, "cluster-info-stale", "Leave it for now", "0 denied, 2 warned").Without(s, "kubectl replace")
+	scan(s.T, s.cluster).Expect(s, 0, "cluster-info-stale", "Leave it for now", "admin.conf: It names", "0 denied, 3 warned").Without(s, "kubectl replace")
 	awaitMetric(s.T, release, 1, "certlatch_cluster_findings", "cluster-info-stale")
 
 	for i := range s.nodes {
 		s.follow(i)
-		if leaf := s.pair(i, "apiserver").Leaf; !holds(leaf, "new.example.com") || !holds(leaf, "api.example.com") {
+		if leaf := s.pair(i, "apiserver").Leaf; !holds(leaf, host) || !holds(leaf, "api.example.com") {
 			s.Fatalf("%s has the names %v", nameOf(i), leaf.DNSNames)
 		}
 	}
 	s.publish(0, 1, 2)
-	paste(s.T, s.cluster, s.TempDir(), paragraphAfter(s.T, scan(s.T, s.cluster), "so update it.")).Must(s)
-	s.requireAgreement()
+	scan(s.T, s.cluster).Expect(s, 0, "Nothing shows that "+endpoint+" answers").Without(s, "kubectl replace")
+	update := paragraphAfter(s.T, scan(s.T, s.cluster, "--kubeconfig", through), "so update cluster-info.")
+	for range 2 {
+		paste(s.T, s.cluster, s.TempDir(), update).Must(s)
+	}
+	for i := range s.nodes {
+		s.editKubeconfig(i, "admin", func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { cluster.Server = "https://" + endpoint })
+	}
+	s.requireAgreement(0, 1, 2)
 	awaitMetric(s.T, release, 0, "certlatch_cluster_findings")
 }
 
@@ -184,7 +139,7 @@ func testThreeTokenKeys(s *servers) {
 		all = append(all, s.read(i, pki+"sa.pub")...)
 	}
 	s.publish(0, 1, 2)
-	scan(s.T, s.cluster).Expect(s, 1, "Put every node's public key into sa.pub on every node", "compared by name alone")
+	scan(s.T, s.cluster).Expect(s, 1, "There is no majority", "docs/runbooks.md#token-keys-that-differ", "compared by name alone")
 	for _, n := range s.nodes {
 		n.write(s.T, pki+"sa.pub", all)
 	}
@@ -233,29 +188,4 @@ func testUnreadableFiles(t *testing.T, original *servers) {
 		sum := sha256.Sum256(secret)
 		report.Without(t, s.secret, hex.EncodeToString(sum[:4]), base64.StdEncoding.EncodeToString(sum[:6]))
 	}
-}
-
-// This follows the advice of server-keys-differ with a real API server, which takes the part of each node in turn.
-func TestMergingEncryptionKeysLosesNoSecret(t *testing.T) {
-	mostlyComputes(t)
-	common, own := fixture.NewSecret(), fixture.NewSecret()
-	file := tempFile(t, "encryption.yaml", fixture.EncryptionFile(fixture.AESCBC("key1", common)))
-	cluster := lab.StartCluster(t, lab.ClusterOptions{Args: []string{"--encryption-provider-config=" + file}})
-	restartWith := func(namesAndSecrets ...string) {
-		lab.WriteFile(t, file, fixture.EncryptionFile(fixture.AESCBC(namesAndSecrets...)))
-		cluster.StopAPIServer()
-		cluster.StartAPIServer(t)
-	}
-	create := func(name string) {
-		cluster.Kubectl(t, "create", "secret", "generic", name, fmt.Sprintf("--from-literal=%s=1", name)).Must(t)
-	}
-
-	create("by-the-others")
-	// The odd node has the others' key at the end already, because with an unreadable Secret it would not get ready.
-	restartWith("key1", own, "key1", common)
-	create("by-the-odd-one")
-	restartWith("key1", common, "key1", own)
-	paste(t, cluster, t.TempDir(), "kubectl get secrets --all-namespaces -o json | kubectl replace -f -").Must(t)
-	restartWith("key1", common)
-	cluster.Kubectl(t, "get", "secrets", "--output=jsonpath={..data}").Expect(t, 0, "by-the-others", "by-the-odd-one")
 }

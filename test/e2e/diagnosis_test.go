@@ -33,7 +33,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 	}{
 		"replay":           {begin: replay(lab.Old, lab.Old), says: []string{"written by server server", "webhook ends this"}},
 		"version mismatch": {begin: mismatch(lab.Server{Library: lab.Queued}), says: []string{"server server1 (v1.34.2+k3s1)", "bring all servers to one version"}},
-		"short lifetime":   {begin: func(k *k3s) { k.join(lab.Server{Library: lab.Queued, LifetimeDays: 100}) }, says: []string{"raise CATTLE_NEW_SIGNED"}},
+		"short lifetime":   {begin: func(k *k3s) { k.join(lab.Server{Library: lab.Queued, LifetimeDays: 100}) }, says: []string{"CATTLE_NEW_SIGNED"}},
 		"flapping name":    {begin: func(k *k3s) { two(k); k.flapName() }, says: []string{"keeps removing the name " + askedName}},
 		"flapping key":     {begin: func(k *k3s) { two(k); k.flapKey() }, says: []string{"cert-manager and server", "listener.cattle.io/static"}},
 		"bad name": {
@@ -220,7 +220,7 @@ func TestProbe(t *testing.T) {
 	cluster.Kubectl(t, "create", "role", "viewer", "--verb=get", "--resource=configmaps,secrets").Must(t)
 	cluster.Kubectl(t, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount=kube-system:viewer").Must(t)
 	viewer := "--kubeconfig=" + cluster.KubeconfigFor(t, cluster.Token(t, "kube-system", "viewer"))
-	eventually(t, 1, func() lab.Result { return scan(t, cluster, viewer) }).Expect(t, 1, "Could not read (forbidden): Nodes", "so a loop would go unseen")
+	eventually(t, 1, func() lab.Result { return scan(t, cluster, viewer) }).Expect(t, 1, "Without the Nodes (forbidden)", "so a loop would go unseen")
 	scan(t, cluster, viewer, "--probe").Expect(t, 2, "cannot probe", "forbidden")
 }
 

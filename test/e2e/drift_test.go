@@ -77,12 +77,14 @@ scheduler:
 			n.replaceIn(t, apiServer, "=NodeRestriction\n", "=NodeRestriction,AlwaysPullImages\n    - --encryption-provider-config=/etc/seal/a.yaml\n    - --oidc-client-id=k8s\n")
 			n.replaceIn(t, apiServer, "    volumeMounts:\n", "    volumeMounts:\n    - {name: seal, mountPath: /etc/seal}\n")
 			n.replaceIn(t, apiServer, "  volumes:\n", "  volumes:\n  - {name: seal, hostPath: {path: /etc/seal}}\n")
+			n.write(t, "/etc/seal/a.yaml", fixture.EncryptionFile(fixture.AESCBC("key1", fixture.NewSecret())))
 			n.replaceIn(t, etcd, "    - etcd\n", "    - etcd\n    - --quota-backend-bytes=4294967296\n")
 			n.replaceIn(t, etcd, "      path: /var/lib/etcd\n", "      path: /var/lib/etcd-restored\n")
 			n.offline(t, head).Expect(t, 0, "0 denied, 6 warned", "kubeadm patch",
 				"store encryption-provider-config with that value in apiServer.extraArgs", "store oidc-client-id with that value in apiServer.extraArgs",
 				"will make it NodeRestriction.\n  To keep it, store enable-admission-plugins", "volume seal: It mounts /etc/seal",
 				"store quota-backend-bytes with that value in etcd.local.extraArgs", "store /var/lib/etcd-restored as etcd.local.dataDir").Without(t, "newer")
+			n.preflight(t, "--offline", "--to=next", "--config", tempFile(t, "stored.yaml", []byte(head))).Expect(t, 1, "3 denied")
 
 			// Storing what the findings say makes kubeadm itself write the edits.
 			lasting := head + `apiServer:
@@ -90,7 +92,6 @@ scheduler:
   extraVolumes: [{name: seal, hostPath: /etc/seal, mountPath: /etc/seal}]
 etcd: {local: {dataDir: /var/lib/etcd-restored, extraArgs: {quota-backend-bytes: "4294967296"}}}
 `
-			n.write(t, "/etc/seal/a.yaml", nil)
 			n.write(t, nodeConfigFile, fixture.InitFile(1, lasting))
 			n.offline(t, lasting).Expect(t, 0, "no findings")
 			n.initPhases(t, "control-plane all", "etcd local")

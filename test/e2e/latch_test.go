@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -24,6 +25,9 @@ func newKubespray(t *testing.T) *kubespray {
 		n := founder.clone(t)
 		n.lay(t, files)
 		n.write(t, nodeConfigFile, fixture.InitFile(i+1, n.kubesprayConfig(fmt.Sprint("master0", i+1))))
+		if i > 0 {
+			lab.Check(t, os.Remove(n.path("/etc/kubernetes/kubelet.conf")))
+		}
 		k.nodes = append(k.nodes, n)
 	}
 	return k
@@ -85,7 +89,7 @@ func TestLatch(t *testing.T) {
 		}
 	}
 
-	step("without the latch the fault is planted", "node-master01", nil, func(t *testing.T) {
+	step("without the latch the fault is planted", "node-master01", []string{"--set=latch.enabled=false"}, func(t *testing.T) {
 		third.upload(t).Must(t)
 		first.upgradeApply(t).Expect(t, 1, "failed to create etcd client")
 	})
@@ -93,7 +97,7 @@ func TestLatch(t *testing.T) {
 		eventually(t, 0, func() lab.Result { return third.upload(t) }).Expect(t, 0, "would keep")
 		k.requirePair(t, "node-master03")
 	})
-	step("the founder's pair stays", "node-master01", []string{values}, func(t *testing.T) {
+	step("with the defaults, the founder's pair stays", "node-master01", nil, func(t *testing.T) {
 		inTurn("node-master01")(t)
 		awaitMetric(t, release, 2, "certlatch_latched_total")
 		third.upload(t).Expect(t, 0, "kept the stored etcd pair, "+etcdSSL+"node-master01.pem")
@@ -101,7 +105,7 @@ func TestLatch(t *testing.T) {
 			return k.Command("sh", "-c", lab.Program(t, "kubectl")+" -n kube-system get events --field-selector=reason=Latched | grep node-master02").Run(t)
 		})
 	})
-	step("a shared name stays", "client", []string{values}, inTurn("client"))
+	step("a shared name stays", "client", nil, inTurn("client"))
 
 	k.publishAll(t)
 	strict := []string{values, "--set=policy.kubeadm.denyKubeadmWrites=true"}
@@ -121,7 +125,7 @@ func TestLatch(t *testing.T) {
 	step("the pair stays after the founder is replaced", "node-master01", []string{values}, func(t *testing.T) {
 		k.Kubectl(t, "delete", "node", "master01").Must(t)
 		k.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
-		awaitMetric(t, release, 0, "certlatch_node_expiry_timestamp_seconds", `node="master01"`)
+		awaitMetric(t, release, 0, "certlatch_node_report_overdue", `node="master04"`)
 		third.upload(t).Expect(t, 0, "kept the stored etcd pair")
 		k.requirePair(t, "node-master01")
 

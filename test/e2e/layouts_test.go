@@ -56,8 +56,12 @@ func (n *node) expectPair(t *testing.T, stem string) {
 	n.initPhases(t, "control-plane apiserver")
 }
 
+// publish has a copy of master01's root speak for another node, which it may only while its kubelet does not contradict that.
 func (n *node) publish(t *testing.T, name string) lab.Result {
 	t.Helper()
+	if file := n.path("/etc/kubernetes/kubelet.conf"); name != "master01" && os.Rename(file, file+".away") == nil {
+		defer func() { lab.Check(t, os.Rename(file+".away", file)) }()
+	}
 	result := n.preflight(t, "--publish", "--node", name)
 	return result.Expect(t, result.Code, "Published the report on Node "+name)
 }

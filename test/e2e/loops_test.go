@@ -136,3 +136,30 @@ func (k *k3s) requireLoop() float64 {
 	})
 	return float64(k.ledger.Count()-before) / time.Since(start).Seconds()
 }
+
+func TestARetiredKeyDoesNotWinAfterThePodsRestart(t *testing.T) {
+	t.Parallel()
+	for _, library := range []lab.Library{lab.Old, lab.Queued, lab.Wildcard} {
+		t.Run(string(library), func(t *testing.T) {
+			mostlyWaits(t)
+			cluster := clusters.Borrow(t)
+			release := cluster.Install(t, "--set=replicas=1")
+			k := newK3s(t, cluster, "k3s-serving")
+			k.joinAll(lab.Wildcard, library)
+			away := k.servers[1]
+			away.Kill()
+			k.servers = k.servers[:1]
+			k.rotate(k.servers[0])
+			rotated := k.mustLeaf()
+
+			release.Kill(t)
+			release.Roll(t)
+			k.servers = append(k.servers, away)
+			k.restart(away)
+			if !sameKey(k.converge(), rotated) {
+				t.Error("the retired key is back")
+			}
+			k.ledger.AwaitQuiet(t, 3*time.Second)
+		})
+	}
+}

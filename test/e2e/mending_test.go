@@ -25,9 +25,10 @@ func (s *servers) renewAll(i int) lab.Result {
 	return s.nodes[i].kubeadm(s.T, "certs", "renew", "all", "--config=/kubeadm.yaml")
 }
 
+// testThreeClusterCAs takes the steps of the runbook.
 func testThreeClusterCAs(s *servers) {
 	authorities := s.withThreeCAs("ca", "*.conf pki/apiserver.* pki/apiserver-kubelet-*")
-	scan(s.T, s.cluster).Expect(s, 1, "server-keys-differ", "Put every node's CA into a new file on every node", "run kubeadm certs renew all")
+	scan(s.T, s.cluster).Expect(s, 1, "server-keys-differ", "Do not overwrite or delete any CA", "docs/runbooks.md#cas-that-differ")
 
 	for i, n := range s.nodes {
 		n.write(s.T, pki+"all.crt", slices.Concat(authorities...))
@@ -47,7 +48,7 @@ func testThreeClusterCAs(s *servers) {
 // testThreeCAsInOneFile is for the CAs whose own file may be a bundle.
 func testThreeCAsInOneFile(s *servers, stem, signed string) {
 	authorities := s.withThreeCAs(stem, signed)
-	scan(s.T, s.cluster).Expect(s, 1, "server-keys-differ", "add the others' CAs at the end", "must stay first", "Then choose one node's files")
+	scan(s.T, s.cluster).Expect(s, 1, "server-keys-differ", "docs/runbooks.md#cas-that-differ")
 
 	s.nodes[odd].write(s.T, pki+stem+".crt", slices.Concat(authorities...))
 	s.renewAll(odd).Expect(s, 1, "PrivateKey doesn't match")
@@ -68,7 +69,7 @@ func testThreeCAsInOneFile(s *servers, stem, signed string) {
 
 const etcdsPairs = "pki/etcd/server.* pki/etcd/peer.* pki/etcd/healthcheck-client.* pki/apiserver-etcd-client.*"
 
-// The advice ends with kubelet-finalize, which points the new kubelet.conf at the certificate that the kubelet renews.
+// The runbook ends with kubelet-finalize, which points the new kubelet.conf at the certificate that the kubelet renews.
 func testFinalizingTheKubelet(s *servers) {
 	const current = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 	n := s.nodes[odd]
@@ -82,7 +83,7 @@ func testFinalizingTheKubelet(s *servers) {
 	n.write(s.T, "/etc/kubernetes/kubelet.conf", s.read(0, "/etc/kubernetes/kubelet.conf"))
 	startKubelet()
 	s.publish(odd)
-	s.preflight(odd, "--node", nameOf(odd)).Expect(s, 1, "kubelet-identity-wrong", "Once that file is back, run kubeadm init phase kubelet-finalize all.")
+	s.preflight(odd, "--node", nameOf(odd)).Expect(s, 1, "kubelet-identity-wrong", "docs/runbooks.md#the-kubelets-certificate")
 
 	s.follow(odd)
 	lab.Check(s, os.Remove(n.path(current)))

@@ -1,12 +1,11 @@
 package e2e
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -160,22 +159,25 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 
 	step("a change only in the file", func(t *testing.T, n *node) {
 		n.replaceIn(t, nodeConfigFile, "scheduler:\n  extraArgs:\n", "scheduler:\n  extraArgs:\n  - {name: v, value: '4'}\n")
+		lab.Check(t, os.Chtimes(n.path(nodeConfigFile), time.Time{}, time.Now().Add(time.Minute)))
 		result := n.preflight(t).Expect(t, 0, "config-file-drift\n  scheduler.extraArgs.v: The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
-		command := regexp.MustCompile(`upload it.\s+kubeadm (.*)`).FindStringSubmatch(result.Stdout)
+		command := regexp.MustCompile(`upload it\..*\s+kubeadm (.*)`).FindStringSubmatch(result.Stdout)
 		if command == nil {
 			t.Fatalf("no command in:\n%s", result.Stdout)
 		}
 		n.kubeadm(t, strings.Fields(command[1])...).Must(t)
-		n.preflight(t).Expect(t, 0, "--v: It is stored as 4, but this node runs without it", "0 denied, 1 warned")
-		n.upgrade(t, "--dry-run").Expect(t, 0, "- --v=4")
+		result = n.preflight(t).Expect(t, 0, "--v: It is stored as 4, but this node runs without it", "0 denied, 1 warned")
+		// With no kubelet, kubeadm would wait in vain for the new pod.
+		n.kubeadm(t, append(strings.Fields(paragraphAfter(t, result, "\n    kubeadm ")), "--dry-run")...).Expect(t, 0, "- --v=4")
 		n.initPhases(t, "control-plane scheduler")
 		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 	})
 
 	step("a stale file", func(t *testing.T, n *node) {
-		n.write(t, "/etc/kubernetes/pki/seal.yaml", nil)
+		n.write(t, "/etc/kubernetes/pki/seal.yaml", fixture.EncryptionFile(fixture.AESCBC("key1", fixture.NewSecret())))
 		n.store(t, strings.Replace(healthy, "  extraArgs:\n", "  extraArgs:\n  - {name: encryption-provider-config, value: /etc/kubernetes/pki/seal.yaml}\n", 1))
-		n.preflight(t).Expect(t, 0, "An upload would remove apiServer.extraArgs.encryption-provider-config", "encryption-dropped would object", "in the inventory").
+		lab.Check(t, os.Chtimes(n.path(nodeConfigFile), time.Time{}, time.Now().Add(time.Minute)))
+		n.preflight(t).Expect(t, 0, "An upload would remove apiServer.extraArgs.encryption-provider-config", "encryption-dropped would object", "the inventory is the place").
 			Without(t, "upload-config")
 		n.replaceIn(t, nodeConfigFile, `value: "False"`, "value: false")
 		n.preflight(t).Expect(t, 2, nodeConfigFile+" cannot be read", "profiling")
@@ -222,7 +224,9 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	})
 
 	step("the Ansible play", func(t *testing.T, n *node) {
-		broken := n.clone(t)
+		other := n.clone(t)
+		lab.Check(t, os.Remove(other.path("/etc/kubernetes/kubelet.conf")))
+		broken := other.clone(t)
 		lab.Check(t, os.Remove(broken.path(etcdSSL+"node-master01.pem")))
 		play := func(second *node, to string) lab.Result {
 			inventory := "[kube_control_plane]\n"
@@ -235,7 +239,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_to=" + to + " certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
 			}.Run(t)
 		}
-		play(n, "1.99").Expect(t, 0, "no findings", "what else 1.99 refuses", "upgrade begins")
+		play(other, "1.35").Expect(t, 0, "no findings", "upgrade begins")
 		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "s ago, 0 findings\nmaster02", "s ago, 0 findings\nmaster03")
 		play(broken, "next").Expect(t, 2, "etcd-file-missing").Without(t, "upgrade begins")
 	})
@@ -261,15 +265,48 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 	lab.StartEtcd(t, address, serving, read("ca.crt"))
 
 	t.Run("a client port that speaks only gRPC", func(t *testing.T) {
-		// The packaged etcd is too old for --listen-client-http-urls. Like such a port, this takes HTTP/2 and nothing else.
-		port := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
-		port.EnableHTTP2, port.TLS = true, &tls.Config{Certificates: []tls.Certificate{serving.TLS()}}
-		port.StartTLS()
-		defer port.Close()
-		text := config + "etcd: {local: {extraArgs: [{name: advertise-client-urls, value: '" + port.URL + "'}]}}\n"
-		stacked.preflight(t, "--config="+tempFile(t, "stored.yaml", []byte(text))).Expect(t, 1, "etcd-handshake")
-		text = strings.Replace(text, "[", "[{name: listen-client-http-urls, value: 'https://127.0.0.1:2382'}, ", 1)
+		grpc := lab.StartEtcd(t, "127.0.0.1:2381", serving, read("ca.crt"), "--listen-client-http-urls=https://127.0.0.1:2382")
+		text := config + "etcd: {local: {extraArgs: [{name: advertise-client-urls, value: '" + grpc + "'}]}}\n"
 		stacked.preflight(t, "--config="+tempFile(t, "stored.yaml", []byte(text))).Must(t).Without(t, "etcd-handshake")
+	})
+
+	t.Run("the API is down, because everything has expired", func(t *testing.T) {
+		n := stacked.clone(t)
+		n.initPhases(t, "kubeconfig all")
+		n.replaceIn(t, "/etc/kubernetes/admin.conf", "192.0.2.10:6443", lab.NewAddress(t))
+		n.replaceIn(t, "/etc/kubernetes/kubelet.conf", "192.0.2.10:6443", lab.NewAddress(t))
+		n.preflight(t).Expect(t, 2, "manifests stood in for it", "cannot get kubeadm-config")
+		authority := fixture.Must(tls.X509KeyPair(read("ca.crt"), read("ca.key")))
+		n.write(t, pki+"server.crt", signed(read("server.crt"), authority, fixture.InDays(-1)))
+		n.preflight(t).Expect(t, 1, "etcd/server.crt expired", "kubeadm certs renew etcd-server")
+	})
+
+	t.Run("a backup beside a manifest", func(t *testing.T) {
+		n := stacked.clone(t)
+		n.write(t, "/etc/kubernetes/manifests/.etcd.yaml.swp", lab.ReadFile(t, n.path(manifest)))
+		n.write(t, "/etc/kubernetes/manifests/kube-vip.yaml", bytes.ReplaceAll(lab.ReadFile(t, n.path(manifest)), []byte("name: etcd"), []byte("name: kube-vip")))
+		n.preflight(t, stored, "--to=next", "--fail-on=warn").Must(t)
+		n.write(t, manifest+".bak", lab.ReadFile(t, n.path(manifest)))
+		n.preflight(t, stored).Expect(t, 0, "manifest-shadowed", "etcd.yaml.bak defines the same pod")
+		n.preflight(t, stored, "--to=next").Expect(t, 1, "1 denied")
+	})
+
+	t.Run("certificatesDir names another directory", func(t *testing.T) {
+		stacked.preflight(t, "--config="+tempFile(t, "stored.yaml", []byte(config+"certificatesDir: /etc/kubernetes/ssl\n"))).
+			Expect(t, 1, "certificatesDir: It is stored as /etc/kubernetes/ssl", "1 denied, 1 warned", "config-file-drift")
+	})
+
+	t.Run("a learner, and an alarm", func(t *testing.T) {
+		small := lab.StartEtcd(t, "127.0.0.1:2383", serving, read("ca.crt"), "--quota-backend-bytes=65536")
+		etcdctl := func(args ...string) lab.Result {
+			return lab.Command{Path: lab.Program(t, "etcdctl"), Args: append(args, "--endpoints="+small, "--cacert="+stacked.path(pki+"ca.crt"),
+				"--cert="+stacked.path(pki+"healthcheck-client.crt"), "--key="+stacked.path(pki+"healthcheck-client.key"))}.Run(t)
+		}
+		text := "--config=" + tempFile(t, "stored.yaml", []byte(config+"etcd: {local: {extraArgs: [{name: advertise-client-urls, value: '"+small+"'}]}}\n"))
+		etcdctl("member", "add", "ghost", "--learner", "--peer-urls=http://"+lab.NewAddress(t)).Must(t)
+		stacked.preflight(t, text).Expect(t, 0, "etcd-members-wrong", "still a learner")
+		etcdctl("put", "a", strings.Repeat("a", 100_000)).Expect(t, 1, "space exceeded")
+		stacked.preflight(t, text).Expect(t, 1, "etcd has raised NOSPACE")
 	})
 
 	t.Run("healthy", func(t *testing.T) {

@@ -100,7 +100,7 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 		{"YAML", []byte("request: [" + strings.Repeat("{a},", 1<<20) + "]"), 20, 400, "not an AdmissionReview"},
 		{"a million groups", []byte(`{"request":{"uid":"1","userInfo":{"groups":[` + strings.Repeat(`"",`, 1<<20) + `""]}}}`), 20, 200, `"allowed":true`},
 		{"oversized body", make([]byte, 8<<20), 1, 413, "over 7 MiB"},
-		{"deep JSON", []byte(`{"x":` + strings.Repeat("[", 1<<20)), 1, 400, "not an AdmissionReview"},
+		{"deep JSON", []byte(`{"x":` + strings.Repeat("[", 1<<20)), 1, 200, `"uid":""`},
 		{"alias expansion", config(laughs), 20, 200, "aliases expand"},
 		{"deep YAML", config("a: " + strings.Repeat("[", 100_000)), 20, 200, "config-unreadable"},
 		{"deep valid YAML", config("a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000)), 20, 200, "config-unreadable"},

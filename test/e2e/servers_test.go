@@ -56,7 +56,7 @@ func newServers(t *testing.T) *servers {
 	t.Helper()
 	needRoot(t, "kubeadm --rootfs")
 	s := &servers{T: t, cluster: clusters.Borrow(t), secret: fixture.NewSecret(), programs: t.TempDir()}
-	const install = `mkdir bin && cp -L "$0" bin/kubeadm && for p in sh mkdir ln cp rm; do cp -L "$(command -v $p)" bin; done &&
+	const install = `mkdir bin && cp -L "$0" bin/kubeadm && for p in sh mkdir mktemp ln cp rm; do cp -L "$(command -v $p)" bin; done &&
 		cp -L --parents $(ldd bin/* 2>/dev/null | grep -o '/[^ ]*\.so[^ ]*' | sort -u) .`
 	runIn(t, s.programs, "sh", "-c", install, lab.Program(t, "kubeadm-"+lab.Newest))
 	s.cluster.Found(t)
@@ -83,6 +83,7 @@ func (s *servers) fresh(t *testing.T) *servers {
 		copied.nodes = append(copied.nodes, n.clone(t))
 	}
 	copied.store(stackedConfig)
+	copied.cluster.Kubectl(t, "annotate", "nodes", "--all", "certlatch.io/node-report-").Must(t)
 	copied.announce("https://api.example.com:6443", s.read(0, pki+"ca.crt"))
 	return copied
 }
@@ -165,17 +166,42 @@ func (s *servers) publish(nodes ...int) {
 	}
 }
 
-// follow runs the commands of a node's findings as they are printed, inside its root.
+// advice is what preflight prints about one node.
+type advice []struct {
+	finding
+	Commands []string
+}
+
+func (s *servers) adviceOn(i int) advice {
+	s.Helper()
+	var printed struct{ Findings advice }
+	lab.Check(s, json.Unmarshal([]byte(s.preflight(i, "--output=json").Stdout), &printed))
+	return printed.Findings
+}
+
+func (a advice) chains() (chains []string) {
+	for _, finding := range a {
+		chains = append(chains, finding.Commands...)
+	}
+	return chains
+}
+
+// paste runs text in a plain shell, inside a node's root.
+func (s *servers) paste(i int, text string) lab.Result {
+	s.Helper()
+	if _, err := os.Stat(s.nodes[i].path("/bin/sh")); err != nil {
+		runIn(s.T, s.nodes[i].root, "cp", "-al", s.programs+"/.", ".")
+	}
+	return lab.Command{Path: "/bin/sh", Args: []string{"-c", text}, Chroot: s.nodes[i].root, Dir: "/", Env: []string{"PATH=/bin", "KUBECONFIG="}}.Run(s)
+}
+
+// follow runs the commands of a node's findings as they are printed, until there are none. A node with a new CA needs two rounds.
 func (s *servers) follow(i int) {
 	s.Helper()
-	var printed struct{ Findings []struct{ Commands []string } }
-	lab.Check(s, json.Unmarshal([]byte(s.preflight(i, "--output=json").Stdout), &printed))
-
-	runIn(s.T, s.nodes[i].root, "cp", "-al", s.programs+"/.", ".")
-	for _, finding := range printed.Findings {
-		lab.Command{
-			Path: "/bin/sh", Args: []string{"-ec", strings.Join(finding.Commands, "\n")}, Chroot: s.nodes[i].root, Dir: "/", Env: []string{"PATH=/bin", "KUBECONFIG="},
-		}.Run(s).Must(s)
+	for range 2 {
+		for _, chain := range s.adviceOn(i).chains() {
+			s.paste(i, chain).Must(s)
+		}
 	}
 }
 

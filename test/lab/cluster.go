@@ -30,16 +30,18 @@ const (
 type Cluster struct {
 	Version, Address string
 	// Kubeconfig and Core act as kubernetes-admin, in system:masters.
-	Kubeconfig string
-	Core       corev1client.CoreV1Interface
-	CA         []byte
+	Kubeconfig     string
+	Core           corev1client.CoreV1Interface
+	CA, AccountKey []byte
+	// MayBeUnready lets StartAPIServer return once the server answers.
+	MayBeUnready bool
 	// PodAddress is where pods find the API server, if not at Address.
 	PodAddress string
 
-	dir       string
-	command   Command
-	apiServer *Process
-	etcd      *etcd
+	dir, token, serviceRange string
+	command                  Command
+	apiServer                *Process
+	etcd                     *etcd
 }
 
 // ClusterOptions replace the lab's own choices, for an API server on a PKI that kubeadm made.
@@ -48,6 +50,9 @@ type ClusterOptions struct {
 	// PKI is a directory with ca.crt, apiserver.crt and apiserver.key.
 	PKI  string
 	Args []string
+	// Joins is a cluster whose etcd, administrator and token key this API server shares.
+	Joins      *Cluster
+	AccountKey []byte
 }
 
 // StartCluster starts an empty cluster.
@@ -63,14 +68,21 @@ func StartCluster(t T, o ClusterOptions) *Cluster {
 		file("apiserver.crt", serving.CertPEM)
 		file("apiserver.key", serving.KeyPEM)
 	}
-	c.etcd = startEtcd(t, NewAddress(t), nil, nil)
-	token, accountKey := rand.Text(), file("sa.key", fixture.NewCA("accounts").KeyPEM)
+	if first := o.Joins; first != nil {
+		c.etcd, c.token, c.AccountKey, c.serviceRange = first.etcd, first.token, first.AccountKey, first.serviceRange
+	} else {
+		c.etcd, c.token, c.AccountKey, c.serviceRange = startEtcd(t, NewAddress(t), nil, nil), rand.Text(), fixture.NewCA("accounts").KeyPEM, cmp.Or(o.ServiceRange, NewServiceRange())
+	}
+	if o.AccountKey != nil {
+		c.AccountKey = o.AccountKey
+	}
+	token, accountKey := c.token, file("sa.key", c.AccountKey)
 
 	c.command = Command{Path: Program(t, "kube-apiserver-"+c.Version), Args: append([]string{
 		"--etcd-servers=" + c.etcd.url,
 		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
 		// The API server dials a webhook at its ClusterIP, which must therefore be on loopback.
-		"--service-cluster-ip-range=" + cmp.Or(o.ServiceRange, NewServiceRange()), "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=" + c.serviceRange, "--endpoint-reconciler-type=none",
 		"--tls-cert-file=" + filepath.Join(o.PKI, "apiserver.crt"), "--tls-private-key-file=" + filepath.Join(o.PKI, "apiserver.key"),
 		"--client-ca-file=" + filepath.Join(o.PKI, "ca.crt"), "--cert-dir=" + c.dir,
 		"--token-auth-file=" + file("tokens.csv", []byte(token+",kubernetes-admin,1,system:masters\n")),
@@ -95,9 +107,15 @@ func (c *Cluster) StartAPIServer(t T) {
 	c.apiServer = c.command.Start(t)
 	c.apiServer.WaitUntil(t, func() error {
 		_, namespaceErr := c.Core.Namespaces().Get(context.Background(), metav1.NamespacePublic, metav1.GetOptions{})
+		if c.MayBeUnready {
+			return namespaceErr
+		}
 		return cmp.Or(c.Core.RESTClient().Get().AbsPath("/readyz").Do(context.Background()).Error(), namespaceErr)
 	})
 }
+
+// EtcdURL is where its etcd listens, without TLS.
+func (c *Cluster) EtcdURL() string { return c.etcd.url }
 
 // StopAPIServer kills the API server. etcd keeps its data.
 func (c *Cluster) StopAPIServer() { c.apiServer.Kill() }

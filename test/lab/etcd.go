@@ -8,9 +8,9 @@ import (
 )
 
 // StartEtcd serves an etcd on the address. With a pair it speaks TLS, and accepts only clients from the CA.
-func StartEtcd(t T, address string, server *fixture.Pair, clientCA []byte) string {
+func StartEtcd(t T, address string, server *fixture.Pair, clientCA []byte, args ...string) string {
 	t.Helper()
-	return startEtcd(t, address, server, clientCA).url
+	return startEtcd(t, address, server, clientCA, args...).url
 }
 
 type etcd struct {
@@ -19,18 +19,17 @@ type etcd struct {
 	process               *Process
 }
 
-func startEtcd(t T, address string, server *fixture.Pair, clientCA []byte) *etcd {
+func startEtcd(t T, address string, server *fixture.Pair, clientCA []byte, args ...string) *etcd {
 	t.Helper()
 	dir, url := t.TempDir(), "http://"+address
-	var args []string
 	if server != nil {
 		url = "https://" + address
-		args = []string{
+		args = append(args,
 			"--client-cert-auth",
-			"--cert-file=" + WriteFile(t, filepath.Join(dir, "server.crt"), server.CertPEM),
-			"--key-file=" + WriteFile(t, filepath.Join(dir, "server.key"), server.KeyPEM),
-			"--trusted-ca-file=" + WriteFile(t, filepath.Join(dir, "ca.crt"), clientCA),
-		}
+			"--cert-file="+WriteFile(t, filepath.Join(dir, "server.crt"), server.CertPEM),
+			"--key-file="+WriteFile(t, filepath.Join(dir, "server.key"), server.KeyPEM),
+			"--trusted-ca-file="+WriteFile(t, filepath.Join(dir, "ca.crt"), clientCA),
+		)
 	}
 	peer := "http://" + NewAddress(t)
 	args = append(args, "--data-dir="+filepath.Join(dir, "data"), "--unsafe-no-fsync",

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -46,11 +47,11 @@ type Server struct {
 	Lag          time.Duration
 	Rotate       bool
 	LifetimeDays int
-	// Secret is k3s-serving if empty.
-	Secret string
+	// Secret is k3s-serving if empty, and Address one on loopback.
+	Secret, Address string
 
 	*Process
-	address, dir string
+	dir string
 }
 
 // Start starts or restarts the server, which keeps its address and its cached Secret. It does not wait.
@@ -60,7 +61,7 @@ func (s *Server) Start(t T, c *Cluster) {
 		s.Kill()
 	} else {
 		// Each server records the address on which it is reached, so all get the same one.
-		s.address, s.dir = NewAddressOn(t, serversHost), t.TempDir()
+		s.Address, s.dir = cmp.Or(s.Address, NewAddressOn(t, serversHost)), t.TempDir()
 	}
 	node := fixture.ControlPlaneNode(s.Name, 1, kubeletVersions[s.Library])
 	node.Annotations["k3s.io/node-args"] = string(fixture.JSON([]string{"server", "--tls-san", strings.Join(append([]string{serversHost, fixture.TLSSAN}, s.SANs...), ",")}))
@@ -70,7 +71,7 @@ func (s *Server) Start(t T, c *Cluster) {
 
 	command := Command{Path: s.Library.Build(t), Env: append([]string{"GOLANG_PROTOBUF_REGISTRATION_CONFLICT=ignore"}, ifFrugal(frugalEnv)...), Args: []string{
 		"--kubeconfig=" + c.Kubeconfig, "--user-agent=k3s-supervisor@" + s.Name + "/" + kubeletVersions[s.Library],
-		"--listen=" + s.address, "--data-dir=" + s.dir, "--sans=" + strings.Join(s.Names(), ","),
+		"--listen=" + s.Address, "--data-dir=" + s.dir, "--sans=" + strings.Join(s.Names(), ","),
 		"--lag=" + s.Lag.String(), fmt.Sprint("--rotate=", s.Rotate),
 	}}
 	if s.Library == Old {
@@ -104,7 +105,7 @@ func (s *Server) Names() []string {
 // Ask connects with an SNI name, which the server then adds, and returns the certificate that it serves.
 func (s *Server) Ask(name string) (*x509.Certificate, error) {
 	config := &tls.Config{ServerName: name, InsecureSkipVerify: true} // the certificate is what is under test
-	conn, err := tls.DialWithDialer(&net.Dialer{Timeout: 10 * time.Second}, "tcp", s.address, config)
+	conn, err := tls.DialWithDialer(&net.Dialer{Timeout: 10 * time.Second}, "tcp", s.Address, config)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Name, err)
 	}

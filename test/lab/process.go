@@ -28,6 +28,8 @@ type Command struct {
 	// Chroot and User need root. User 0 keeps the caller's.
 	Chroot string
 	User   uint32
+	// OwnNetwork, which needs root too, starts it in a network namespace with no way out.
+	OwnNetwork bool
 }
 
 // Process is a running Command. It is killed when the test ends, and with the process that started it.
@@ -49,6 +51,9 @@ func (c Command) Start(t T) *Process {
 	}
 	// A session of its own has no terminal for kubectl edit to wait on, and can be signalled as a group.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL, Chroot: c.Chroot}
+	if c.OwnNetwork {
+		p.cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWNET
+	}
 	if c.User != 0 {
 		p.cmd.SysProcAttr.Credential = &syscall.Credential{Uid: c.User, Gid: c.User}
 	}
