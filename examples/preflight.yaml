@@ -5,7 +5,11 @@
 #   ansible-playbook -i inventory/hosts.ini --become -e certlatch_binary=$PWD/bin/certlatch \
 #     -e certlatch_to=next examples/preflight.yaml upgrade-cluster.yml
 #
-# certlatch_to is optional. It is the release that the upgrade goes to, such as 1.34, or next.
+#   certlatch_binary    A Linux binary for the nodes' architecture, on the Ansible controller. The others are optional.
+#   certlatch_to        The release of a coming upgrade, such as 1.34, or next.
+#   certlatch_args      More flags, such as --fail-on warn.
+#   certlatch_publish   With false it only checks. So does Ansible's --check.
+#   certlatch_tmp       Where to put the binary, if /tmp is mounted noexec.
 - name: Check the control-plane nodes with certlatch
   hosts: kube_control_plane
   gather_facts: false

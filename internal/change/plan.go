@@ -112,7 +112,7 @@ func forConfigMap(stored *corev1.ConfigMap, results rules.Results) (*plan, error
 	return p, nil
 }
 
-var imageDigest = regexp.MustCompile(`@sha256:[0-9a-f]{64}`)
+var imageDigest, comment = regexp.MustCompile(`@sha256:[0-9a-f]{64}`), regexp.MustCompile(`#.*`)
 
 func mayHoldKey(document string) bool {
 	for field, values := range kubeadmconfig.Settings(document) {
@@ -120,7 +120,14 @@ func mayHoldKey(document string) bool {
 			return true
 		}
 	}
-	return text.MayBeKey(imageDigest.ReplaceAllString(document, ""))
+	// Settings has neither the fields that kubeadm ignores nor the comments.
+	for _, ignored := range kubeadmconfig.Read(document).Ignored {
+		if text.IsSecret(ignored.Field, "") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(comment.FindAllString(document, -1), func(line string) bool { return text.IsSecret(line, line) }) ||
+		text.MayBeKey(imageDigest.ReplaceAllString(document, ""))
 }
 
 // forSecret plans the removal of invalid names.

@@ -34,14 +34,11 @@ func Reference() string {
 
 	var out strings.Builder
 	out.WriteString("# Rules\n\n<!-- Generated from the rules' own files by `make docs`. -->\n\n" +
-		"[Concepts](concepts.md) says when a denial becomes a warning, and how to change a rule's level.\n")
+		"[Concepts](concepts.md) says when a denial becomes a warning, and how to change a rule's level. `certlatch rules` lists them all.\n")
 	for _, group := range rules.Catalogue() {
-		fmt.Fprintf(&out, "\n## %s\n\n| Rule | Level | Fires when |\n|---|---|---|\n", group.Title)
+		fmt.Fprintf(&out, "\n## %s\n", group.Title)
 		for _, info := range group.Rules {
-			fmt.Fprintf(&out, "| [`%s`](#%[1]s) | %s | %s |\n", info.ID, levels(info), escape(info.Summary))
-		}
-		for _, info := range group.Rules {
-			fmt.Fprintf(&out, "\n### %s\n\n%s\n", info.ID, escape(info.Doc))
+			fmt.Fprintf(&out, "\n### %s\n\n*%s.* %s\n\n%s\n", info.ID, levels(info), escape(info.Summary), escape(info.Doc))
 		}
 	}
 	return out.String()

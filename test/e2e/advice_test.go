@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,7 +57,7 @@ func faultsWithCommands() []fault {
 		{name: "etcd's peer pair is gone", file: "peer", action: "deny", rule: "etcd-file-missing", says: "1 denied", plant: func(s *servers) { s.remake(odd, "pki/etcd/peer.*") }},
 		{name: "the API server's etcd pair is gone", file: "etcd-client", action: "deny", rule: "etcd-file-missing", says: "1 denied", plant: func(s *servers) { s.remake(odd, "pki/apiserver-etcd-*") }},
 		{name: "a stored name is not signed", file: "apiserver", action: "warn", rule: "node-cert-lacks-name", says: "lacks lb.example.com", plant: func(s *servers) {
-			s.nodes[odd].replaceIn(s.T, "/kubeadm.yaml", "lb.example.com", "old.example.com")
+			s.nodes[odd].replaceIn(s.T, "/kubeadm.yaml", "[lb.example.com]", "[]")
 			s.remake(odd, "pki/apiserver.crt pki/apiserver.key", "certs apiserver")
 		}},
 		{name: "the API server's certificate has expired", file: "apiserver", action: "deny", rule: "node-cert-unusable", says: "apiserver.crt expired", plant: expire("apiserver", "ca")},
@@ -137,8 +138,10 @@ func TestFollowingTheAdviceNeverLeavesANodeWorse(t *testing.T) {
 		}
 	}
 	for _, planted := range cases {
-		t.Run(planted[0].name+" and "+planted[len(planted)-1].name, func(t *testing.T) {
+		t.Run(strings.Join(slices.Compact([]string{planted[0].name, planted[len(planted)-1].name}), " and "), func(t *testing.T) {
 			s := original.fresh(t)
+			// Its report vouches for the CA that signs only one certificate on a node.
+			s.publish(0)
 			for _, f := range planted {
 				f.plant(s)
 			}

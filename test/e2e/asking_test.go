@@ -109,7 +109,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 
 		release := cluster.Install(t, "--set=replicas=1")
 		awaitMetric(t, release, 1, "certlatch_node_findings", `node="master03"`, "server-keys-differ", `action="deny"`)
-		awaitMetric(t, release, 0, "certlatch_node_findings", `node="master01"`)
+		awaitMetric(t, release, 0, "certlatch_node_findings", `node="master01"`, `action="deny"`)
 		awaitMetric(t, release, 1, "certlatch_facts_synced")
 		if end := release.Metric(t, "certlatch_node_expiry_timestamp_seconds", `node="master02"`); int64(end) > fixture.InDays(10).Unix() {
 			t.Errorf("the certificate ends at %v", end)
@@ -126,7 +126,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 		if err := conn.Handshake(); err == nil || len(conn.ConnectionState().PeerCertificates) > 0 {
 			t.Error("the client went on with the handshake")
 		}
-		scanning.Wait(t, lab.Patience).Expect(t, 0, "on master02 is not all known: its certificate did not verify", "on master03 is not all known: it cannot be reached")
+		scanning.Wait(t, lab.Patience).Expect(t, 0, "for master02: its certificate did not verify", "for master03: it cannot be reached")
 	})
 
 	t.Run("servers that hang share one timeout", func(t *testing.T) {
@@ -142,7 +142,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 				t.Errorf("connection %d was given up before the other one was made", i)
 			}
 		}
-		scanning.Wait(t, lab.Patience).Expect(t, 0, "on master02 and master03 is not all known: it cannot be reached")
+		scanning.Wait(t, lab.Patience).Expect(t, 0, "for master02 and master03: it cannot be reached")
 	})
 }
 

@@ -63,7 +63,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 	t.Run("etcd is restored to an older revision", func(t *testing.T) {
 		mostlyWaits(t)
 		cluster := healthyCluster(t)
-		release := cluster.Install(t, "--set=replicas=1")
+		release := cluster.Install(t, "--set=replicas=1,latch.enabled=false")
 		retired, rotated := fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()}), fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})
 		lab.Check(t, cluster.Write("k3s-supervisor@master01", retired))
 		restore := cluster.BackUp(t)

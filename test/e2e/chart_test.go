@@ -156,7 +156,7 @@ func TestBadValuesFailAtRenderTime(t *testing.T) {
 		"--set=tls.mode=helm,tls.issuerRef.name=a":                                       "only with tls.mode certManager",
 		"--set=tls.issuerRef.kind=Issuer":                                                "name",
 		"--set=enabled=false":                                                            "certlatch.enabled",
-		"--set=latch.enabled=true,guard.kubeadmConfig=false":                             "need guard.kubeadmConfig",
+		"--set=nodeAgent.enabled=true,guard.kubeadmConfig=false":                         "needs guard.kubeadmConfig",
 		"--set=nodeAgent.hostPaths={etc}":                                                "hostPaths",
 		"--set=tls.mode=acme":                                                            "certManager",
 		"--set=policy.rules.etcd-cert-nodespecific=warn":                                 "no rule etcd-cert-nodespecific",

@@ -60,7 +60,7 @@ func throughProxy(t *testing.T, cluster *lab.Cluster, onPatch func(w http.Respon
 func TestFixRepairsTheEtcdPair(t *testing.T) {
 	mostlyWaits(t)
 	k, dir := newKubespray(t), t.TempDir()
-	k.Install(t, "--set=replicas=1")
+	k.Install(t, "--set=replicas=1,latch.enabled=false")
 	k.nodes[2].upload(t).Must(t)
 	k.nodes[0].upgradeApply(t).Expect(t, 1, "failed to create etcd client")
 

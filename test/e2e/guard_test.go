@@ -27,7 +27,9 @@ func TestGuard(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			mostlyComputes(t)
 			g := &guarded{Cluster: ownHealthyCluster(t, version), good: configFor(version, "master01"), bad: configFor(version, "master03")}
-			g.release = g.Install(t)
+			// The latch has a test of its own, and would keep kubeadm from storing the faults that these need.
+			const validating = "--set=latch.enabled=false"
+			g.release = g.Install(t, validating)
 
 			t.Run("every kubectl verb is denied", g.kubectlVerbs)
 			t.Run("a stored fault blocks nothing", g.storedFault)
@@ -41,11 +43,11 @@ func TestGuard(t *testing.T) {
 			t.Run("other objects are untouched", g.otherObjects)
 			t.Run("bypass", g.bypass)
 
-			g.release.Upgrade(t, "--values", lab.InProject("charts/certlatch/values-strict.yaml"))
+			g.release.Upgrade(t, validating, "--values", lab.InProject("charts/certlatch/values-strict.yaml"))
 			t.Run("strict denies kubeadm", g.kubeadmIsDenied)
-			g.release.Upgrade(t, "--set=mode=audit")
+			g.release.Upgrade(t, validating, "--set=mode=audit")
 			t.Run("audit mode", g.audit)
-			g.release.Upgrade(t)
+			g.release.Upgrade(t, validating)
 			t.Run("down, then uninstalled", g.downAndUninstalled)
 		})
 	}

@@ -37,6 +37,9 @@ func (n *node) withEndpoints(t *testing.T, endpoints []string, args ...string) l
 	return n.preflight(t, append(args, "--config", tempFile(t, "stored.yaml", []byte(config)))...)
 }
 
+// asKubernetes follows another address in a kubeconfig, so that the certificate need not have that.
+const asKubernetes = "\n    tls-server-name: kubernetes"
+
 // hangingAddress accepts connections and never answers.
 func hangingAddress(t *testing.T) string {
 	t.Helper()
@@ -80,7 +83,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 
 	step("another node's file, then kubespray's links", func(t *testing.T, n *node) {
 		n.store(t, strings.ReplaceAll(healthy, "node-master01", "node-master03"))
-		n.preflight(t).Expect(t, 1, "etcd-file-missing", etcdSSL+"node-master03.pem is missing", "This node has "+etcdSSL+"node-master01.pem.",
+		n.preflight(t).Expect(t, 1, "etcd-file-missing", etcdSSL+"node-master03.pem is missing (this node has "+etcdSSL+"node-master01.pem)",
 			"The same holds for its key", "1 denied")
 		n.upgrade(t).Expect(t, 1, "failed to create etcd client")
 
@@ -143,7 +146,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		for endpoint := range wants {
 			endpoints = append(endpoints, endpoint)
 		}
-		result := n.withEndpoints(t, endpoints).Expect(t, 1, fmt.Sprint(len(wants), " denied"))
+		result := n.withEndpoints(t, endpoints).Expect(t, 1, fmt.Sprint(len(wants)+1, " denied"), "are in different etcd clusters")
 		for endpoint, want := range wants {
 			result.Expect(t, 1, endpoint+" "+want)
 		}
@@ -205,7 +208,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	})
 
 	step("what cannot be read", func(t *testing.T, n *node) {
-		n.replaceIn(t, "/etc/kubernetes/admin.conf", n.apiURL, hangingAddress(t))
+		n.replaceIn(t, "/etc/kubernetes/admin.conf", n.apiURL, hangingAddress(t)+asKubernetes)
 		n.preflight(t, "--timeout=1s").Expect(t, 2, "cannot get kubeadm-config from the API server", "deadline exceeded")
 		lab.Check(t, os.Remove(n.path("/etc/kubernetes/admin.conf")))
 		n.preflight(t).Expect(t, 2, "cannot read the kubeconfig")
@@ -273,8 +276,7 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 	t.Run("the API is down, because everything has expired", func(t *testing.T) {
 		n := stacked.clone(t)
 		n.initPhases(t, "kubeconfig all")
-		n.replaceIn(t, "/etc/kubernetes/admin.conf", "192.0.2.10:6443", lab.NewAddress(t))
-		n.replaceIn(t, "/etc/kubernetes/kubelet.conf", "192.0.2.10:6443", lab.NewAddress(t))
+		n.replaceIn(t, "/etc/kubernetes/admin.conf", "192.0.2.10:6443", lab.NewAddress(t)+asKubernetes)
 		n.preflight(t).Expect(t, 2, "manifests stood in for it", "cannot get kubeadm-config")
 		authority := fixture.Must(tls.X509KeyPair(read("ca.crt"), read("ca.key")))
 		n.write(t, pki+"server.crt", signed(read("server.crt"), authority, fixture.InDays(-1)))
@@ -325,9 +327,8 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 			lab.Check(t, os.Rename(n.path(pki+from), n.path(filepath.Join(pki, to))))
 		}
 		n.preflight(t, stored).Expect(t, 1, "2 denied",
-			pki+"ca.crt is missing, so kubeadm upgrade would fail here.\n  This node has "+pki+"ca.pem.",
-			pki+"healthcheck-client.crt is missing, so kubeadm upgrade would fail here. The same holds for its key, healthcheck-client.key.\n  This node has "+pki+"client.pem.",
-			"This node has "+pki+"client-key.pem.")
+			pki+"ca.crt is missing (this node has "+pki+"ca.pem), so kubeadm upgrade would fail here.",
+			pki+"healthcheck-client.crt is missing (this node has "+pki+"client.pem), so kubeadm upgrade would fail here. The same holds for its key, healthcheck-client.key.")
 	})
 	t.Run("http against TLS", func(t *testing.T) {
 		plain := config + "etcd: {local: {extraArgs: [{name: advertise-client-urls, value: 'http://" + address + "'}]}}\n"

@@ -51,9 +51,11 @@ func TestTheRunbookOnEncryptionKeysLosesNoSecret(t *testing.T) {
 	first.Kubectl(t, "config", "set-cluster", "lab", "--embed-certs", "--certificate-authority", tempFile(t, "ca.crt", slices.Concat(first.CA, second.CA))).Must(t)
 	environment := fmt.Sprintf("export ETCDCTL_ENDPOINTS=%s SERVERS='https://%s https://%s' TMPDIR=%s\n", first.EtcdURL(), first.Address, second.Address, t.TempDir())
 	var printed []string
+	var output string
 	for _, block := range runbook(t, "Encryption keys that differ") {
 		if block[0] == "sh" {
-			printed = append(printed, strings.TrimSpace(paste(t, first, t.TempDir(), environment+block[1]).Stdout))
+			last := paste(t, first, t.TempDir(), environment+block[1])
+			printed, output = append(printed, strings.TrimSpace(last.Stdout)), output+last.Output[:min(len(last.Output), 1000)]
 			continue
 		}
 		for i := range s.nodes {
@@ -66,7 +68,7 @@ func TestTheRunbookOnEncryptionKeysLosesNoSecret(t *testing.T) {
 		}
 	}
 	if len(printed) != 3 || printed[2] != "0" {
-		t.Fatalf("the count of old values is %q", printed[len(printed)-1])
+		t.Fatalf("old values are left:\n%s", output)
 	}
 
 	for _, server := range both {

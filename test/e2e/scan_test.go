@@ -16,7 +16,7 @@ func TestScan(t *testing.T) {
 	}
 
 	t.Run("healthy", func(t *testing.T) {
-		scan(t).Expect(t, 0, "master01   v1.34.3   control-plane (founder)", "master03", "Webhook: not registered", "no findings").Without(t, "\x1b")
+		scan(t).Expect(t, 0, "master01   v1.34.3   up      unknown            control-plane (founder)", "master03", "Webhook: not registered", "no findings").Without(t, "\x1b")
 		certlatch(t, "scan", "--kubeconfig", cluster.Kubeconfig, "--context", "lab").Expect(t, 0, "no findings")
 		scan(t, "--context", "absent").Expect(t, 2, `context "absent"`)
 	})

@@ -1,9 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -13,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certutil "k8s.io/client-go/util/cert"
 
-	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
@@ -21,7 +23,9 @@ import (
 
 // readRunning adds to a cluster's Nodes and guarded objects what else the API and the servers show.
 func (s *surveyor) readRunning(ctx context.Context, state rules.ClusterState, depth Depth) facts.Running {
-	s.running.Reached = hostname.WithPort(s.Host)
+	if server, err := url.Parse(s.Host); err == nil {
+		s.running.Reached = net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "443"))
+	}
 	// A managed cluster shows no server, and is left in peace.
 	if len(state.Objects) == 0 && len(state.Facts.Servers()) == 0 {
 		return s.running

@@ -87,7 +87,7 @@ func notAsked(known facts.Facts) (entries []rule.NotChecked) {
 	for _, group := range groupBy(failed, func(server facts.Server) string { return server.Answer.Failure }) {
 		names := namesOf(group)
 		entries = append(entries, rule.NotChecked{
-			Subject: strings.Join(names, ", "), Reason: fmt.Sprintf("What the API server shows on %s is not all known: %s.", text.List(names), group[0].Answer.Failure),
+			Subject: strings.Join(names, ", "), Reason: fmt.Sprintf("The API server's own answer is lacking for %s: %s.", text.List(names), group[0].Answer.Failure),
 		})
 	}
 	return entries

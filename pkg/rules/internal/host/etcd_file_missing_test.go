@@ -11,7 +11,7 @@ func TestEtcdFileMissing(t *testing.T) {
 	testRule(t, "etcd-file-missing", []state{
 		{name: "all there"},
 		{name: "nothing alike", change: withFile(certFile, absent("ca.pem")), want: rule.Deny, says: "certlatch fix looks for a pair"},
-		{name: "a certificate alike", change: withFile(certFile, neighbours), want: rule.Deny, says: "has " + etcdDir + "node-master02.pem."},
-		{name: "a key alike", change: withFile(keyFile, neighbours), want: rule.Deny, says: "has " + etcdDir + "node-master02-key.pem."},
+		{name: "a certificate alike", change: withFile(certFile, neighbours), want: rule.Deny, says: "has " + etcdDir + "node-master02.pem)"},
+		{name: "a key alike", change: withFile(keyFile, neighbours), want: rule.Deny, says: "has " + etcdDir + "node-master02-key.pem)"},
 	})
 }
