@@ -9,7 +9,8 @@ RELEASED  := f314442 0b2ef78 d79eeef
 
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0
-export GOFLAGS     := $(GOFLAGS) -trimpath
+# gRPC comes with etcd's API types. Its trace pages need templates, which would make the binary a third larger.
+export GOFLAGS     := $(GOFLAGS) -trimpath -tags=grpcnotrace
 # golangci-lint caches findings with absolute paths. Replayed in a second or moved checkout, they miss their nolint comments.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache$(CURDIR)
 

@@ -59,6 +59,7 @@ func main() {
 		}
 		many := certlatch().PeakMiB(t)
 		fmt.Printf("\nPeak memory with %d workers: %.1f MiB (%+.1f%%).\n\n", workers, many, 100*(many/few-1))
+		measureScan(t, cluster)
 	})
 }
 

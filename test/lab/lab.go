@@ -76,7 +76,7 @@ var builds sync.Map
 func Compile(dir string) (string, error) {
 	build, _ := builds.LoadOrStore(dir, sync.OnceValues(func() (string, error) {
 		binary := InProject(".tools", "build", strings.ReplaceAll(dir, "/", "-"))
-		command := exec.Command("go", "build", "-C", InProject(dir), "-o", binary)
+		command := exec.Command("go", "build", "-C", InProject(dir), "-tags=grpcnotrace", "-o", binary)
 		command.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if output, err := command.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("cannot build %s: %w\n%s", dir, err, output)
