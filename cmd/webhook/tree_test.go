@@ -53,6 +53,11 @@ func TestEveryFormatPointsAtTheLine(t *testing.T) {
 	root := writeTree(t, repository(3))
 	t.Chdir(root)
 
+	// Quotes and folding move the line breaks, so a finding points at the start of the string.
+	stringStarts := map[string]string{
+		"quoted and wrapped": "  ClusterConfiguration: ", "single quotes": "  ClusterConfiguration: ",
+		"folded": "  ClusterConfiguration: ", "a nested string": "content: ",
+	}
 	for style, file := range map[string]string{
 		"block":                head + "|\n" + indent(config, 4),
 		"block, CRLF":          strings.ReplaceAll(head+"|\n"+indent(config, 4), "\n", "\r\n"),
@@ -76,6 +81,9 @@ func TestEveryFormatPointsAtTheLine(t *testing.T) {
 				t.Fatal(err)
 			}
 			line := lineOf(file, "certFile")
+			if start := stringStarts[style]; start != "" {
+				line = lineOf(file, start)
+			}
 			for format, want := range map[string]string{
 				"text":   fmt.Sprintf("apps/bad one.yaml:%d ", line),
 				"json":   fmt.Sprintf(`"file": "apps/bad one.yaml", "line": %d`, line),

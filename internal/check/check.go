@@ -60,7 +60,7 @@ func (c Check) Run() (*output.Outcome, error) {
 			failure = errors.Join(failure, err)
 			outcome.NotChecked = append(outcome.NotChecked, notForeseen...)
 			results := c.judge(stored.Find(proposed.Ref), proposed, known, upgradeTo)
-			outcome.Parts = append(outcome.Parts, output.Part{Results: results, File: file.Path, LineOf: proposed.Locator()})
+			outcome.Parts = append(outcome.Parts, output.Part{Results: results, File: file.Path, LineOf: proposed.LineOf})
 		}
 		for _, skip := range file.Skipped {
 			reason := files.Name(file.Path) + " " + skip.Reason

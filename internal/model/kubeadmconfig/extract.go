@@ -137,10 +137,3 @@ func (m mapping) mounts() []Mount {
 	}
 	return mounts
 }
-
-func join(parent, key string) string {
-	if parent == "" {
-		return text.Show(key)
-	}
-	return parent + "." + text.Show(key)
-}

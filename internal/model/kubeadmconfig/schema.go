@@ -96,17 +96,16 @@ func (o object) check(c *Config, field string, value any) {
 	if !isRoot {
 		entries = expect[map[any]any](c, field, value, "a mapping")
 	}
-	for key, child := range entries {
-		name := scalar(key)
-		switch known := o[name]; {
-		case known != nil && name == "value":
-			known.check(c, field, child)
+	// Only an item of a list has a value.
+	here := Place{Field: field, Value: map[any]any(entries), IsItem: o["value"] != nil}
+	for child := range here.Children() {
+		switch known := o[child.Key]; {
 		case known != nil:
-			known.check(c, strings.TrimPrefix(field+"."+name, "."), child)
-		case isRoot && (strings.EqualFold(name, "apiVersion") || strings.EqualFold(name, "kind")):
+			known.check(c, child.Field, child.Value)
+		case isRoot && (strings.EqualFold(child.Key, "apiVersion") || strings.EqualFold(child.Key, "kind")):
 		default:
-			detail, advice := o.explainUnknown(name)
-			c.ignore(join(field, name), "unknown", detail, advice)
+			detail, advice := o.explainUnknown(child.Key)
+			c.ignore(child.Field, "unknown", detail, advice)
 		}
 	}
 }
@@ -121,19 +120,16 @@ func (o object) explainUnknown(name string) (detail, advice string) {
 }
 
 func (l listOf) check(c *Config, field string, value any) {
-	for _, item := range expect[[]any](c, field, value, "a list") {
-		// Naming an item after its name gives an argument one path in every API version.
-		if name := asMapping(item).str("name"); name != "" {
-			l.item.check(c, join(field, name), item)
-		} else {
-			l.item.check(c, field, item)
-		}
-	}
+	checkEach(c, l.item, Place{Field: field, Value: expect[[]any](c, field, value, "a list")})
 }
 
 func (m mapOf) check(c *Config, field string, value any) {
-	for key, child := range expect[map[any]any](c, field, value, "a mapping") {
-		m.value.check(c, join(field, scalar(key)), child)
+	checkEach(c, m.value, Place{Field: field, Value: expect[map[any]any](c, field, value, "a mapping")})
+}
+
+func checkEach(c *Config, want shape, collection Place) {
+	for child := range collection.Children() {
+		want.check(c, child.Field, child.Value)
 	}
 }
 

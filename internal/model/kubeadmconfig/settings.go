@@ -27,8 +27,10 @@ var defaults = map[string]string{
 func Settings(document string) map[string][]string {
 	var config Config
 	root := config.parse(document)
-	values := map[string][]string{}
-	flatten(values, "", config.chooseSchema(root), map[any]any(root))
+	schema, values := config.chooseSchema(root), map[string][]string{}
+	delete(root, "apiVersion")
+	delete(root, "kind")
+	flatten(values, schema, Place{Value: map[any]any(root)})
 
 	settings := map[string][]string{}
 	for field, list := range values {
@@ -49,38 +51,16 @@ func Settings(document string) map[string][]string {
 	return settings
 }
 
-func flatten(into map[string][]string, field string, schema shape, value any) {
-	switch value := value.(type) {
-	case nil:
-	case map[any]any:
-		for key, child := range value {
-			if inner := shapeAt(schema, scalar(key)); inner != nil && (field != "" || key != "apiVersion" && key != "kind") {
-				flatten(into, join(field, scalar(key)), inner, child)
-			}
-		}
-	case []any:
-		for _, item := range value {
-			flattenItem(into, field, shapeAt(schema, ""), item)
-		}
-	default:
-		if value != false || strings.HasPrefix(field, "featureGates.") {
-			into[field] = append(into[field], normalise(field, schema, text.WithoutKey(scalar(value))))
+func flatten(into map[string][]string, schema shape, at Place) {
+	for child := range at.Children() {
+		if inner := shapeAt(schema, child.Key); (inner != nil || child.IsItem) && !at.IsNamedBy(child) {
+			flatten(into, inner, child)
 		}
 	}
-}
-
-// flattenItem files a named item under its name, so that a list of arguments reads like a map of them.
-func flattenItem(into map[string][]string, field string, schema shape, item any) {
-	name := asMapping(item).str("name")
-	if name == "" {
-		flatten(into, field, schema, item)
-		return
+	isSet := at.Value != nil && (at.Value != false || strings.HasPrefix(at.Field, "featureGates."))
+	if isSet && at.Field != "" && !isCollection(at.Value) {
+		into[at.Field] = append(into[at.Field], normalise(at.Field, schema, text.WithoutKey(scalar(at.Value))))
 	}
-	rest := asMapping(item)
-	delete(rest, "name")
-	flatten(into, join(field, name), anything{}, rest["value"])
-	delete(rest, "value")
-	flatten(into, join(field, name), schema, map[any]any(rest))
 }
 
 func shapeAt(schema shape, key string) shape {

@@ -38,7 +38,7 @@ func (s *search) addClusterAPI(o object) error {
 	}
 	version, _, _ := unstructured.NestedString(o.Object, "spec", "version")
 	if version != "" {
-		config.Object["kubernetesVersion"] = version
+		config.Object["kubernetesVersion"] = located{version, o.at("spec", "version")}
 	}
 	// A ClusterClass adds to a template, and an object without its machines is a patch for kustomize.
 	extent := patch

@@ -24,8 +24,9 @@ type document struct {
 	line int
 	// within is the string that holds it, and nil for a document of the file itself.
 	within *location
-	// root is parsed only when a finding needs its line.
-	root *yaml.Node
+	// These are parsed only when a finding needs its line.
+	root    *yaml.Node
+	entries map[*yaml.Node]map[string]entry
 }
 
 // How far kubectl looks for the brace that starts JSON.

@@ -56,12 +56,17 @@ func (s *search) addObject(o object) error {
 }
 
 func (s *search) addSecret(o object) error {
-	// Every rule reads the pair, so nothing is left to judge without it.
+	pair := map[string]any{}
 	for _, section := range []string{"data", "stringData"} {
 		for _, key := range []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey} {
-			if value, _, _ := unstructured.NestedString(o.Object, section, key); placeholder.In(value) {
+			value, found, _ := unstructured.NestedString(o.Object, section, key)
+			// Every rule reads the pair, so nothing is left to judge without it.
+			if placeholder.In(value) {
 				s.skip(template)
 				return nil
+			}
+			if found {
+				pair[key] = located{at: o.at(section, key)}
 			}
 		}
 	}
@@ -70,7 +75,7 @@ func (s *search) addSecret(o object) error {
 		return err
 	}
 	names, _, _ := unstructured.NestedFieldNoCopy(o.Object, "metadata", "annotations")
-	known := knownIn(map[string]any{"metadata": map[string]any{"annotations": names}}, whole)
+	known := knownIn(map[string]any{"metadata": map[string]any{"annotations": names}, "data": pair}, o.location, whole)
 	s.guarded = append(s.guarded, Guarded{Object: rules.FromSecret(secret), Known: known, IsPatch: o.isPatch(), source: o.location})
 	return nil
 }
@@ -83,6 +88,9 @@ func (s *search) addConfiguration(o object) error {
 	}
 	inConfigMap, text := o.isCore(rules.KindConfigMap), configMap.Data[kubeadmconfig.Key]
 	fields := object{location: o.location}
+	if holder := o.at("data", kubeadmconfig.Key); inConfigMap && text != "" {
+		fields.location = location{in: &document{text: []byte(text), within: &holder}}
+	}
 	parses := yamlguard.CheckAliases(text) == nil && yaml.Unmarshal([]byte(text), &fields.Object) == nil
 	switch {
 	case !parses && placeholder.InText([]byte(text)):
@@ -91,7 +99,7 @@ func (s *search) addConfiguration(o object) error {
 		return s.addFields(fields, whole)
 	default:
 		s.guarded = append(s.guarded, Guarded{
-			Object: rules.FromConfigMap(configMap), Known: knownIn(fields.Object, whole),
+			Object: rules.FromConfigMap(configMap), Known: knownIn(fields.Object, fields.location, whole),
 			InConfigMap: inConfigMap, IsPatch: inConfigMap && o.isPatch(), source: o.location,
 		})
 	}
@@ -110,7 +118,7 @@ func (s *search) addFields(o object, extent extent) error {
 func fromFields(o object, extent extent, annotations map[string]string) (Guarded, error) {
 	// kind used to match its patches by name.
 	delete(o.Object, "metadata")
-	known := knownIn(o.Object, extent)
+	known := knownIn(o.Object, o.location, extent)
 	if version := o.anyCase("apiVersion"); !strings.HasPrefix(version, kubeadmconfig.Group) || placeholder.In(version) {
 		toNewestVersion(o.Object)
 		known.forget("apiVersion")

@@ -1,12 +1,13 @@
 package files
 
 import (
+	"encoding/json"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/placeholder"
-	"github.com/certlatch/certlatch/internal/text"
 )
 
 // extent says what an absent field means: in a whole configuration its default, and in a patch nothing.
@@ -17,23 +18,31 @@ const (
 	patch
 )
 
-// Known says which parts of an object a file settles. It does not settle a value that holds a placeholder,
+// Known says which parts of an object a file settles, and where. It does not settle a value that holds a placeholder,
 // nor what a patch leaves out. Fields are spelt as in findings.
 type Known struct {
 	extent extent
-	// present has every field that the file writes, and unknown those that it does not settle.
-	present, unknown sets.Set[string]
-	// aroundUnknown has the fields that contain an unknown one.
-	aroundUnknown sets.Set[string]
-	literals      sets.Set[setting]
-	placeholders  sets.Set[string]
+	// written has each field that the file writes, alone and with each of its values.
+	written map[setting]location
+	// unknown are the fields that the file does not settle, and aroundUnknown those that contain one.
+	unknown, aroundUnknown sets.Set[string]
+	placeholders           sets.Set[string]
 }
 
+// setting has its value in lower case, as some findings have.
 type setting struct{ field, value string }
 
-func knownIn(fields map[string]any, extent extent) *Known {
-	k := &Known{extent, sets.New[string](), sets.New[string](), sets.New[string](), sets.New[setting](), sets.New[string]()}
-	k.add("", fields, 0)
+// located is a value that the file has elsewhere than the object that is judged.
+type located struct {
+	value string
+	at    location
+}
+
+func (l located) MarshalJSON() ([]byte, error) { return json.Marshal(l.value) }
+
+func knownIn(fields map[string]any, at location, extent extent) *Known {
+	k := &Known{extent, map[setting]location{}, sets.New[string](), sets.New[string](), sets.New[string]()}
+	k.add(kubeadmconfig.Place{Value: fields}, at, 0)
 	return k
 }
 
@@ -42,13 +51,13 @@ func (k *Known) HasPlaceholders() bool { return k.placeholders.Len() > 0 }
 
 // Value reports whether the file settles that a field has this value, or that it lacks it.
 func (k *Known) Value(field, value string) bool {
-	field = dashed(field)
+	field, value = dashed(field), strings.ToLower(value)
 	switch {
-	case k.literals.Has(setting{field, value}):
+	case k.placeholders.Has(value), k.extent == patch && !k.has(field, ""):
+		return false
+	case value != "" && k.has(field, value):
 		// One entry of a list is known, whatever the others are.
 		return true
-	case k.placeholders.Has(strings.ToLower(value)), k.extent == patch && !k.present.Has(field):
-		return false
 	}
 	for ; field != ""; field = parentOf(field) {
 		if k.unknown.Has(field) {
@@ -63,47 +72,51 @@ func (k *Known) All(field string) bool {
 	return k.Value(field, "") && !k.aroundUnknown.Has(dashed(field))
 }
 
+func (k *Known) has(field, value string) bool {
+	_, found := k.written[setting{field, value}]
+	return found
+}
+
+// locate returns the entry that has the value, or else the key that comes nearest to the field.
+func (k *Known) locate(field, value string) location {
+	field = dashed(field)
+	at, found := k.written[setting{field, strings.ToLower(value)}]
+	for ; !found; field = parentOf(field) {
+		at, found = k.written[setting{field: field}]
+	}
+	return at
+}
+
 // No field of a configuration lies deeper.
 const maxFieldSteps = 8
 
-func (k *Known) add(field string, value any, depth int) {
-	k.present.Insert(field)
-	if depth > maxFieldSteps {
-		return
+func (k *Known) add(place kubeadmconfig.Place, at location, depth int) {
+	field := dashed(place.Field)
+	value, _ := place.Value.(string)
+	elsewhere, isElsewhere := place.Value.(located)
+	if isElsewhere {
+		value, at = elsewhere.value, elsewhere.at
 	}
-	switch value := value.(type) {
-	case string:
-		if placeholder.In(value) {
-			k.addPlaceholder(field, value)
-		} else {
-			k.literals.Insert(setting{field, value})
-		}
-	case map[string]any:
-		for key, child := range value {
-			k.addEntry(field, key, child, depth)
-		}
-	case []any:
-		for _, item := range value {
-			// An item goes by its name, so that a list of arguments reads like a map of them.
-			entry, _ := item.(map[string]any)
-			if name, _ := entry["name"].(string); name != "" {
-				k.addEntry(field, name, entry, depth)
-			} else {
-				k.add(field, item, depth+1)
-			}
-		}
+	if isElsewhere || !k.has(field, "") {
+		k.written[setting{field: field}] = at
 	}
-}
-
-func (k *Known) addEntry(parent, key string, value any, depth int) {
-	field := dashed(childOf(parent, key))
-	switch {
-	case placeholder.InText([]byte(key)):
-		k.addPlaceholder(field, key)
-	case key == "value" && parent != "":
-		k.add(parent, value, depth+1)
-	case key != "name":
-		k.add(field, value, depth+1)
+	if value != "" {
+		k.written[setting{field, strings.ToLower(value)}] = at
+	}
+	if placeholder.In(value) {
+		k.addPlaceholder(field, value)
+	}
+	for child := range place.Children() {
+		// A finding may call an entry by its value alone, as it does a name on a Secret.
+		if value, _ := child.Value.(string); value != "" {
+			k.written[setting{field, strings.ToLower(value)}] = at.at(child.Key)
+		}
+		switch {
+		case placeholder.InText([]byte(child.Name())):
+			k.addPlaceholder(dashed(child.Field), child.Name())
+		case depth <= maxFieldSteps && !place.IsNamedBy(child):
+			k.add(child, at.at(child.Key), depth+1)
+		}
 	}
 }
 
@@ -118,13 +131,6 @@ func (k *Known) forget(field string) {
 	for field = parentOf(field); field != ""; field = parentOf(field) {
 		k.aroundUnknown.Insert(field)
 	}
-}
-
-func childOf(parent, key string) string {
-	if parent == "" {
-		return text.Show(key)
-	}
-	return parent + "." + text.Show(key)
 }
 
 func parentOf(field string) string { return field[:max(strings.LastIndex(field, "."), 0)] }

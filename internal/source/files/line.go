@@ -1,74 +1,70 @@
 package files
 
 import (
+	"cmp"
 	"strconv"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-// Locator returns a function that gives the line in the file that a result on this object is about.
+// LineOf returns the line in the file that a result on this object is about.
 // Where the field is not there, as after its removal, that is the line of the nearest one around it.
-func (g Guarded) Locator() func(rules.Result) int {
-	// One object can have thousands of findings, so the work is done once, and only if there is one.
-	locator := sync.OnceValue(g.locator)
-	return func(result rules.Result) int { return locator()(result) }
+func (g Guarded) LineOf(result rules.Result) int {
+	at := g.Known.locate(result.Field, result.Value)
+	switch {
+	case result.Field == "immutable":
+		at = g.source.at("immutable")
+	case result.Line > 0:
+		return at.in.lineInFile(result.Line)
+	}
+	return at.in.lineInFile(at.entry().line)
 }
 
-func (g Guarded) locator() func(rules.Result) int {
-	object, inFile := outlineOf(g.source.node()), g.source.in.lines()
-	inObject := func(result rules.Result) int { return inFile(object.find(result.Field, result.Value)) }
-
-	text := g.source.at("data", kubeadmconfig.Key)
-	if text.node().Kind != yaml.ScalarNode {
-		return inObject
-	}
-	embedded := &document{text: []byte(text.node().Value), within: &text}
-	root := location{in: embedded}.node()
-	configuration, inText := outlineOf(root), embedded.lines()
-	return func(result rules.Result) int {
-		switch {
-		case result.Field == "immutable":
-			return inObject(result)
-		case root.Kind != yaml.MappingNode:
-			return inText(position{result.Line, 1})
-		}
-		return inText(configuration.find(result.Field, result.Value))
-	}
-}
-
-// position counts from 1, as the parser does. Zero is no position.
-type position struct{ line, column int }
-
-func positionOf(node *yaml.Node) position { return position{node.Line, node.Column} }
-
-// lines returns a function that turns a position in the document into a line of the file.
-func (d *document) lines() func(position) int {
+// lineInFile turns a line of the document into one of the file.
+func (d *document) lineInFile(line int) int {
+	line = d.line + max(line, 1)
 	if d.within == nil {
-		return func(at position) int { return d.line + max(at.line, 1) }
+		return line
 	}
-	inSource, inFile := sourceLines(d.within.node(), d.within.in.text), d.within.in.lines()
-	return func(at position) int {
-		return inFile(position{inSource(position{d.line + at.line, at.column}), 1})
+	holder := d.within.entry().value
+	// Quotes and folding move the line breaks, so there the string's first line has to do.
+	if holder.Style&yaml.LiteralStyle == 0 {
+		line = 0
 	}
+	return d.within.in.lineInFile(holder.Line + line)
 }
 
-// node returns an empty node if the text is not YAML, or the path leads nowhere.
-func (l location) node() *yaml.Node {
-	if l.in.root == nil {
-		l.in.root = parse(l.in.text)
+// entry is a value, and the line on which its key or item starts.
+type entry struct {
+	line  int
+	value *yaml.Node
+}
+
+// entry follows the path as far as it leads.
+func (l location) entry() entry {
+	d := l.in
+	if d.entries == nil {
+		d.root, d.entries = parse(d.text), map[*yaml.Node]map[string]entry{}
 	}
-	node := l.in.root
+	here := entry{d.root.Line, d.root}
 	for _, step := range l.path {
-		node = childAt(node, step)
+		// One mapping can have thousands of findings.
+		if d.entries[here.value] == nil {
+			d.entries[here.value] = entriesOf(here.value)
+		}
+		next, found := d.entries[here.value][step]
+		if !found {
+			break
+		}
+		here = next
 	}
-	return node
+	return here
 }
 
+// parse returns an empty node if the text is not YAML.
 func parse(text []byte) *yaml.Node {
 	var root yaml.Node
 	if yamlguard.CheckAliases(string(text)) != nil || yaml.Unmarshal(text, &root) != nil || len(root.Content) == 0 {
@@ -77,22 +73,16 @@ func parse(text []byte) *yaml.Node {
 	return root.Content[0]
 }
 
-// childAt takes the last of a repeated key, as kubectl and kubeadm do.
-func childAt(node *yaml.Node, step string) *yaml.Node {
-	if i, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && i < len(node.Content) {
-		return resolve(node.Content[i])
-	}
-	for i := len(node.Content) - 2; i >= 0 && node.Kind == yaml.MappingNode; i -= 2 {
-		if node.Content[i].Value == step {
-			return resolve(node.Content[i+1])
+// entriesOf takes the last of a repeated key, as kubectl and kubeadm do.
+func entriesOf(node *yaml.Node) map[string]entry {
+	entries := map[string]entry{}
+	for i, item := range node.Content {
+		value := cmp.Or(item.Alias, item)
+		if node.Kind == yaml.SequenceNode {
+			entries[strconv.Itoa(i)] = entry{item.Line, value}
+		} else if key := node.Content[i-i%2]; key != item {
+			entries[key.Value] = entry{key.Line, value}
 		}
 	}
-	return &yaml.Node{}
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
+	return entries
 }
