@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	netutils "k8s.io/utils/net"
 
+	"github.com/certlatch/certlatch/internal/model/placeholder"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -46,6 +47,23 @@ func (c *Config) InvalidValues() []Problem {
 		}
 	}
 	c.checkEtcd(&list)
+	return list
+}
+
+// PlaceholderSANs returns the SANs that are still a template.
+func (c *Config) PlaceholderSANs() []Problem {
+	var list invalid
+	check := func(field, name string) {
+		list.unless(!placeholder.ForCloudInit(name), field, name,
+			"is a placeholder. Nothing fills it in when kubeadm reads the ConfigMap, so the certificates of a node that joins will lack that name.",
+			"If clients need the name, write it out. Otherwise remove the entry.")
+	}
+	for _, name := range c.CertSANs {
+		check("apiServer.certSANs", name)
+	}
+	for _, name := range c.LocalEtcdSANs {
+		check(name.Field, name.Value)
+	}
 	return list
 }
 
@@ -117,5 +135,5 @@ func isHostAndPort(endpoint string) bool {
 
 // isSAN leaves a placeholder to PlaceholderSANs.
 func isSAN(name string) bool {
-	return isPlaceholder(name) || isDNSName(strings.TrimPrefix(name, "*.")) || netutils.ParseIPSloppy(name) != nil
+	return placeholder.ForCloudInit(name) || isDNSName(strings.TrimPrefix(name, "*.")) || netutils.ParseIPSloppy(name) != nil
 }

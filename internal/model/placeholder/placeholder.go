@@ -1,4 +1,5 @@
 // Package placeholder recognises the marks that a template leaves for a tool, or a person, to fill in.
+// A file may hold any of them. Of what a cluster stores, only two kinds are not taken literally.
 package placeholder
 
 import (
@@ -27,3 +28,12 @@ func In(value string) bool { return mark.MatchString(value) || bareName.MatchStr
 
 // InText reports whether a text, which need not parse, holds a placeholder outside its comments.
 func InText(text []byte) bool { return mark.Match(comment.ReplaceAll(text, nil)) }
+
+// ForCloudInit reports whether a stored value was left for cloud-init. Cluster API stores such a SAN as it is.
+func ForCloudInit(value string) bool {
+	_, rest, opened := strings.Cut(value, "{{")
+	return opened && strings.Contains(rest, "}}")
+}
+
+// InArgument reports whether a stored argument holds a template, or a variable, which the kubelet expands.
+func InArgument(value string) bool { return strings.Contains(value, "{{") || strings.Contains(value, "$") }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/placeholder"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -25,12 +26,12 @@ func usedNames(component string, args kubeadmconfig.Args) []usedName {
 	var used []usedName
 	for _, arg := range args {
 		// config-invalid-value reports an argument without a name.
-		if arg.Name == "" || isFilledInLater(arg.Name) {
+		if arg.Name == "" || placeholder.InArgument(arg.Name) {
 			continue
 		}
 		used = append(used, usedName{kind: releases.Flag, name: arg.Name, arg: arg})
 		switch {
-		case isFilledInLater(arg.Value):
+		case placeholder.InArgument(arg.Value):
 		case arg.Name == "feature-gates":
 			used = append(used, gatesIn(arg)...)
 		case component == kubeadmconfig.APIServer && slices.Contains(pluginLists, arg.Name):
@@ -39,9 +40,6 @@ func usedNames(component string, args kubeadmconfig.Args) []usedName {
 	}
 	return used
 }
-
-// isFilledInLater is true of a template, and of a variable, which the kubelet expands.
-func isFilledInLater(s string) bool { return strings.Contains(s, "{{") || strings.Contains(s, "$") }
 
 func gatesIn(arg kubeadmconfig.Arg) []usedName {
 	var gates []usedName
