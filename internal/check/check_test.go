@@ -256,15 +256,6 @@ func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 	}
 }
 
-func TestUTF16WithoutItsMarkIsNotPassedOver(t *testing.T) {
-	content := fixture.Must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(head))
-	for name, want := range map[string]string{"a.yaml": "error: ", "a.conf": "mentions a configuration"} {
-		if got := summaryOf(t, name, content); !strings.HasPrefix(got, want) || !strings.Contains(got, "save it as UTF-8") {
-			t.Errorf("%s: %s", name, got)
-		}
-	}
-}
-
 func TestLinksAreFollowedOnce(t *testing.T) {
 	root := folderOf(t, map[string]string{"repo/own/a.yaml": head, "common/b.yaml": head, "neighbour/c.yaml": head})
 	for link, target := range map[string]string{

@@ -40,7 +40,7 @@ func Read(path string, stdin io.Reader, wanted string, has func(*Contents) bool)
 		return nil, InFile(path, err)
 	}
 	if !has(contents) {
-		return nil, InFile(path, contents.Lacks(wanted))
+		return nil, InFile(path, contents.titles.lack(wanted))
 	}
 	return contents, nil
 }
@@ -76,9 +76,6 @@ func (c *Contents) AddFactsTo(assembler *facts.Assembler) {
 		assembler.AddClusterInfo(c.clusterInfo.CreationTimestamp)
 	}
 }
-
-// Lacks returns the error for Contents that have none of what is wanted.
-func (c *Contents) Lacks(wanted string) error { return c.titles.lack(wanted) }
 
 func (c *Contents) add(o object) error {
 	c.titles.add(o)

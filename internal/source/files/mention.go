@@ -8,31 +8,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // keywords are in every text that is worth parsing. The first fits Cluster API's spelling too.
 var keywords = []string{"lusterConfiguration", "kubeadm.k8s.io/", "kubeadm-config", "k3s-serving", "rke2-serving"}
 
-// With a zero between their letters, the keywords match UTF-16 in either byte order.
-var keywordsInUTF8, keywordsInUTF16 = spell(""), spell("\x00")
-
-func spell(between string) [][]byte {
-	var spelt [][]byte
-	for _, keyword := range keywords {
-		spelt = append(spelt, []byte(strings.Join(strings.Split(keyword, ""), between)))
-	}
-	return spelt
-}
-
 func hasKeyword(text []byte) bool {
-	isIn := func(keyword []byte) bool { return bytes.Contains(text, keyword) }
-	return slices.ContainsFunc(keywordsInUTF8, isIn) || bytes.IndexByte(text, 0) >= 0 && slices.ContainsFunc(keywordsInUTF16, isIn)
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return bytes.Contains(text, []byte(keyword)) })
 }
 
 // sieve looks for the keywords in files of any size, with one buffer for all of them.
 type sieve [64 << 10]byte
 
-// overlap is longer than any keyword in UTF-16, so that the end of a block cuts none in two.
+// overlap is longer than any keyword, so that the end of a block cuts none in two.
 const overlap = 64
 
 func (s *sieve) hasKeyword(path string) (bool, error) {
@@ -41,8 +32,9 @@ func (s *sieve) hasKeyword(path string) (bool, error) {
 		return false, errors.Unwrap(err)
 	}
 	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	for kept := 0; ; kept = copy(s[:], s[len(s)-overlap:]) {
-		n, err := io.ReadFull(file, s[kept:])
+		n, err := io.ReadFull(decoded, s[kept:])
 		switch {
 		case hasKeyword(s[:kept+n]):
 			return true, nil

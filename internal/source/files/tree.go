@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -95,7 +94,7 @@ func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
 	var found search
 	decoded, err := text.Decode(data)
 	if err == nil {
-		err = eachObject(decoded, nil, found.addTopLevel)
+		data, err = decoded, eachObject(decoded, nil, found.addTopLevel)
 	}
 	switch {
 	case err != nil:
@@ -112,8 +111,6 @@ func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
 
 // addBroken decides what it means that a file does not parse.
 func (t *Tree) addBroken(path string, data []byte, err error, mayBeUnrelated bool) {
-	// It may be UTF-16, even without the mark that decoding needs.
-	data = bytes.ReplaceAll(data, []byte{0}, nil)
 	matters := mentions(data, startsConfiguration, namesGuarded)
 	switch {
 	case !matters && mayBeUnrelated:
