@@ -114,19 +114,26 @@ kubernetes:
         WatchFromStorageWithoutResourceVersion
     lockedTrue: >
       CSIServiceAccountTokenSecrets DRAAdminAccess DeclarativeValidation DisableNodeKubeProxyVersion
-      ExternalServiceAccountTokenSigner ImageVolume KubeletFineGrainedAuthz KubeletPSI KubeletPodResourcesDynamicResources
-      KubeletPodResourcesGet MutableCSINodeAllocatableCount NodeLogQuery ProcMountType SELinuxChangePolicy UserNamespacesSupport
-      VolumeAttributesClass
+      ExternalServiceAccountTokenSigner ImageVolume InOrderInformers KubeletFineGrainedAuthz KubeletPSI
+      KubeletPodResourcesDynamicResources KubeletPodResourcesGet MutableCSINodeAllocatableCount NodeLogQuery ProcMountType
+      SELinuxChangePolicy SELinuxMountReadWriteOncePod TopologyManagerPolicyOptions UserNamespacesSupport VolumeAttributesClass
     lockedFalse: GitRepoVolumeDriver SeparateCacheWatchRPC
-  # The least complete: only the generic API server's source, at its first beta, and part of the release notes were read.
+  # The least complete: the source was read as at the code freeze, after which a lock can be taken back.
   37:
     removed:
       flag: concurrent-service-syncs
       gate: >
-        APIServerTracing AnonymousAuthConfigurableEndpoints AuthorizeWithSelectors BtreeWatchCache ConsistentListFromCache
-        OrderedNamespaceDeletion RelaxedDNSSearchValidation ResilientWatchCacheInitialization RetryGenerateName SidecarContainers
-        StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf StructuredAuthenticationConfiguration
-    lockedTrue: WatchCacheInitializationPostStartHook
+        APIServerTracing AnonymousAuthConfigurableEndpoints AnyVolumeDataSource AuthorizeNodeWithSelectors AuthorizeWithSelectors
+        BtreeWatchCache ConsistentListFromCache GangScheduling JobBackoffLimitPerIndex JobPodReplacementPolicy JobSuccessPolicy
+        LogarithmicScaleDown OrderedNamespaceDeletion PodLifecycleSleepAction PodLifecycleSleepActionAllowZero
+        PreventStaticPodAPIReferences RelaxedDNSSearchValidation ResilientWatchCacheInitialization RetryGenerateName
+        SchedulerQueueingHints SidecarContainers StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf
+        StructuredAuthenticationConfiguration WorkloadAwarePreemption
+    lockedTrue: >
+      DRADeviceTaintRules DRADeviceTaints DRAExtendedResource DRAPrioritizedList DRAResourceClaimDeviceStatus
+      DisableCPUQuotaWithExclusiveCPUs HPAConfigurableTolerance HostnameOverride InPlacePodVerticalScalingInitContainers
+      NodeDeclaredFeatures PLEGOnDemandRelist PodReadyToStartContainersCondition RelaxedServiceNameValidation
+      WatchCacheInitializationPostStartHook
     lockedFalse: DeclarativeValidationTakeover
 
 # The flags that each minor of etcd 3 removes.
