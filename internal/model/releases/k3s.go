@@ -28,8 +28,8 @@ func firstIn(versions ...string) backport {
 var (
 	longWindow    = firstIn("1.30.13", "1.31.9", "1.32.5", "1.33.1")
 	rke2Wildcards = firstIn("1.33.13+rke2r2", "1.34.10", "1.35.7", "1.36.3")
-	// Whether k3s has it in older minors too is not known.
-	k3sWildcards = firstIn("1.36.3")
+	// Which patches of 1.33 and 1.35 have it is not known.
+	k3sWildcards = firstIn("1.34.10", "1.36.3")
 )
 
 func (b backport) reached(v *version.Version) bool {

@@ -73,6 +73,7 @@ func TestRecordsWildcards(t *testing.T) {
 	for version, want := range map[string]bool{
 		"v1.32.13+rke2r2": false, "v1.33.13+rke2r1": false, "v1.33.13+rke2r2": true, "v1.33.14+rke2r1": true, "v1.34.9+rke2r3": false,
 		"v1.34.10+rke2r1": true, "v1.37.0+rke2r1": true, "v1.35.7+k3s1": false, "v1.36.2+k3s1": false, "v1.36.3+k3s1": true, "": false,
+		"v1.34.9+k3s1": false, "v1.34.10+k3s1": true, "v1.37.0+k3s1": true,
 	} {
 		if got := RecordsWildcards(version); got != want {
 			t.Errorf("%s: got %t", version, got)
