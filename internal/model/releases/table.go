@@ -3,6 +3,7 @@ package releases
 import (
 	_ "embed"
 	"encoding/csv"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,9 @@ const (
 	Flag   Kind = "flag"
 	Gate   Kind = "gate"
 	Plugin Kind = "plugin"
+	// These are values of the flag of that name. Only those that went are known.
+	API      Kind = "runtime-config"
+	Provider Kind = "cloud-provider"
 )
 
 // Entry is the life of one name in one component.
@@ -89,7 +93,7 @@ var load = sync.OnceValue(func() table {
 		panic(err)
 	}
 
-	t := table{map[uint]uint{}, map[list][]Entry{}}
+	t := table{map[uint]uint{}, maps.Clone(removedValues)}
 	for _, record := range records {
 		kind, name, components := record[0], record[1], record[2]
 		if kind == "run" {

@@ -36,6 +36,13 @@ func usedNames(component string, args kubeadmconfig.Args) []usedName {
 			used = append(used, gatesIn(arg)...)
 		case component == kubeadmconfig.APIServer && slices.Contains(pluginLists, arg.Name):
 			used = append(used, pluginsIn(arg)...)
+		case arg.Name == string(releases.API), arg.Name == string(releases.Provider):
+			for _, value := range gatesIn(arg) {
+				value.kind = releases.Kind(arg.Name)
+				if _, listed := releases.Lookup(component, value.kind, value.name); listed {
+					used = append(used, value)
+				}
+			}
 		}
 	}
 	return used
@@ -72,7 +79,10 @@ func pluginsIn(arg kubeadmconfig.Arg) []usedName {
 	return plugins
 }
 
-var kindInWords = map[releases.Kind]string{releases.Flag: "flag", releases.Gate: "feature gate", releases.Plugin: "admission plugin"}
+var kindInWords = map[releases.Kind]string{
+	releases.Flag: "flag", releases.Gate: "feature gate", releases.Plugin: "admission plugin",
+	releases.API: "API version", releases.Provider: "built-in cloud provider",
+}
 
 // String is such as "the feature gate NodeSwap".
 func (u usedName) String() string { return "the " + kindInWords[u.kind] + " " + text.Show(u.name) }

@@ -65,6 +65,16 @@ func TestArgumentRemoved(t *testing.T) {
 		{name: "emulating a release before the lock", proposed: withArgs("1.33.0", "apiServer", "feature-gates=SidecarContainers=false", "emulated-version=1.32")},
 		{name: "a template", proposed: gates("1.34.3", "{{ if old }},DryRun=true,{{ end }}")},
 
+		{name: "a gate that 1.37 removes", proposed: gates("1.37.0", "GangScheduling=true"), want: rule.Deny},
+		{name: "a gate that 1.37 locks", proposed: gates("1.37.0", "HostnameOverride=false"), want: rule.Deny},
+		{name: "both in 1.36", proposed: gates("1.36.0", "GangScheduling=true,HostnameOverride=false")},
+
+		{name: "a built-in cloud", proposed: withArgs("1.30.3", "controllerManager", "cloud-provider=azure"), want: rule.Deny, says: "Its successor is external."},
+		{name: "a cloud that is still built in", proposed: withArgs("1.26.9", "controllerManager", "cloud-provider=aws")},
+		{name: "an API version", proposed: withArgs("1.31.4", "apiServer", "runtime-config=api/all=true,resource.k8s.io/v1alpha2=false"), want: rule.Deny},
+		{name: "an API version in its time", proposed: withArgs("1.30.3", "apiServer", "runtime-config=resource.k8s.io/v1alpha2=true")},
+		{name: "one that is known and not served", proposed: withArgs("1.34.3", "apiServer", "runtime-config=batch/v1beta1=true,api/alpha")},
+
 		{name: "etcd 3.6", proposed: withArgs("1.34.0", "etcd", "enable-v2=false"), want: rule.Deny, says: "etcd 3.6, which goes with Kubernetes 1.34, would not start"},
 		{name: "etcd 3.5", proposed: withArgs("1.33.0", "etcd", "enable-v2=false")},
 		{name: "etcd held back", proposed: tagged(withArgs("1.34.0", "etcd", "enable-v2=false"), "3.5.21-0")},

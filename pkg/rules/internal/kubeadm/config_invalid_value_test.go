@@ -28,3 +28,22 @@ func TestConfigInvalidValue(t *testing.T) {
 		{name: "local etcd that kubeadm ignores", proposed: founders + "  local: {dataDir: etcd}"},
 	})
 }
+
+func TestArgumentsThatExcludeEachOther(t *testing.T) {
+	api := func(args ...string) string { return withArgs("1.34.3", "apiServer", args...) }
+	const signer, keys, signingKey = "service-account-signing-endpoint=/run/signer.sock", "service-account-key-file=", "service-account-signing-key-file="
+	testRule(t, "config-invalid-value", []edit{
+		{name: "a file and OIDC", proposed: api("authentication-config=/a", "oidc-client-id=a"), want: rule.Deny, says: "together with oidc-client-id"},
+		{name: "a file and an emptied OIDC argument", proposed: api("authentication-config=/a", "oidc_groups_claim="), want: rule.Deny},
+		{name: "the file alone", proposed: api("authentication-config=/a", "authorization-mode=Node,RBAC")},
+		{name: "OIDC and an emptied file", proposed: api("authentication-config=", "oidc-client-id=a")},
+		{name: "a file and modes", proposed: api("authorization-config=/a", "authorization-mode=Node,RBAC"), want: rule.Deny},
+		{name: "a file and a webhook", proposed: api("authorization-config=/a", "authorization-webhook-version=v1"), want: rule.Deny},
+		{name: "authorizers in a file", proposed: api("authorization-config=/a", "oidc-client-id=a")},
+		{name: "another component's webhook", proposed: api("authorization-config=/a") + "scheduler: {extraArgs: [{name: authorization-webhook-cache-authorized-ttl, value: 1m}]}"},
+		{name: "a signer", proposed: api(signer), want: rule.Deny, says: "service-account-key-file"},
+		{name: "a signer and one key", proposed: api(signer, keys), want: rule.Deny, says: "service-account-signing-key-file"},
+		{name: "a signer and a key of one's own", proposed: api(signer, keys+"/a", signingKey), want: rule.Deny},
+		{name: "a signer and no keys", proposed: api(signer, keys, signingKey)},
+	})
+}
