@@ -22,8 +22,8 @@ func checkCommand() *cobra.Command {
 		Short: "Judge files offline",
 		Long: `Judge edits to kubeadm-config, k3s-serving or rke2-serving as the webhook would, without a cluster.
 A PATH is a file, a folder, or - for standard input. A configuration may be in a ConfigMap, a kubeadm file,
-a Cluster API object, a patch of kind's, or inside other YAML. A value with a placeholder is not judged, and a
-template that does not parse is listed as skipped. In a folder, unrelated files are passed over.` + exitStatusHelp,
+a Cluster API object, a chart's values, or the settings of kubespray, kind, k3s or RKE2. Of a template, the
+literal values are judged. In a folder, unrelated files are passed over.` + exitStatusHelp,
 		Example: `  # Judge an edit against what is stored
   kubectl -n kube-system get configmap kubeadm-config -o yaml > stored.yaml
   kubectl get nodes -l node-role.kubernetes.io/control-plane -o yaml > nodes.yaml
@@ -31,7 +31,7 @@ template that does not parse is listed as skipped. In a folder, unrelated files 
   certlatch check edited.yaml --old stored.yaml --cluster nodes.yaml --cluster cluster-info.yaml
 
   # Judge a whole repository in GitHub Actions
-  certlatch check . -o github
+  certlatch check . --release 1.34 --exclude vendor -o github
 
   # Judge a Secret from standard input, and fail on warnings too
   kubectl -n kube-system get secret k3s-serving -o json | certlatch check - --fail-on warn`,
@@ -49,6 +49,8 @@ template that does not parse is listed as skipped. In a folder, unrelated files 
 	flags.StringArrayVar(&o.check.Clusters, "cluster", nil, "`file` with Nodes or cluster-info as kubectl prints them; repeatable")
 	flags.StringVar(&o.check.As, "as", "", "who writes: kubeadm, kubeone, or a `user` name to match against exemptUsers")
 	flags.BoolVar(&o.check.AllowEmpty, "allow-empty", false, "for hooks: pass over unrelated files, and succeed if there is nothing to judge")
+	flags.StringVar(&o.check.Release, "release", "", "the `release` that files are for if they name none, such as 1.34")
+	flags.StringArrayVar((*[]string)(&o.check.Exclude), "exclude", nil, "`pattern` for files and folders to leave out, such as vendor or '*.j2'; repeatable")
 	(*target)(&o.check.To).addFlag(cmd)
 	return cmd
 }

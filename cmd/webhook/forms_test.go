@@ -29,7 +29,8 @@ var savedAs = map[string]func(string) string{
 
 func requireOneResult(t *testing.T, want string, forms map[string]string) {
 	t.Helper()
-	place := regexp.MustCompile(`  \S+:\d+\n`)
+	// Only a file with an object has a place for the annotation.
+	place := regexp.MustCompile(`  \S+:\d+\n|  Override: .*\n`)
 	_, reference := certlatch([]byte(forms["JSON"]), "check", "-", clusterExample)
 	reference = place.ReplaceAllString(reference, "\n")
 	if !strings.Contains(reference, want) {
@@ -152,7 +153,7 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	if err := os.Truncate(huge, 100*files.MaxBytes); err != nil {
 		t.Fatal(err)
 	}
-	if code, output := certlatch(nil, "check", huge); code != 2 || !strings.Contains(output, "over the limit of 256 MiB") {
+	if code, output := certlatch(nil, "check", huge); code != 2 || !strings.Contains(output, "over the limit of 32 MiB") {
 		t.Errorf("exit %d: %s", code, output)
 	}
 }

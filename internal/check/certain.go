@@ -19,7 +19,7 @@ func isCertain(result rules.Result, proposed files.Guarded) bool {
 		return true
 	case result.OnKey:
 		// A misspelt key is ignored whatever its value.
-		return !placeholder.InText([]byte(result.Field))
+		return proposed.Known.Keys() && !placeholder.InText([]byte(result.Field))
 	case proposed.InConfigMap && result.OnPlaceholder:
 		// Cluster API stores it as it is, and no tool renders it later.
 		return true

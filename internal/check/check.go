@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/files"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -28,25 +31,30 @@ type Check struct {
 	As string
 	// To is the release of a coming upgrade, "next", or empty.
 	To string
+	// Release is the one that a file is for if it names none, or empty.
+	Release string
+	Exclude files.Exclusions
 	// AllowEmpty passes over unrelated files among Paths, and accepts that there is nothing to judge.
 	AllowEmpty bool
 }
 
-// Run returns what there is to print, which is nil if nothing was found. It may return an error too,
+// Run returns what there is to print, which is nil if it could not start. It may return an error too,
 // because a file that could not be read hides none of the others.
 func (c Check) Run() (*output.Outcome, error) {
+	if err := c.Exclude.Validate(); err != nil {
+		return nil, fmt.Errorf("--exclude: %w", err)
+	}
+	if _, err := kubeadmconfig.Target(c.Release, ""); err != nil && c.Release != "" {
+		return nil, fmt.Errorf("--release: %s is not a release of Kubernetes; write it like 1.34", text.Show(c.Release))
+	}
 	known, err := c.facts()
 	if err != nil {
 		return nil, err
 	}
-	tree := files.ReadTree(c.Paths, c.Stdin, c.AllowEmpty)
-	guarded := tree.Guarded()
-	failure := errors.Join(tree.Errors...)
-	if failure == nil && len(guarded) == 0 && !c.AllowEmpty {
-		failure = tree.Nothing()
-	}
-	if failure != nil && len(tree.Files) == 0 {
-		return nil, failure
+	tree := files.ReadTree(c.Paths, c.Exclude, c.Stdin, c.AllowEmpty)
+	guarded, failures := tree.Guarded(), tree.Errors
+	if len(failures) == 0 && len(guarded) == 0 && !c.AllowEmpty {
+		failures = append(failures, tree.Nothing())
 	}
 	stored, err := c.stored(guarded)
 	if err != nil {
@@ -55,30 +63,50 @@ func (c Check) Run() (*output.Outcome, error) {
 
 	outcome := &output.Outcome{Tally: tally(tree)}
 	for _, file := range tree.Files {
+		var notChecked []rule.NotChecked
 		for _, proposed := range file.Guarded {
-			upgradeTo, notForeseen, err := c.target(file.Path, proposed.Object)
-			failure = errors.Join(failure, err)
-			outcome.NotChecked = append(outcome.NotChecked, notForeseen...)
-			results := c.judge(stored.Find(proposed.Ref), proposed, known, upgradeTo)
-			outcome.Parts = append(outcome.Parts, output.Part{Results: results, File: file.Path, LineOf: proposed.LineOf})
+			results, left, err := judgement{c, file.Path, stored.Find(proposed.Ref), proposed, known}.run()
+			if err != nil {
+				failures = append(failures, files.InFile(file.Path, err))
+			}
+			notChecked = append(notChecked, left...)
+			outcome.Parts = append(outcome.Parts, output.Part{
+				Results: results, File: file.Path, LineOf: proposed.LineOf, TakesOverride: proposed.TakesOverride,
+			})
 		}
-		for _, skip := range file.Skipped {
-			reason := files.Name(file.Path) + " " + skip.Reason
-			outcome.NotChecked = append(outcome.NotChecked, rule.NotChecked{Subject: file.Path, Reason: reason, Remedy: skip.Remedy})
-		}
+		// One file can hold several configurations of which the same is to say.
+		notChecked = slices.Concat(slices.Compact(notChecked), leftOut(file))
+		outcome.NotChecked = append(outcome.NotChecked, notChecked...)
 	}
-	return outcome, failure
+	for _, err := range failures {
+		inFile, _ := errors.AsType[files.FileError](err)
+		outcome.Failures = append(outcome.Failures, output.Failure{File: inFile.Path, Message: err.Error()})
+	}
+	return outcome, errors.Join(failures...)
 }
 
-// judge runs the rules on one object, and keeps the results that the file bears out.
-func (c Check) judge(stored *rules.Object, proposed files.Guarded, known facts.Facts, upgradeTo uint) rules.Results {
-	// Such a patch takes nothing away from what is stored.
-	if proposed.IsPatch {
-		stored = nil
+// leftOut names the placeholders in a file, and what was skipped.
+func leftOut(file files.File) []rule.NotChecked {
+	var entries []rule.NotChecked
+	fields := sets.New[string]()
+	for _, guarded := range file.Guarded {
+		fields.Insert(guarded.Known.Placeholders()...)
 	}
-	write := rules.Write{Stored: stored, Proposed: proposed.Object, Writer: c.writer(), UpgradeTo: upgradeTo}
-	results := rules.Evaluate(c.Policy, write, rules.Cluster{Facts: known}, time.Now())
-	return slices.DeleteFunc(results, func(result rules.Result) bool { return !isCertain(result, proposed) })
+	const remedy = "To judge all of it, render it and pipe the result to certlatch check -"
+	if slices.ContainsFunc(file.Guarded, func(guarded files.Guarded) bool { return guarded.IsUnrendered }) {
+		entries = append(entries, notChecked(file.Path, "is a template, and only the literal values outside its conditions were judged.", remedy))
+	} else if fields.Len() > 0 {
+		entries = append(entries, notChecked(file.Path, "has a placeholder in "+text.List(sets.List(fields))+".", remedy))
+	}
+	for _, skip := range file.Skipped {
+		entries = append(entries, notChecked(file.Path, skip.Reason, skip.Remedy))
+	}
+	return entries
+}
+
+// notChecked takes a reason that lacks only its subject.
+func notChecked(path, reason, remedy string) rule.NotChecked {
+	return rule.NotChecked{Subject: path, Reason: files.Name(path) + " " + reason, Remedy: remedy}
 }
 
 // The rules know these programs by their field manager.
@@ -103,12 +131,18 @@ func (c Check) stored(guarded []files.Guarded) (*files.Contents, error) {
 
 func (c Check) facts() (facts.Facts, error) {
 	var assembler facts.Assembler
+	hasClusterInfo := false
 	for _, path := range c.Clusters {
 		contents, err := files.Read(path, c.Stdin, "Node or cluster-info", (*files.Contents).HasFacts)
 		if err != nil {
 			return facts.Facts{}, err
 		}
 		contents.AddFactsTo(&assembler)
+		hasClusterInfo = hasClusterInfo || contents.HasClusterInfo()
+	}
+	// The oldest Node may have been created again, and only cluster-info would show it.
+	if len(c.Clusters) > 0 && !hasClusterInfo {
+		assembler.Miss(facts.DiscoveryInfo, "not given")
 	}
 	return assembler.Facts(), nil
 }
@@ -119,7 +153,7 @@ func tally(tree *files.Tree) string {
 		judged += len(file.Guarded)
 		skipped += len(file.Skipped)
 		for _, guarded := range file.Guarded {
-			if guarded.Known.HasPlaceholders() {
+			if len(guarded.Known.Placeholders()) > 0 || guarded.IsUnrendered {
 				inPart++
 			}
 		}
@@ -133,17 +167,4 @@ func tally(tree *files.Tree) string {
 		line += fmt.Sprintf(", %d unreadable", len(tree.Errors))
 	}
 	return line
-}
-
-// target returns the minor for which an object is also judged, or zero, and what cannot be said about that release.
-func (c Check) target(path string, object *rules.Object) (uint, []rule.NotChecked, error) {
-	if object.Kind == rules.KindSecret && c.To != "" {
-		reason := files.Name(path) + " was not checked for the upgrade, because k3s and RKE2 have no kubeadm-config to judge."
-		return 0, []rule.NotChecked{{Subject: path, Reason: reason, Remedy: "Read the upgrade notes of that release."}}, nil
-	}
-	minor, notChecked, err := rules.Target(c.To, object.KubernetesVersion(), files.Name(path))
-	if err != nil {
-		return 0, nil, files.InFile(path, err)
-	}
-	return minor, append(notChecked, object.ReleaseNotChecked(minor)...), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,9 @@ func folderOf(t *testing.T, contents map[string]string) string {
 	return root
 }
 
+// TestWhatIsLeftOfAJudgedFileIsNamed covers these.
+var aboutAPart = regexp.MustCompile(`has a placeholder in|only the literal values|names no release`)
+
 // summary has each result as "action rule field:line", each reason for a skip, and the tally.
 func summary(t *testing.T, c Check) string {
 	t.Helper()
@@ -57,7 +61,9 @@ func summary(t *testing.T, c Check) string {
 		}
 	}
 	for _, entry := range outcome.NotChecked {
-		parts = append(parts, strings.TrimPrefix(entry.Reason, entry.Subject+" "))
+		if !aboutAPart.MatchString(entry.Reason) {
+			parts = append(parts, strings.TrimPrefix(entry.Reason, entry.Subject+" "))
+		}
 	}
 	return strings.Join(append(parts, outcome.Tally), "; ")
 }
@@ -76,10 +82,9 @@ func embedded(text string) string {
 }
 
 func TestTheFilesThatRepositoriesHave(t *testing.T) {
-	const template = "is a template.; " + skipped
 	want := map[string]string{
 		"envsubst.yaml": inPart, "jinja-quoted.yaml": inPart, "playbook.yaml": inPart, "group-vars.yaml": inPart,
-		"variable-line.yaml": template, "role.yaml.j2": template, "terraform.yaml.tpl": template, "markers.yaml.tpl": template, "helm.yaml": template,
+		"variable-line.yaml": inPart, "role.yaml.j2": inPart, "terraform.yaml.tpl": inPart, "markers.yaml.tpl": inPart, "helm.yaml": inPart,
 		"capi.yaml":    "deny config-invalid-value apiServer.certSANs:17; " + clean,
 		"kind.yaml":    "deny config-invalid-value apiServer.certSANs:9; " + clean,
 		"kubeadm.conf": "deny etcd-cert-node-specific etcd.external.certFile:10; deny etcd-cert-node-specific etcd.external.keyFile:11; " + clean,
@@ -97,9 +102,9 @@ func TestTheFilesThatRepositoriesHave(t *testing.T) {
 			}
 		}
 
-		// By name it is the same, but that nothing judged is an error.
+		// By name it is the same.
 		outcome, err := Check{Paths: []string{"testdata/" + name}, Policy: rules.DefaultPolicy()}.Run()
-		if outcome == nil || !strings.HasSuffix(want, outcome.Tally) || (err != nil) != (want == template) {
+		if err != nil || !strings.HasSuffix(want, outcome.Tally) {
 			t.Errorf("%s by name: %+v, %v", name, outcome, err)
 		}
 	}
@@ -121,7 +126,7 @@ func TestAPlaceholderIsUnknownAndTheRestIsJudged(t *testing.T) {
 	requireSummaries(t, "a.yaml", []example{
 		{"beside a fault", head + "apiServer:\n  certSANs:\n  - ${VIP}\n  - lb:6443\n", "deny config-invalid-value apiServer.certSANs:6; " + inPart},
 		{"in the embedded text", embedded(head + "controlPlaneEndpoint: ${VIP}:6443"), inPart},
-		{"that breaks the embedded text", embedded(head + "kubernetesVersion: {{ release }}"), "is a template.; " + skipped},
+		{"that breaks the embedded text", embedded(head + "kubernetesVersion: {{ release }}\n" + badSAN), "deny config-invalid-value apiServer.certSANs:9; " + inPart},
 		{"for the embedded text", embedded("${CONFIG}"), "is a template.; " + skipped},
 		{"for the namespace", strings.Replace(embedded(head+badSAN), "kube-system", "'${NS}'", 1), "deny config-invalid-value apiServer.certSANs:8; " + clean},
 		{"for the API version", "apiVersion: '{{ api }}'\nkind: ClusterConfiguration\n" + badSAN, "deny config-invalid-value apiServer.certSANs:3; " + inPart},
@@ -237,7 +242,6 @@ func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 		"notes.txt":     {content: "[a]\n" + head, want: inside},
 		"main.tf":       {content: "locals {\n  a = yamlencode({\n    kind = \"ClusterConfiguration\"\n  })\n}\n", want: inside},
 		"task.yaml":     {content: block("- shell:", script), want: inside},
-		"values.yaml":   {content: "controlPlane: {clusterConfiguration: {clusterName: a}}", want: "has a clusterConfiguration outside a Cluster API object.; " + skipped},
 		"class.yaml":    {content: "- {op: add, path: /spec/clusterConfiguration/apiServer, value: {}}", want: "has a JSON patch for a configuration.; " + skipped},
 		"chart.yaml":    {content: "{{ if .a }}\n- path: /spec/clusterConfiguration/apiServer", want: "is a template.; " + skipped},
 		"staging.yaml":  {content: strings.Replace(embedded(head), "kube-system", "staging", 1), want: "has an object with a guarded name outside kube-system.; " + skipped},
@@ -277,13 +281,14 @@ func TestLinksAreFollowedOnce(t *testing.T) {
 }
 
 func TestAHugeFileStopsNothing(t *testing.T) {
-	root := folderOf(t, map[string]string{"a.yaml": head, "unrelated.json": "[", "related.json": `{"name": "kubeadm-config"`})
-	for _, name := range []string{"unrelated.json", "related.json"} {
-		if err := os.Truncate(filepath.Join(root, name), files.MaxBytes+1); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got := summary(t, Check{Paths: []string{root}}); got != "could not be read: it is over the limit of 256 MiB.; 1 judged, 1 skipped" {
+	crd := "---\nkind: CustomResourceDefinition\nspec: " + strings.Repeat("a", files.MaxBytes/2) + "\n"
+	root := folderOf(t, map[string]string{
+		"unrelated.json": "[" + strings.Repeat(" ", files.MaxBytes),
+		"related.json":   `{"name": "kubeadm-config"` + strings.Repeat(" ", files.MaxBytes),
+		"rendered.yaml":  crd + crd + "---\n" + head + badSAN + crd,
+	})
+	const want = "deny config-invalid-value apiServer.certSANs:10; could not be read: it is over the limit of 2 MiB.; 1 judged, 1 skipped"
+	if got := summary(t, Check{Paths: []string{root}}); got != want {
 		t.Error(got)
 	}
 }

@@ -15,7 +15,7 @@ var (
 )
 
 // GitHub prints each finding as a workflow command, which GitHub Actions shows on its line of a pull request.
-// A file that was skipped gets a notice.
+// A file that was skipped gets a notice, and one that could not be read an error.
 func GitHub(w io.Writer, o Outcome) error {
 	var out strings.Builder
 	printable := o.forJSON()
@@ -26,6 +26,13 @@ func GitHub(w io.Writer, o Outcome) error {
 	for i, entry := range printable.NotChecked {
 		fmt.Fprintf(&out, "::notice file=%s,title=certlatch not checked::%s\n",
 			escapeProperty.Replace(o.NotChecked[i].Subject), escapeData.Replace(entry.Reason+" "+entry.Remedy))
+	}
+	for _, failure := range printable.Errors {
+		file := ""
+		if failure.File != "" {
+			file = "file=" + escapeProperty.Replace(failure.File) + ","
+		}
+		fmt.Fprintf(&out, "::error %stitle=certlatch could not judge::%s\n", file, escapeData.Replace(failure.Message))
 	}
 	if o.Tally != "" {
 		fmt.Fprintln(&out, o.Tally)

@@ -14,6 +14,7 @@ type jsonOutcome struct {
 	Verdict    rules.Action      `json:"verdict"`
 	Findings   []jsonFinding     `json:"findings"`
 	NotChecked []rule.NotChecked `json:"notChecked"`
+	Errors     []Failure         `json:"errors,omitempty"`
 	Cluster    *Overview         `json:"cluster,omitempty"`
 }
 
@@ -34,13 +35,19 @@ func JSON(w io.Writer, o Outcome) error { return Encode(w, o.forJSON()) }
 
 func (o Outcome) forJSON() jsonOutcome {
 	out := jsonOutcome{Verdict: o.Action(), Findings: []jsonFinding{}, NotChecked: []rule.NotChecked{}, Cluster: o.Cluster}
+	for _, failure := range o.Failures {
+		out.Errors = append(out.Errors, Failure{File: failure.File, Message: text.Line(failure.Message)})
+	}
+	if len(o.Failures) > 0 && out.Verdict != rules.Deny {
+		out.Verdict = failed
+	}
 	for _, entry := range o.NotChecked {
 		out.NotChecked = append(out.NotChecked, rule.NotChecked{Subject: text.Line(entry.Subject), Reason: text.Line(entry.Reason), Remedy: text.Line(entry.Remedy)})
 	}
 	for _, part := range o.Parts {
 		for _, result := range part.Results {
 			out.Findings = append(out.Findings, jsonFinding{
-				Wording: result.Worded(), Waiver: result.Waiver, Override: result.Override,
+				Wording: part.worded(result), Waiver: result.Waiver, Override: result.Override,
 				Repair: printable(result.Repair), PairedRepair: printable(result.PairedRepair),
 				Commands: o.commands(result), Nodes: nodesIn(result),
 				File: part.File, Line: part.line(result),

@@ -10,6 +10,8 @@ import (
 type Outcome struct {
 	Parts      []Part
 	NotChecked []rule.NotChecked
+	// Failures are what kept check from judging all that it had to.
+	Failures []Failure
 	// Tally is check's last line: how much was judged, and how much skipped.
 	Tally string
 	// Cluster comes only from scan.
@@ -24,7 +26,18 @@ type Part struct {
 	// File and LineOf are set where the object came from a file.
 	File   string
 	LineOf func(rules.Result) int
+	// TakesOverride is true if the file has an object to put the annotation on.
+	TakesOverride bool
 }
+
+// Failure is an error. Its Message names the File, if it is about one.
+type Failure struct {
+	File    string `json:"file,omitempty"`
+	Message string `json:"message"`
+}
+
+// failed is the verdict where nothing was denied, and not everything could be read.
+const failed rules.Action = "error"
 
 // Of returns the Outcome of results that came from no file.
 func Of(results rules.Results) Outcome { return Outcome{Parts: []Part{{Results: results}}} }
@@ -43,4 +56,22 @@ func (p Part) line(result rules.Result) int {
 		return 0
 	}
 	return p.LineOf(result)
+}
+
+// overrideInFile says what lets a denial in a file pass. An annotation in the cluster would not.
+func (p Part) overrideInFile(result rules.Result) string {
+	if p.TakesOverride {
+		return "in the file, add " + result.Override + " to the object's annotation " + rules.OverrideAnnotation
+	}
+	return "give --policy a file with rules: {" + result.Rule + ": warn}, or leave this file out with --exclude"
+}
+
+func (p Part) worded(result rules.Result) rules.Wording {
+	if p.File == "" || p.TakesOverride || result.Action != rules.Deny {
+		return result.Worded()
+	}
+	result.Override = ""
+	wording := result.Worded()
+	wording.Message += " To allow it anyway, " + p.overrideInFile(result)
+	return wording
 }

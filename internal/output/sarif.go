@@ -13,7 +13,7 @@ import (
 // object is one of SARIF's. They nest deeply and each is used once, so they have no types of their own.
 type object = map[string]any
 
-// SARIF prints the findings in SARIF 2.1.0, for code scanning. A file that was skipped gets a notification.
+// SARIF prints the findings in SARIF 2.1.0, for code scanning. A file that was skipped or unreadable gets a notification.
 func SARIF(w io.Writer, o Outcome) error {
 	printable := o.forJSON()
 	results := []object{}
@@ -27,22 +27,28 @@ func SARIF(w io.Writer, o Outcome) error {
 	}
 	notifications := []object{}
 	for i, entry := range printable.NotChecked {
-		place := object{"artifactLocation": object{"uri": fileURI(o.NotChecked[i].Subject)}}
-		notifications = append(notifications, object{
-			"level":     "note",
-			"message":   object{"text": entry.Reason + " " + entry.Remedy},
-			"locations": []object{{"physicalLocation": place}},
-		})
+		notifications = append(notifications, notification("note", o.NotChecked[i].Subject, entry.Reason+" "+entry.Remedy))
+	}
+	for _, failure := range printable.Errors {
+		notifications = append(notifications, notification("error", failure.File, failure.Message))
 	}
 	return Encode(w, object{
 		"version": "2.1.0",
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"runs": []object{{
 			"tool":        object{"driver": object{"name": "certlatch", "rules": sarifRules()}},
-			"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notifications}},
+			"invocations": []object{{"executionSuccessful": len(o.Failures) == 0, "toolExecutionNotifications": notifications}},
 			"results":     results,
 		}},
 	})
+}
+
+func notification(level, file, message string) object {
+	n := object{"level": level, "message": object{"text": message}}
+	if file != "" {
+		n["locations"] = []object{{"physicalLocation": object{"artifactLocation": object{"uri": fileURI(file)}}}}
+	}
+	return n
 }
 
 // GitHub requires a fullDescription, and takes no longer one.

@@ -30,14 +30,16 @@ func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) 
 				heading = append(heading, fmt.Sprintf("%s:%d", text.Printable(part.File), part.line(p.Result)))
 			}
 			fmt.Fprintln(out, strings.Join(heading, "  "))
-			for _, line := range o.explain(p) {
+			for _, line := range o.explain(p, part) {
 				fmt.Fprintln(out, " ", line)
 			}
 			fmt.Fprintln(out)
 		}
 	}
 
-	if denied, warned := o.count(); denied+warned == 0 {
+	if denied, warned := o.count(); denied+warned == 0 && len(o.Failures) > 0 {
+		fmt.Fprintf(out, "%s: not everything could be judged\n", failed)
+	} else if denied+warned == 0 {
 		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
 	} else {
 		fmt.Fprintf(out, "%d denied, %d warned\n", denied, warned)
@@ -54,7 +56,7 @@ func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) 
 }
 
 // explain returns the lines under a heading.
-func (o Outcome) explain(p *problem) []string {
+func (o Outcome) explain(p *problem, in Part) []string {
 	lines := []string{atLineStart(text.Line(p.Field)) + ": " + text.Line(p.Problem)}
 	for _, seen := range p.confirmedBy {
 		lines = append(lines, text.Line(fmt.Sprintf("On %s (%s): %s", text.List(seen.seenOn), seen.Rule, seen.Problem)))
@@ -74,7 +76,9 @@ func (o Outcome) explain(p *problem) []string {
 	if why := p.WhyAllowed(); why != "" {
 		return append(lines, why)
 	}
-	if p.Override != "" {
+	if p.Override != "" && in.File != "" {
+		lines = append(lines, "Override: "+in.overrideInFile(p.Result))
+	} else if p.Override != "" {
 		lines = append(lines, "Override: "+o.overrideCommand(p.Result))
 	}
 	return lines

@@ -72,7 +72,7 @@ func TestAPipeOverTheLimitIsRefusedInBoundedMemory(t *testing.T) {
 	output, _ := pipeline.CombinedOutput()
 	peakMiB := pipeline.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
 	t.Logf("MEASURED refusing a pipe peaked at %d MiB", peakMiB)
-	if !strings.Contains(string(output), "over the limit of 256 MiB") || peakMiB > 300 {
+	if !strings.Contains(string(output), "over the limit of 32 MiB") || peakMiB > 150 {
 		t.Errorf("%d MiB: %s", peakMiB, output)
 	}
 }

@@ -128,6 +128,9 @@ func (c *Config) failSyntax(document string, err error) {
 			former += faulty
 		}
 	}
+	if at, slip := yamlguard.Slip(document); at > 0 {
+		line, cause = at, fmt.Sprintf("line %d: %s", at, slip)
+	}
 	// The line may be part of a key, so only its sum is kept.
 	c.Fatal = append(c.Fatal, Problem{
 		Field: Key, Value: fmt.Sprintf("%x", sha256.Sum256([]byte(faulty))), FormerValue: text.AsFormerlyRead(former),

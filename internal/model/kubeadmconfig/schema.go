@@ -38,6 +38,9 @@ var schemas = map[string]object{
 	"v1": clusterConfiguration(4),
 }
 
+// IsTopLevelKey reports whether a ClusterConfiguration has such a key, besides apiVersion and kind.
+func IsTopLevelKey(key string) bool { return schemas["v1beta4"][key] != nil }
+
 // clusterConfiguration returns the schema of one v1beta version.
 func clusterConfiguration(beta int) object {
 	image := object{"imageRepository": str, "imageTag": str}
@@ -111,6 +114,9 @@ func (o object) check(c *Config, field string, value any) {
 }
 
 func (o object) explainUnknown(name string) (detail, advice string) {
+	if strings.Contains(name, "\u00a0") {
+		return "kubeadm ignores this key, because a no-break space (U+00A0) is part of it.", "Use plain spaces."
+	}
 	for known := range o {
 		if strings.EqualFold(known, name) {
 			return "kubeadm ignores this key, because keys are case-sensitive.", "Spell it " + known + "."

@@ -36,4 +36,6 @@ func ForCloudInit(value string) bool {
 }
 
 // InArgument reports whether a stored argument holds a template, or a variable, which the kubelet expands.
-func InArgument(value string) bool { return strings.Contains(value, "{{") || strings.Contains(value, "$") }
+func InArgument(value string) bool {
+	return strings.Contains(value, "{{") || strings.Contains(value, "$")
+}

@@ -4,8 +4,11 @@
 // Old knowledge must miss, and never cry wolf: beyond Newest, what was removed stays removed, and nothing is unknown.
 package releases
 
-// Newest is the last minor of Kubernetes that is known.
-const Newest = 37
+// Oldest and Newest are the first and the last minor of Kubernetes that are known.
+const (
+	Oldest = 22
+	Newest = 37
+)
 
 // Span is the minors that have something: from Since, and up to but not including Until. Zero leaves that end open.
 type Span struct{ Since, Until uint }

@@ -17,19 +17,24 @@ var clusterAPIPaths = map[string][]string{
 }
 
 // addClusterAPI takes the configuration out of a Cluster API object, and leaves any other object alone.
-func (s *search) addClusterAPI(o object) error {
+func (s *search) addClusterAPI(o object) {
 	path := clusterAPIPaths[o.GetKind()]
 	if path == nil || !strings.Contains(o.GetAPIVersion(), ".cluster.x-k8s.io/") {
-		return nil
+		return
 	}
 	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
 	unstructured.RemoveNestedField(o.Object, path...)
 	config := object{location: o.at(path...)}
 	if config.Object, _ = value.(map[string]any); config.Object == nil {
-		if _, isText := value.(string); isText {
+		if _, isText := value.(string); isText || s.extent == unrendered {
 			s.skip(template)
+			return
 		}
-		return nil
+		// A control plane without one has kubeadm's defaults. A worker needs none.
+		if o.GetKind() != "KubeadmControlPlane" {
+			return
+		}
+		config.Object = map[string]any{}
 	}
 
 	// Cluster API picks kubeadm's API version, and writes the days as durations.
@@ -46,10 +51,8 @@ func (s *search) addClusterAPI(o object) error {
 		extent = whole
 	}
 
-	guarded, err := fromFields(config, extent, o.GetAnnotations())
-	if err != nil {
-		return err
-	}
+	guarded := fromFields(config, max(extent, s.extent), o.GetAnnotations())
+	guarded.TakesOverride = true
 	// What these lack comes from the Cluster.
 	for _, field := range []string{"clusterName", "controlPlaneEndpoint", "networking.dnsDomain", "networking.podSubnet", "networking.serviceSubnet"} {
 		if value, _, _ := unstructured.NestedString(config.Object, strings.Split(field, ".")...); value == "" {
@@ -57,5 +60,4 @@ func (s *search) addClusterAPI(o object) error {
 		}
 	}
 	s.guarded = append(s.guarded, guarded)
-	return nil
 }

@@ -67,6 +67,9 @@ func (c *Contents) Find(ref rules.Ref) *rules.Object {
 // HasFacts reports whether there was any Node, a worker too, or cluster-info.
 func (c *Contents) HasFacts() bool { return len(c.nodes) > 0 || c.clusterInfo != nil }
 
+// HasClusterInfo reports whether there was cluster-info.
+func (c *Contents) HasClusterInfo() bool { return c.clusterInfo != nil }
+
 // AddFactsTo hands over the Nodes and cluster-info.
 func (c *Contents) AddFactsTo(assembler *facts.Assembler) {
 	for _, node := range c.nodes {

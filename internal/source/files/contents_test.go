@@ -3,7 +3,6 @@ package files
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -31,8 +30,8 @@ func TestOnlyServersAreKept(t *testing.T) {
 		if servers := assembler.Facts().Servers(); len(servers) != 1 || servers[0].TLSSANs[0] != fixture.TLSSAN {
 			t.Errorf("%s: %+v", format, servers)
 		}
-		if 500*len(dump) > MaxBytes {
-			t.Errorf("%s: 5,000 Nodes would be over the limit", format)
+		if 5*len(dump) > MaxBytes {
+			t.Errorf("%s: 50 Nodes would be over the limit", format)
 		}
 	}
 }
@@ -52,19 +51,4 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%d guarded objects", len(contents.guarded))
 		}
 	})
-}
-
-func BenchmarkNodeDump(b *testing.B) {
-	for _, workers := range []int{500, 5000} {
-		for format, dump := range nodeDumps(workers) {
-			b.Run(fmt.Sprint(format, "/", workers), func(b *testing.B) {
-				for b.Loop() {
-					if _, err := Parse(dump); err != nil {
-						b.Fatal(err)
-					}
-				}
-				b.ReportMetric(float64(len(dump))/(1<<20), "MiB")
-			})
-		}
-	}
 }

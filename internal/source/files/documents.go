@@ -47,7 +47,7 @@ func readDocuments(data []byte) ([]document, error) {
 			break
 		}
 		if err != nil {
-			return nil, explain(err, data, written[min(len(values), len(written)-1)].line)
+			return nil, explain(err, data, written[min(len(values), len(written)-1)])
 		}
 		values = append(values, value)
 	}
@@ -74,7 +74,7 @@ func asWritten(data []byte) ([]document, error) {
 			err = yamlguard.CheckAliases(string(text))
 		}
 		if err != nil {
-			return nil, explain(err, data, line)
+			return nil, explain(err, data, document{line: line})
 		}
 		documents = append(documents, document{text: text, line: line})
 		// One more for the separator.
@@ -99,7 +99,7 @@ func jsonStream(data []byte, values []json.RawMessage) []document {
 var lineNumber = regexp.MustCompile(`line \d+`)
 
 // explain words a decoder's error, with its line counted from the top of the file.
-func explain(err error, data []byte, linesBefore int) error {
+func explain(err error, data []byte, in document) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("it is not valid JSON: it ends early, as if truncated")
 	}
@@ -107,9 +107,12 @@ func explain(err error, data []byte, linesBefore int) error {
 		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
 		return fmt.Errorf("it is not valid JSON: line %d: %w", line, syntax.Err)
 	}
+	if line, cause := yamlguard.Slip(string(in.text)); line > 0 {
+		return fault(fmt.Sprintf("it is not valid YAML: line %d: %s", in.line+line, cause))
+	}
 	inFile := func(match string) string {
 		n, _ := strconv.Atoi(match[len("line "):])
-		return "line " + strconv.Itoa(linesBefore+n)
+		return "line " + strconv.Itoa(in.line+n)
 	}
 	return errors.New("it is not valid YAML: " + lineNumber.ReplaceAllStringFunc(yamlguard.Cause(err), inFile))
 }

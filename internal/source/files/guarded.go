@@ -22,8 +22,18 @@ type Guarded struct {
 	InConfigMap bool
 	// IsPatch is true for a patch that leaves the object's text or certificate as it is.
 	IsPatch bool
+	// IsOfK3s is true for the arguments of a k3s or RKE2 server, which no ConfigMap shares among nodes.
+	IsOfK3s bool
+	// IsUnrendered is true if it is from a template that was read without its directives.
+	IsUnrendered bool
+	// TakesOverride is true if the file has an object whose annotations reach the rules.
+	TakesOverride bool
+	// Release is the minor that a label names, or a key beside the configuration. It is zero without one.
+	Release uint
 
-	source location
+	source      location
+	fields      object
+	annotations map[string]string
 }
 
 // isPatch reports whether a guarded object only adds something, such as a label, to one that is stored.
@@ -61,7 +71,7 @@ func (s *search) addSecret(o object) error {
 		for _, key := range []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey} {
 			value, found, _ := unstructured.NestedString(o.Object, section, key)
 			// Every rule reads the pair, so nothing is left to judge without it.
-			if placeholder.In(value) {
+			if placeholder.In(value) || s.extent == unrendered {
 				s.skip(template)
 				return nil
 			}
@@ -76,7 +86,9 @@ func (s *search) addSecret(o object) error {
 	}
 	names, _, _ := unstructured.NestedFieldNoCopy(o.Object, "metadata", "annotations")
 	known := knownIn(map[string]any{"metadata": map[string]any{"annotations": names}, "data": pair}, o.location, whole)
-	s.guarded = append(s.guarded, Guarded{Object: rules.FromSecret(secret), Known: known, IsPatch: o.isPatch(), source: o.location})
+	s.guarded = append(s.guarded, Guarded{
+		Object: rules.FromSecret(secret), Known: known, IsPatch: o.isPatch(), TakesOverride: true, source: o.location,
+	})
 	return nil
 }
 
@@ -91,43 +103,61 @@ func (s *search) addConfiguration(o object) error {
 	if holder := o.at("data", kubeadmconfig.Key); inConfigMap && text != "" {
 		fields.location = location{in: &document{text: []byte(text), within: &holder}}
 	}
-	parses := yamlguard.CheckAliases(text) == nil && yaml.Unmarshal([]byte(text), &fields.Object) == nil
-	switch {
-	case !parses && placeholder.InText([]byte(text)):
-		s.skip(template)
-	case placeholder.In(fields.anyCase("apiVersion")):
-		return s.addFields(fields, whole)
-	default:
-		s.guarded = append(s.guarded, Guarded{
-			Object: rules.FromConfigMap(configMap), Known: knownIn(fields.Object, fields.location, whole),
-			InConfigMap: inConfigMap, IsPatch: inConfigMap && o.isPatch(), source: o.location,
-		})
+
+	extent, parses := s.extent, fields.decode([]byte(text))
+	if !parses && placeholder.InText([]byte(text)) || extent == unrendered && len(fields.Object) == 0 {
+		rest := placeholder.WithoutDirectives([]byte(text), isConfiguration)
+		if !inConfigMap || !fields.decode(rest) || len(fields.Object) == 0 {
+			s.skip(template)
+			return nil
+		}
+		fields.in.text, extent = rest, unrendered
 	}
+
+	guarded := Guarded{Object: rules.FromConfigMap(configMap), fields: fields, annotations: configMap.Annotations}
+	if extent == unrendered || placeholder.In(fields.anyCase("apiVersion")) {
+		guarded = fromFields(fields, extent, configMap.Annotations)
+	} else {
+		guarded.Known, guarded.Release = knownIn(fields.Object, fields.location, whole), minorIn(fields.Object["kubernetesVersion"])
+		guarded.InConfigMap, guarded.IsPatch = inConfigMap, inConfigMap && o.isPatch()
+	}
+	guarded.TakesOverride, guarded.IsUnrendered, guarded.source = inConfigMap, extent == unrendered, o.location
+	s.guarded = append(s.guarded, guarded)
 	return nil
 }
 
-// addFields takes a configuration that a tool will complete before kubeadm sees it.
-func (s *search) addFields(o object, extent extent) error {
-	guarded, err := fromFields(o, extent, nil)
-	if err == nil {
-		s.guarded = append(s.guarded, guarded)
-	}
-	return err
+func (o *object) decode(text []byte) (parses bool) {
+	o.Object = nil
+	return yamlguard.CheckAliases(string(text)) == nil && yaml.Unmarshal(text, &o.Object) == nil
 }
 
-func fromFields(o object, extent extent, annotations map[string]string) (Guarded, error) {
+// addFields takes a configuration that a tool will complete before kubeadm sees it.
+func (s *search) addFields(o object, extent extent) {
+	s.guarded = append(s.guarded, fromFields(o, max(extent, s.extent), nil))
+}
+
+func fromFields(o object, extent extent, annotations map[string]string) Guarded {
 	// kind used to match its patches by name.
 	delete(o.Object, "metadata")
-	known := knownIn(o.Object, o.location, extent)
+	known, release := knownIn(o.Object, o.location, extent), minorIn(o.Object["kubernetesVersion"])
 	if version := o.anyCase("apiVersion"); !strings.HasPrefix(version, kubeadmconfig.Group) || placeholder.In(version) {
 		toNewestVersion(o.Object)
 		known.forget("apiVersion")
 	}
-	text, err := yaml.Marshal(o.Object)
-	if err != nil {
-		return Guarded{}, err
+	if extent == settings {
+		// A chart may write the version in any way.
+		delete(o.Object, "kubernetesVersion")
 	}
+	return Guarded{
+		Object: objectOf(o.Object, annotations), Known: known, Release: release,
+		source: o.location, fields: o, annotations: annotations,
+	}
+}
+
+func objectOf(fields map[string]any, annotations map[string]string) *rules.Object {
+	// They were decoded from JSON, so they can be encoded.
+	text, _ := yaml.Marshal(fields)
 	configMap := configMapOf(text)
 	configMap.Annotations = annotations
-	return Guarded{Object: rules.FromConfigMap(configMap), Known: known, source: o.location}, nil
+	return rules.FromConfigMap(configMap)
 }

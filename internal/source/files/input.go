@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,22 +9,38 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// MaxBytes is the largest input. 5,000 Nodes as indented JSON, with 50 images each, take about 130 MiB.
-const MaxBytes = 256 << 20
+const (
+	// MaxBytes is the most of a file that is parsed. That can take 300 times as much memory.
+	MaxBytes = 2 << 20
+	// maxStreamBytes is the largest file that is searched, if most of its documents are unrelated.
+	maxStreamBytes = 32 << 20
+)
 
-var errTooLarge = fmt.Errorf("it is over the limit of %d MiB", MaxBytes>>20)
+// tooLarge is the error for a file over this limit.
+type tooLarge int64
+
+func (limit tooLarge) Error() string { return fmt.Sprintf("it is over the limit of %d MiB", limit>>20) }
 
 // ReadText returns a file, or stdin for "-", as UTF-8.
 func ReadText(path string, stdin io.Reader) ([]byte, error) {
-	data, err := readBytes(path, stdin)
+	data, err := readBytes(path, stdin, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
 	return text.Decode(data)
 }
 
+// FileError is an error about one file.
+type FileError struct {
+	Path string
+	Err  error
+}
+
+func (e FileError) Error() string { return Name(e.Path) + ": " + e.Err.Error() }
+func (e FileError) Unwrap() error { return e.Err }
+
 // InFile puts a file's name in front of an error.
-func InFile(path string, err error) error { return fmt.Errorf("%s: %w", Name(path), err) }
+func InFile(path string, err error) error { return FileError{path, err} }
 
 // Name returns what a message calls a file.
 func Name(path string) string {
@@ -35,7 +50,7 @@ func Name(path string) string {
 	return path
 }
 
-func readBytes(path string, stdin io.Reader) ([]byte, error) {
+func readBytes(path string, stdin io.Reader, limit int64) ([]byte, error) {
 	source := stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -43,30 +58,14 @@ func readBytes(path string, stdin io.Reader) ([]byte, error) {
 			return nil, errors.Unwrap(err)
 		}
 		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
-			return nil, errTooLarge
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, tooLarge(limit)
 		}
 		source = file
 	}
-	return readUpToLimit(source)
-}
-
-// readUpToLimit reads in blocks, because one growing buffer would hold a pipe's content several times
-// over before the limit shows.
-func readUpToLimit(source io.Reader) ([]byte, error) {
-	const blockBytes = 32 << 10
-	var blocks [][]byte
-	for total := 0; total <= MaxBytes; {
-		block := make([]byte, blockBytes)
-		n, err := io.ReadFull(source, block)
-		blocks, total = append(blocks, block[:n]), total+n
-		atEnd := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-		if atEnd && total <= MaxBytes {
-			return bytes.Join(blocks, nil), nil
-		}
-		if err != nil && !atEnd {
-			return nil, err
-		}
+	data, err := io.ReadAll(io.LimitReader(source, limit+1))
+	if int64(len(data)) > limit {
+		return nil, tooLarge(limit)
 	}
-	return nil, errTooLarge
+	return data, err
 }

@@ -10,23 +10,32 @@ import (
 	"github.com/certlatch/certlatch/internal/model/placeholder"
 )
 
-// extent says what an absent field means: in a whole configuration its default, and in a patch nothing.
+// extent says how much of a configuration a file has. Each has less than the one before.
 type extent int
 
 const (
+	// In a whole configuration an absent field has its default.
 	whole extent = iota
+	// In a patch it is unknown.
 	patch
+	// A template that is read without its directives may lack entries of any list or mapping.
+	unrendered
+	// A tool puts settings into a form of its own choosing, so only their text is known.
+	settings
 )
 
 // Known says which parts of an object a file settles, and where. It does not settle a value that holds a placeholder,
-// nor what a patch leaves out. Fields are spelt as in findings.
+// nor what its extent leaves out. Fields are spelt as in findings.
 type Known struct {
 	extent extent
 	// written has each field that the file writes, alone and with each of its values.
 	written map[setting]location
 	// unknown are the fields that the file does not settle, and aroundUnknown those that contain one.
 	unknown, aroundUnknown sets.Set[string]
-	placeholders           sets.Set[string]
+	// single are the fields that have one value, and no list or mapping.
+	single sets.Set[string]
+	// placeholders are the values and keys that hold one, and unfilled their fields.
+	placeholders, unfilled sets.Set[string]
 }
 
 // setting has its value in lower case, as some findings have.
@@ -41,23 +50,29 @@ type located struct {
 func (l located) MarshalJSON() ([]byte, error) { return json.Marshal(l.value) }
 
 func knownIn(fields map[string]any, at location, extent extent) *Known {
-	k := &Known{extent, map[setting]location{}, sets.New[string](), sets.New[string](), sets.New[string]()}
+	none := sets.New[string]
+	k := &Known{extent, map[setting]location{}, none(), none(), none(), none(), none()}
 	k.add(kubeadmconfig.Place{Value: fields}, at, 0)
 	return k
 }
 
-// HasPlaceholders reports whether any value or key holds one.
-func (k *Known) HasPlaceholders() bool { return k.placeholders.Len() > 0 }
+// Placeholders returns the fields in which a value or a key holds one.
+func (k *Known) Placeholders() []string { return sets.List(k.unfilled) }
+
+// Keys reports whether kubeadm will get the keys as the file spells them.
+func (k *Known) Keys() bool { return k.extent != settings }
 
 // Value reports whether the file settles that a field has this value, or that it lacks it.
 func (k *Known) Value(field, value string) bool {
 	field, value = dashed(field), strings.ToLower(value)
 	switch {
-	case k.placeholders.Has(value), k.extent == patch && !k.has(field, ""):
+	case k.placeholders.Has(value):
 		return false
 	case value != "" && k.has(field, value):
 		// One entry of a list is known, whatever the others are.
 		return true
+	case k.extent == patch && !k.has(field, ""), k.extent == unrendered && !k.single.Has(field), k.extent == settings:
+		return false
 	}
 	for ; field != ""; field = parentOf(field) {
 		if k.unknown.Has(field) {
@@ -69,7 +84,29 @@ func (k *Known) Value(field, value string) bool {
 
 // All reports whether the file settles a field and everything in it.
 func (k *Known) All(field string) bool {
-	return k.Value(field, "") && !k.aroundUnknown.Has(dashed(field))
+	isSettled := k.Value(field, "") || k.single.Has(dashed(field)) && !k.unknown.Has(dashed(field))
+	return isSettled && !k.aroundUnknown.Has(dashed(field))
+}
+
+// IsOfPatch reports whether a tool merges the file's part into a configuration of its own.
+func (k *Known) IsOfPatch() bool { return k.extent == patch }
+
+// HasArguments reports whether the file gives any component an argument.
+func (k *Known) HasArguments() bool {
+	return k.hasField(func(field string) bool { return strings.Contains(field, ".extraArgs.") })
+}
+
+func (k *Known) hasSettings() bool {
+	return k.hasField(func(field string) bool { return field != "" && field != "apiVersion" && field != "kind" })
+}
+
+func (k *Known) hasField(matches func(string) bool) bool {
+	for written := range k.written {
+		if matches(written.field) {
+			return true
+		}
+	}
+	return false
 }
 
 func (k *Known) has(field, value string) bool {
@@ -92,24 +129,23 @@ const maxFieldSteps = 8
 
 func (k *Known) add(place kubeadmconfig.Place, at location, depth int) {
 	field := dashed(place.Field)
-	value, _ := place.Value.(string)
-	elsewhere, isElsewhere := place.Value.(located)
-	if isElsewhere {
-		value, at = elsewhere.value, elsewhere.at
+	if elsewhere, ok := place.Value.(located); ok {
+		place.Value, at = elsewhere.value, elsewhere.at
+		k.note(field, "", at)
+	} else if !k.has(field, "") {
+		k.note(field, "", at)
 	}
-	if isElsewhere || !k.has(field, "") {
-		k.written[setting{field: field}] = at
-	}
-	if value != "" {
-		k.written[setting{field, strings.ToLower(value)}] = at
-	}
-	if placeholder.In(value) {
-		k.addPlaceholder(field, value)
+	switch value := place.Value.(type) {
+	case nil, map[string]any, []any:
+	case string:
+		k.addText(place, value, at)
+	default:
+		k.single.Insert(field)
 	}
 	for child := range place.Children() {
 		// A finding may call an entry by its value alone, as it does a name on a Secret.
-		if value, _ := child.Value.(string); value != "" {
-			k.written[setting{field, strings.ToLower(value)}] = at.at(child.Key)
+		if value, _ := child.Value.(string); value != "" && !child.IsItem && !place.IsNamedBy(child) {
+			k.note(field, value, at.at(child.Key))
 		}
 		switch {
 		case placeholder.InText([]byte(child.Name())):
@@ -120,8 +156,37 @@ func (k *Known) add(place kubeadmconfig.Place, at location, depth int) {
 	}
 }
 
+func (k *Known) addText(place kubeadmconfig.Place, value string, at location) {
+	field := dashed(place.Field)
+	if !place.IsItem {
+		k.single.Insert(field)
+	}
+	if placeholder.In(value) {
+		k.addPlaceholder(field, value)
+	} else if value != "" {
+		k.note(field, value, at)
+	}
+
+	// A finding on an argument calls it by its name, or by a gate or plugin in its value.
+	_, name, isArgument := strings.Cut(field, ".extraArgs.")
+	if !isArgument {
+		return
+	}
+	k.note(field, name, at)
+	for item := range strings.SplitSeq(value, ",") {
+		if name, _, _ := strings.Cut(strings.TrimSpace(item), "="); name != "" && !placeholder.In(value) {
+			k.note(field, name, at)
+		}
+	}
+}
+
+func (k *Known) note(field, value string, at location) {
+	k.written[setting{field, strings.ToLower(value)}] = at
+}
+
 func (k *Known) addPlaceholder(field, value string) {
 	k.placeholders.Insert(strings.ToLower(value))
+	k.unfilled.Insert(field)
 	k.forget(field)
 }
 

@@ -57,10 +57,11 @@ func (visit visitor) value(value any, at location) error {
 		}
 		return visit.items(items, o, at.at("items"))
 	}
-	if err := visit(o); err != nil {
+	err := visit(o)
+	if err != nil && o.title() != "" {
 		return fmt.Errorf("%s: %w", text.Show(o.title()), err)
 	}
-	return nil
+	return err
 }
 
 // Each value keeps its way down, so the depth is bounded.

@@ -1,7 +1,9 @@
 package files
 
 import (
+	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +20,54 @@ type search struct {
 	titles  titles
 	// whole are the objects that the file would store.
 	whole []rules.Ref
+	// releases are the minors that it names beside its settings, with zero for one that cannot be read.
+	releases []uint
+
+	// extent is unrendered while it reads a template without its directives.
+	extent extent
+	// isOfOneHost is true for a file in Ansible's host_vars.
+	isOfOneHost bool
 }
+
+// read visits the objects of a file, or of a string in one. It finds nothing unless all of them can be read.
+func (s *search) read(text []byte, within *location, visit func(*search, object) error) error {
+	inner := search{extent: s.extent, isOfOneHost: s.isOfOneHost}
+	err := eachObject(text, within, func(o object) error {
+		if err := o.misread(); err != nil {
+			return err
+		}
+		return visit(&inner, o)
+	})
+	if err == nil {
+		s.take(inner)
+	}
+	return err
+}
+
+// readTemplate is read for a template that does not parse. It names the file as skipped if that finds nothing.
+func (s *search) readTemplate(text []byte, within *location, visit func(*search, object) error) {
+	inner := search{extent: unrendered, isOfOneHost: s.isOfOneHost}
+	err := inner.read(placeholder.WithoutDirectives(text, isConfiguration), within, visit)
+	inner.guarded = slices.DeleteFunc(inner.guarded, func(g Guarded) bool { return !g.Known.hasSettings() })
+	if err != nil || len(inner.guarded) == 0 {
+		s.skip(template)
+		return
+	}
+	for i := range inner.guarded {
+		inner.guarded[i].IsUnrendered = true
+	}
+	s.take(inner)
+}
+
+func (s *search) take(other search) {
+	s.guarded, s.titles = append(s.guarded, other.guarded...), append(s.titles, other.titles...)
+	s.releases = append(s.releases, other.releases...)
+	for _, why := range other.skipped {
+		s.skip(why)
+	}
+}
+
+func (s *search) count() int { return len(s.guarded) + len(s.skipped) }
 
 func (s *search) skip(why Skip) {
 	if !slices.Contains(s.skipped, why) {
@@ -53,7 +102,7 @@ func (s *search) addWhole(o object, add visitor) error {
 // addNested takes any other mapping, and looks inside it.
 func (s *search) addNested(o object) error {
 	switch {
-	case o.Object == nil && len(o.path) == 0 && mentions(o.in.text, startsConfiguration):
+	case o.Object == nil && len(o.path) == 0 && isConfiguration(o.in.text):
 		// Prose can be one long YAML string.
 		s.skip(insideText)
 	case o.isGuarded(rules.KindSecret), o.isGuarded(rules.KindConfigMap):
@@ -67,13 +116,13 @@ func (s *search) addNested(o object) error {
 		s.skip(jsonPatch)
 	case o.kubeadmKind() == kubeadmconfig.Key:
 		// kind merges it into its own, and Ansible often into others.
-		return s.addFields(o, patch)
+		s.addFields(o, patch)
 	case o.GetKind() == "CustomResourceDefinition":
 		// Its schema has the keys of a configuration, and no values.
 	default:
-		if err := s.addClusterAPI(o); err != nil {
-			return err
-		}
+		s.noteReleases(o)
+		s.addSettings(o)
+		s.addClusterAPI(o)
 		return s.addChildren(o)
 	}
 	return nil
@@ -85,14 +134,24 @@ func (o object) isJSONPatch() bool {
 	return o.GetKind() == kubeadmconfig.Key && o.has("patch") || o.has("op") && strings.Contains(path, "/"+clusterAPIKey)
 }
 
+// valuesKey is how a chart or an Ansible role calls the part of a configuration that its user writes.
+var valuesKey = regexp.MustCompile(`[cC]luster(C|_c)onfiguration$`)
+
+// Other products have such a key too.
+func (o object) isPartOfConfiguration() bool {
+	return !o.has("kind") && slices.ContainsFunc(slices.Collect(maps.Keys(o.Object)), kubeadmconfig.IsTopLevelKey)
+}
+
 func (s *search) addChildren(o object) error {
 	for _, key := range slices.Sorted(maps.Keys(o.Object)) {
-		// kubectl apply keeps a copy of an object in its annotations.
-		if key == "metadata" {
+		// kubectl apply keeps a copy of an object in its annotations, and a role describes its variables under their own names.
+		if key == "metadata" || key == "argument_specs" {
 			continue
 		}
-		if fields, _ := o.Object[key].(map[string]any); key == clusterAPIKey && len(fields) > 0 && fields["kind"] == nil {
-			s.skip(strayValues)
+		values := object{location: o.at(key)}
+		if values.Object = mappingAt(o.Object, key); valuesKey.MatchString(key) && values.isPartOfConfiguration() {
+			s.addFields(values, settings)
+			continue
 		}
 		if err := s.addValue(o.Object[key], o.at(key)); err != nil {
 			return err
@@ -130,17 +189,17 @@ func (s *search) addString(text []byte, at location) {
 		return
 	}
 	// Aliases multiply with each string inside a string, so the search stops at the first.
-	var inner search
-	parses := at.in.within == nil && eachObject(text, &at, inner.addNested) == nil
-	switch {
-	case parses && len(inner.guarded)+len(inner.skipped) > 0:
-		s.guarded = append(s.guarded, inner.guarded...)
-		for _, why := range inner.skipped {
-			s.skip(why)
-		}
-	case !mentions(text, startsConfiguration):
-	case placeholder.InText(text):
-		s.skip(template)
+	before, isOutermost := s.count(), at.in.within == nil
+	var err error
+	if isOutermost {
+		err = s.read(text, &at, (*search).addNested)
+	}
+	switch _, isFault := errors.AsType[fault](err); {
+	case isFault:
+		s.skip(unparsed(err))
+	case s.count() > before, !isConfiguration(text):
+	case err != nil && placeholder.InText(text):
+		s.readTemplate(text, &at, (*search).addNested)
 	default:
 		s.skip(insideText)
 	}

@@ -9,7 +9,6 @@ var (
 	template       = Skip{"is a template.", "Render it first, and " + pipeIt}
 	insideText     = Skip{"has a configuration inside other text.", "Cut it out, and " + pipeIt}
 	jsonPatch      = Skip{"has a JSON patch for a configuration.", "Apply it, and " + pipeIt}
-	strayValues    = Skip{"has a clusterConfiguration outside a Cluster API object.", "Render the object that it goes into, and " + pipeIt}
 	otherNamespace = Skip{"has an object with a guarded name outside kube-system.", "If a tool moves it there, run the tool, and " + pipeIt}
 	tooDeep        = Skip{"is nested too deeply to be searched.", "If it holds a configuration, cut that out, and " + pipeIt}
 )

@@ -26,6 +26,9 @@ type Tree struct {
 	lastParsed string
 	seen       map[string]bool
 	sieve      sieve
+	// releases are the minors that each file and each inventory names.
+	releases map[string][]uint
+	exclude  Exclusions
 }
 
 // File is what was found in one file.
@@ -38,12 +41,13 @@ type File struct {
 
 // ReadTree reads files, folders and "-". In a folder it passes over whatever is unrelated, and with
 // anyFile it does the same for the files that are named.
-func ReadTree(paths []string, stdin io.Reader, anyFile bool) *Tree {
-	tree := &Tree{seen: map[string]bool{}}
+func ReadTree(paths []string, exclude Exclusions, stdin io.Reader, anyFile bool) *Tree {
+	tree := &Tree{seen: map[string]bool{}, releases: map[string][]uint{}, exclude: exclude}
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		isOnDisk := err == nil && path != "-"
 		switch {
+		case isOnDisk && exclude.cover(path):
 		case isOnDisk && info.IsDir():
 			tree.walk(path, tree.sift)
 		case isOnDisk && info.Mode().IsRegular() && anyFile:
@@ -52,6 +56,7 @@ func ReadTree(paths []string, stdin io.Reader, anyFile bool) *Tree {
 			tree.addNamed(path, stdin, anyFile)
 		}
 	}
+	tree.shareReleases()
 	return tree
 }
 
@@ -64,15 +69,15 @@ func (t *Tree) sift(path string) {
 	}
 	var data []byte
 	if err == nil {
-		data, err = readBytes(path, nil)
+		data, err = readRelated(path, nil)
 	}
-	switch {
+	switch _, isTooLarge := errors.AsType[tooLarge](err); {
 	case err == nil:
 		t.add(path, data, true)
-	case isManifest(path) && !errors.Is(err, errTooLarge):
+	case isManifest(path) && !isTooLarge:
 		t.Errors = append(t.Errors, InFile(path, err))
 	default:
-		t.skip(path, unread(err))
+		t.Files = append(t.Files, File{Path: path, Skipped: []Skip{unread(err)}})
 	}
 }
 
@@ -82,7 +87,7 @@ func (t *Tree) addNamed(path string, stdin io.Reader, mayBeUnrelated bool) {
 		return
 	}
 	t.count++
-	data, err := readBytes(path, stdin)
+	data, err := readRelated(path, stdin)
 	if err != nil {
 		t.Errors = append(t.Errors, InFile(path, err))
 		return
@@ -91,46 +96,42 @@ func (t *Tree) addNamed(path string, stdin io.Reader, mayBeUnrelated bool) {
 }
 
 func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
-	var found search
+	found := search{isOfOneHost: Exclusions{"host_vars"}.cover(path)}
 	decoded, err := text.Decode(data)
 	if err == nil {
-		data, err = decoded, eachObject(decoded, nil, found.addTopLevel)
+		data, err = decoded, found.read(decoded, nil, (*search).addTopLevel)
 	}
-	switch {
-	case err != nil:
-		t.addBroken(path, data, err, mayBeUnrelated)
-	case len(found.guarded) > 0 || len(found.skipped) > 0:
-		t.Files = append(t.Files, File{path, found.guarded, found.skipped})
-	case mayBeUnrelated && !isManifest(path) && mentions(decoded, startsConfiguration):
-		// The parser stops at the end of a value, so a script or a page can pass for YAML.
-		t.skip(path, insideText)
-	default:
-		t.lastParsed, t.lastTitles = path, found.titles
-	}
-}
 
-// addBroken decides what it means that a file does not parse.
-func (t *Tree) addBroken(path string, data []byte, err error, mayBeUnrelated bool) {
-	matters := mentions(data, startsConfiguration, namesGuarded)
+	_, isFault := errors.AsType[fault](err)
+	matters := err != nil && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
 	switch {
-	case !matters && mayBeUnrelated:
+	case err == nil && found.count() == 0 && mayBeUnrelated && !isManifest(path) && isConfiguration(data):
+		// The parser stops at the end of a value, so a script or a page can pass for YAML.
+		found.skip(insideText)
+	case err == nil, !matters && mayBeUnrelated:
 	case matters && hasExtension(path, proseAndCode...):
-		t.skip(path, insideText)
-	case matters && placeholder.InText(data):
-		t.skip(path, template)
+		found.skip(insideText)
+	case matters && !isFault && placeholder.InText(data):
+		found.readTemplate(data, nil, (*search).addTopLevel)
 	case mayBeUnrelated && path != "-" && !isManifest(path):
-		t.skip(path, unparsed(err))
+		found.skip(unparsed(err))
 	default:
 		t.Errors = append(t.Errors, InFile(path, err))
+	}
+
+	if len(found.releases) > 0 {
+		inventory := inventoryOf(path)
+		t.releases[inventory], t.releases[path] = append(t.releases[inventory], found.releases...), found.releases
+	}
+	if found.count() > 0 {
+		t.Files = append(t.Files, File{path, found.guarded, found.skipped})
+	} else if err == nil {
+		t.lastParsed, t.lastTitles = path, found.titles
 	}
 }
 
 // proseAndCode are the files that nobody renders, whatever marks they hold.
 var proseAndCode = []string{".md", ".rst", ".adoc", ".html", ".sh", ".bash", ".go", ".py", ".rb", ".tf"}
-
-func (t *Tree) skip(path string, why Skip) {
-	t.Files = append(t.Files, File{Path: path, Skipped: []Skip{why}})
-}
 
 // isManifest reports whether the name promises YAML or JSON, so that anything else in the file is a fault.
 func isManifest(path string) bool { return hasExtension(path, ".yaml", ".yml", ".json") }
@@ -157,5 +158,5 @@ func (t *Tree) Nothing() error {
 	case t.count == 1 && t.lastParsed != "":
 		return InFile(t.lastParsed, t.lastTitles.lack(wanted))
 	}
-	return fmt.Errorf("none of the %d files holds a %s; --allow-empty accepts that", t.count, wanted)
+	return fmt.Errorf("none of the %d files holds a configuration that certlatch reads; --allow-empty accepts that", t.count)
 }

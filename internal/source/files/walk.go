@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,11 +19,11 @@ func (t *Tree) walk(root string, file func(path string)) {
 		}
 		entries, err := os.ReadDir(folder)
 		if err != nil {
-			t.Errors = append(t.Errors, err)
+			t.Errors = append(t.Errors, InFile(folder, errors.Unwrap(err)))
 		}
 		for _, entry := range entries {
 			switch path := filepath.Join(folder, entry.Name()); {
-			case entry.Name() == ".git":
+			case entry.Name() == ".git", t.exclude.match(path):
 			case entry.IsDir():
 				enter(path)
 			case entry.Type().IsRegular():
