@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,7 +17,7 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// keywords are in every text that is worth parsing. There are few, because each costs a pass over every file.
+// keywords are in every text that is worth parsing.
 var keywords = []string{
 	"lusterConfiguration", "luster_configuration", "kubeadm", "k3s-serving", "rke2-serving", "kind.x-k8s.io/",
 	"kube-apiserver-arg", "kube-controller-manager-arg", "kube-scheduler-arg", "tls-san", "extra_server_args",
@@ -24,33 +25,60 @@ var keywords = []string{
 	"kube_version", "_feature_gates", "kube_api", "kube_etcd_", "kube_service_addresses", "kube_pods_subnet", "_in_ssl_keys",
 }
 
+// startsKeyword has the first two bytes of each. It saves a pass over every file for each keyword.
+var startsKeyword = func() (starts [256][256]bool) {
+	for _, keyword := range keywords {
+		starts[keyword[0]][keyword[1]] = true
+	}
+	return starts
+}()
+
 func hasKeyword(text []byte) bool {
-	return slices.ContainsFunc(keywords, func(keyword string) bool { return bytes.Contains(text, []byte(keyword)) })
+	for i := 1; i < len(text); i++ {
+		if !startsKeyword[text[i-1]][text[i]] {
+			continue
+		}
+		for _, keyword := range keywords {
+			if keyword[0] == text[i-1] && bytes.HasPrefix(text[i-1:], []byte(keyword)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// sieve looks for the keywords in files of any size, with one buffer for all of them.
-type sieve [64 << 10]byte
+// sieve looks for the keywords in files of any size, with the same buffers for all of them.
+type sieve struct {
+	block [64 << 10]byte
+	// text has room for a block of UTF-16 as UTF-8, after the end of the one before.
+	text [128 << 10]byte
+}
 
 // overlap is longer than any keyword, so that the end of a block cuts none in two.
 const overlap = 64
 
 func (s *sieve) hasKeyword(path string) (bool, error) {
-	file, err := os.Open(path)
+	// Without this flag Go sets and clears it for each file, which is a fifth of the time.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return false, errors.Unwrap(err)
 	}
 	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	for kept := 0; ; kept = copy(s[:], s[len(s)-overlap:]) {
-		n, err := io.ReadFull(decoded, s[kept:])
+	decoder := unicode.BOMOverride(transform.Nop)
+	for kept := 0; ; {
+		n, err := io.ReadFull(file, s.block[:])
+		// A character that the block cuts in two is in no keyword.
+		n, _, _ = decoder.Transform(s.text[kept:], s.block[:n], true)
+		text := s.text[:kept+n]
 		switch {
-		case hasKeyword(s[:kept+n]):
+		case hasKeyword(text):
 			return true, nil
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 			return false, nil
 		case err != nil:
 			return false, errors.Unwrap(err)
 		}
+		kept = copy(s.text[:], text[max(len(text)-overlap, 0):])
 	}
 }
 
