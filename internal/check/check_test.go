@@ -285,9 +285,11 @@ func TestAHugeFileStopsNothing(t *testing.T) {
 	root := folderOf(t, map[string]string{
 		"unrelated.json": "[" + strings.Repeat(" ", files.MaxBytes),
 		"related.json":   `{"name": "kubeadm-config"` + strings.Repeat(" ", files.MaxBytes),
+		"dense.yaml":     "kube_feature_gates: [" + strings.Repeat("a,", 40_000) + "a]",
 		"rendered.yaml":  crd + crd + "---\n" + head + badSAN + crd,
 	})
-	const want = "deny config-invalid-value apiServer.certSANs:10; could not be read: it is over the limit of 2 MiB.; 1 judged, 1 skipped"
+	const want = "deny config-invalid-value apiServer.certSANs:10; could not be read: it is over the limit of 40000 values.; " +
+		"could not be read: it is over the limit of 2 MiB.; 1 judged, 2 skipped"
 	if got := summary(t, Check{Paths: []string{root}}); got != want {
 		t.Error(got)
 	}

@@ -62,7 +62,7 @@ var decodingTable = []struct{ name, text, certFile, fatal, ignored, unchecked st
 	{name: "v1beta2 in its time", text: edit("v1beta3", "v1beta2", "v1.34.3", "v1.24.3") + "dns: {type: CoreDNS}\n"},
 	{name: "newer version", text: edit("v1beta3", "v2") + "novelty: 1\napiServer: {certSANs: 2}\n", certFile: "node-a.pem", unchecked: "apiVersion"},
 	{name: "v1 in its time", text: edit("v1beta3", "v1", "v1.34.3", "v1.37.0") + "novelty: 1\n", ignored: "novelty"},
-	{name: "too large", text: base + strings.Repeat("#", maxBytes), unchecked: Key},
+	{name: "too large", text: base + strings.Repeat("#", MaxBytes), unchecked: Key},
 
 	{name: "no apiVersion", text: edit("apiVersion: kubeadm.k8s.io/v1beta3\n", ""), fatal: "apiVersion"},
 	{name: "another group", text: edit("kubeadm.k8s.io/v1beta3", "v1"), fatal: "apiVersion"},

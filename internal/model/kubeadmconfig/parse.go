@@ -17,14 +17,14 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// maxBytes bounds the parser's memory, which can reach 200 times its input.
+// MaxBytes bounds the parser's memory, which can reach 200 times its input.
 // A large kubespray configuration has under 10 KiB.
-const maxBytes = 128 << 10
+const MaxBytes = 128 << 10
 
 // parse returns the first document, or nil after recording why there is none.
 func (c *Config) parse(document string) mapping {
-	if len(document) > maxBytes {
-		detail := fmt.Sprintf("The text is over %d KiB, so certlatch did not check it.", maxBytes>>10)
+	if len(document) > MaxBytes {
+		detail := fmt.Sprintf("The text is over %d KiB, so certlatch did not check it.", MaxBytes>>10)
 		c.leaveUnchecked(Key, strconv.Itoa(len(document)), detail, "Shorten it: a large configuration has under 10 KiB.")
 		return nil
 	}

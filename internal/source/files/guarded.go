@@ -128,7 +128,7 @@ func (s *search) addConfiguration(o object) error {
 
 func (o *object) decode(text []byte) (parses bool) {
 	o.Object = nil
-	return yamlguard.CheckAliases(string(text)) == nil && yaml.Unmarshal(text, &o.Object) == nil
+	return len(text) <= kubeadmconfig.MaxBytes && yamlguard.CheckAliases(string(text)) == nil && yaml.Unmarshal(text, &o.Object) == nil
 }
 
 // addFields takes a configuration that a tool will complete before kubeadm sees it.

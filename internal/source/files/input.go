@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,16 +11,25 @@ import (
 )
 
 const (
-	// MaxBytes is the most of a file that is parsed. That can take 300 times as much memory.
+	// MaxBytes is the most of a file that is parsed. That can take 400 times as much memory.
 	MaxBytes = 2 << 20
 	// maxStreamBytes is the largest file that is searched, if most of its documents are unrelated.
 	maxStreamBytes = 32 << 20
+	// maxValues bounds the documents with a keyword in one file. Each value can become a finding, which takes 12 kB.
+	maxValues = 40_000
 )
 
-// tooLarge is the error for a file over this limit.
-type tooLarge int64
+var errTooLarge = errors.New("it is over the limit")
 
-func (limit tooLarge) Error() string { return fmt.Sprintf("it is over the limit of %d MiB", limit>>20) }
+func tooLarge(limit int64) error { return fmt.Errorf("%w of %d MiB", errTooLarge, limit>>20) }
+
+// valuesIn counts those in compact JSON, and the lines and items inside its strings too.
+func valuesIn(json []byte) (count int) {
+	for _, mark := range []string{",", "[", "{", `\n`} {
+		count += bytes.Count(json, []byte(mark))
+	}
+	return count
+}
 
 // ReadText returns a file, or stdin for "-", as UTF-8.
 func ReadText(path string, stdin io.Reader) ([]byte, error) {

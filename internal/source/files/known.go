@@ -173,8 +173,11 @@ func (k *Known) addText(place kubeadmconfig.Place, value string, at location) {
 		return
 	}
 	k.note(field, name, at)
+	if placeholder.In(value) {
+		return
+	}
 	for item := range strings.SplitSeq(value, ",") {
-		if name, _, _ := strings.Cut(strings.TrimSpace(item), "="); name != "" && !placeholder.In(value) {
+		if name, _, _ := strings.Cut(strings.TrimSpace(item), "="); name != "" {
 			k.note(field, name, at)
 		}
 	}

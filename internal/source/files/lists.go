@@ -25,9 +25,16 @@ func eachObject(data []byte, within *location, visit visitor) error {
 	if err != nil {
 		return err
 	}
+	values := 0
 	for _, document := range documents {
 		if len(document.json) == 0 {
 			continue
+		}
+		if hasKeyword(document.json) {
+			values += valuesIn(document.json)
+		}
+		if values > maxValues {
+			return fmt.Errorf("%w of %d values", errTooLarge, maxValues)
 		}
 		var value any
 		if err := utiljson.Unmarshal(document.json, &value); err != nil {

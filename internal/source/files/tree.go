@@ -71,10 +71,10 @@ func (t *Tree) sift(path string) {
 	if err == nil {
 		data, err = readRelated(path, nil)
 	}
-	switch _, isTooLarge := errors.AsType[tooLarge](err); {
+	switch {
 	case err == nil:
 		t.add(path, data, true)
-	case isManifest(path) && !isTooLarge:
+	case isManifest(path) && !errors.Is(err, errTooLarge):
 		t.Errors = append(t.Errors, InFile(path, err))
 	default:
 		t.Files = append(t.Files, File{Path: path, Skipped: []Skip{unread(err)}})
@@ -103,11 +103,13 @@ func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
 	}
 
 	_, isFault := errors.AsType[fault](err)
-	matters := err != nil && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
+	matters := err != nil && !errors.Is(err, errTooLarge) && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
 	switch {
 	case err == nil && found.count() == 0 && mayBeUnrelated && !isManifest(path) && isConfiguration(data):
 		// The parser stops at the end of a value, so a script or a page can pass for YAML.
 		found.skip(insideText)
+	case errors.Is(err, errTooLarge) && mayBeUnrelated:
+		found.skip(unread(err))
 	case err == nil, !matters && mayBeUnrelated:
 	case matters && hasExtension(path, proseAndCode...):
 		found.skip(insideText)
