@@ -70,6 +70,7 @@ func TestOnlyTheLiteralValuesOfATemplateCount(t *testing.T) {
 	const open = head + "clusterName: {{ name }}\n"
 	requireSummaries(t, "a.j2", []example{
 		{"outside a condition", open + "{% if a %}\nb: c\n{% endif %}\n" + goneGate, removed("scheduler.extraArgs.feature-gates:7") + inPart},
+		{"with old line ends", strings.ReplaceAll(open+"{% set a %}\n"+goneGate, "\n", "\r"), removed("scheduler.extraArgs.feature-gates:5") + inPart},
 		{"under one", open + "{% if old %}\n" + goneGate + "{% endif %}\n", inPart},
 		{"all under one", "{{- if .Values.a }}\n" + open + goneGate + "{{- end }}\n", removed("scheduler.extraArgs.feature-gates:5") + inPart},
 		{"a list from a loop", open + "etcd:\n  external:\n    endpoints:\n{% for a in b %}\n    - {{ a }}\n{% endfor %}\n", inPart},

@@ -26,6 +26,9 @@ const maxTries = 5
 func Slip(document string) (line int, cause string) {
 	complaint := func(text string) string { return fmt.Sprint(yaml.Unmarshal([]byte(text), &yaml.Node{})) }
 	asItIs := complaint(document)
+	if asItIs == fmt.Sprint(nil) {
+		return 0, ""
+	}
 	for _, slip := range slips {
 		for _, match := range slip.pattern.FindAllStringIndex(document, maxTries) {
 			before, after := document[:match[0]], document[match[1]:]

@@ -27,7 +27,7 @@ func CheckAliases(document string) error {
 	return nil
 }
 
-// CheckSingle is CheckAliases, and also refuses a second document, which decoders drop in silence.
+// CheckSingle is CheckAliases, and also refuses a Slip, and a second document, which decoders drop in silence.
 func CheckSingle(document string) error {
 	decoder, count := yaml.NewDecoder(strings.NewReader(document)), 0
 	for node := (yaml.Node{}); decoder.Decode(&node) == nil; node = (yaml.Node{}) {
@@ -37,6 +37,9 @@ func CheckSingle(document string) error {
 	}
 	if count > 1 {
 		return fmt.Errorf("it holds %d YAML documents, but must be one", count)
+	}
+	if line, cause := Slip(document); line > 0 {
+		return fmt.Errorf("not valid YAML: line %d: %s", line, cause)
 	}
 	return CheckAliases(document)
 }

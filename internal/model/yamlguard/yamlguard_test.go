@@ -24,6 +24,15 @@ func TestASecondDocumentIsRefusedButNotAnEmptyOne(t *testing.T) {
 	}
 }
 
+func TestATabIsASlipOnlyWhereItBreaksTheText(t *testing.T) {
+	if err := CheckSingle("a:\n\tb: c\n"); err == nil || !strings.Contains(err.Error(), "line 2: it is indented with a tab") {
+		t.Error(err)
+	}
+	if err := CheckSingle("a: |\n    b\n    \tc\n"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestACauseQuotesNoValue(t *testing.T) {
 	for _, document := range []string{"a: !!int hunter2", "? [hunter2]\n: a"} {
 		var into map[any]any

@@ -102,6 +102,10 @@ func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
 		data, err = decoded, found.read(decoded, nil, (*search).addTopLevel)
 	}
 
+	if err != nil {
+		// YAML takes a carriage return for the end of a line, and so must what follows.
+		data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	}
 	_, isFault := errors.AsType[fault](err)
 	matters := err != nil && !errors.Is(err, errTooLarge) && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
 	switch {
