@@ -1,6 +1,6 @@
 - id: certlatch
   name: certlatch check
-  description: Judge kubeadm configurations, also those of Cluster API and kind, and the k3s and RKE2 serving Secrets
+  description: Judge the control plane's settings for kubeadm, kubespray, Cluster API, kind, k3s and RKE2
   language: golang
   # go install names the binary after its folder, cmd/webhook.
   entry: webhook check --allow-empty

@@ -11,7 +11,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
-      # Use the image that you released. Add --cluster if the repository has node-named etcd paths.
+      # Use the image that you released, and the release that you run. Add --cluster if the repository has node-named etcd paths.
       - uses: docker://registry.example.com/team/certlatch:0.4.0
         with:
-          args: check . --output github
+          args: check . --release 1.34 --output github

@@ -156,6 +156,9 @@ func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
 	if code, output := certlatch(nil, "check", huge); code != 2 || !strings.Contains(output, "over the limit of 32 MiB") {
 		t.Errorf("exit %d: %s", code, output)
 	}
+	if code, output := certlatch(nil, "check", goodExample, "--cluster", huge); code != 2 || !strings.Contains(output, "2 MiB; save only the servers") {
+		t.Errorf("exit %d: %s", code, output)
+	}
 }
 
 func TestCheckNeverPrintsAKey(t *testing.T) {

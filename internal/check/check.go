@@ -134,6 +134,9 @@ func (c Check) facts() (facts.Facts, error) {
 	hasClusterInfo := false
 	for _, path := range c.Clusters {
 		contents, err := files.Read(path, c.Stdin, "Node or cluster-info", (*files.Contents).HasFacts)
+		if errors.Is(err, files.ErrTooLarge) {
+			err = fmt.Errorf("%w; save only the servers, with kubectl get nodes -l node-role.kubernetes.io/control-plane", err)
+		}
 		if err != nil {
 			return facts.Facts{}, err
 		}

@@ -19,9 +19,10 @@ const (
 	maxValues = 40_000
 )
 
-var errTooLarge = errors.New("it is over the limit")
+// ErrTooLarge is wrapped by the error for each limit.
+var ErrTooLarge = errors.New("it is over the limit")
 
-func tooLarge(limit int64) error { return fmt.Errorf("%w of %d MiB", errTooLarge, limit>>20) }
+func tooLarge(limit int64) error { return fmt.Errorf("%w of %d MiB", ErrTooLarge, limit>>20) }
 
 // valuesIn counts those in compact JSON, and the lines and items inside its strings too.
 func valuesIn(json []byte) (count int) {

@@ -34,7 +34,7 @@ func eachObject(data []byte, within *location, visit visitor) error {
 			values += valuesIn(document.json)
 		}
 		if values > maxValues {
-			return fmt.Errorf("%w of %d values", errTooLarge, maxValues)
+			return fmt.Errorf("%w of %d values", ErrTooLarge, maxValues)
 		}
 		var value any
 		if err := utiljson.Unmarshal(document.json, &value); err != nil {

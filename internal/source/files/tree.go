@@ -74,7 +74,7 @@ func (t *Tree) sift(path string) {
 	switch {
 	case err == nil:
 		t.add(path, data, true)
-	case isManifest(path) && !errors.Is(err, errTooLarge):
+	case isManifest(path) && !errors.Is(err, ErrTooLarge):
 		t.Errors = append(t.Errors, InFile(path, err))
 	default:
 		t.Files = append(t.Files, File{Path: path, Skipped: []Skip{unread(err)}})
@@ -107,12 +107,12 @@ func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
 		data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
 	_, isFault := errors.AsType[fault](err)
-	matters := err != nil && !errors.Is(err, errTooLarge) && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
+	matters := err != nil && !errors.Is(err, ErrTooLarge) && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
 	switch {
 	case err == nil && found.count() == 0 && mayBeUnrelated && !isManifest(path) && isConfiguration(data):
 		// The parser stops at the end of a value, so a script or a page can pass for YAML.
 		found.skip(insideText)
-	case errors.Is(err, errTooLarge) && mayBeUnrelated:
+	case errors.Is(err, ErrTooLarge) && mayBeUnrelated:
 		found.skip(unread(err))
 	case err == nil, !matters && mayBeUnrelated:
 	case matters && hasExtension(path, proseAndCode...):
