@@ -40,7 +40,7 @@ func Read(path string, stdin io.Reader, wanted string, has func(*Contents) bool)
 		return nil, InFile(path, err)
 	}
 	if !has(contents) {
-		return nil, InFile(path, contents.Lacks(wanted))
+		return nil, InFile(path, contents.titles.lack(wanted))
 	}
 	return contents, nil
 }
@@ -67,6 +67,9 @@ func (c *Contents) Find(ref rules.Ref) *rules.Object {
 // HasFacts reports whether there was any Node, a worker too, or cluster-info.
 func (c *Contents) HasFacts() bool { return len(c.nodes) > 0 || c.clusterInfo != nil }
 
+// HasClusterInfo reports whether there was cluster-info.
+func (c *Contents) HasClusterInfo() bool { return c.clusterInfo != nil }
+
 // AddFactsTo hands over the Nodes and cluster-info.
 func (c *Contents) AddFactsTo(assembler *facts.Assembler) {
 	for _, node := range c.nodes {
@@ -76,9 +79,6 @@ func (c *Contents) AddFactsTo(assembler *facts.Assembler) {
 		assembler.AddClusterInfo(c.clusterInfo.CreationTimestamp)
 	}
 }
-
-// Lacks returns the error for Contents that have none of what is wanted.
-func (c *Contents) Lacks(wanted string) error { return c.titles.lack(wanted) }
 
 func (c *Contents) add(o object) error {
 	c.titles.add(o)

@@ -1,53 +1,77 @@
 package files
 
 import (
+	"encoding/json"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/placeholder"
-	"github.com/certlatch/certlatch/internal/text"
 )
 
-// extent says what an absent field means: in a whole configuration its default, and in a patch nothing.
+// extent says how much of a configuration a file has. Each has less than the one before.
 type extent int
 
 const (
+	// In a whole configuration an absent field has its default.
 	whole extent = iota
+	// In a patch it is unknown.
 	patch
+	// A template that is read without its directives may lack entries of any list or mapping.
+	unrendered
+	// A tool puts settings into a form of its own choosing, so only their text is known.
+	settings
 )
 
-// Known says which parts of an object a file settles. It does not settle a value that holds a placeholder,
-// nor what a patch leaves out. Fields are spelt as in findings.
+// Known says which parts of an object a file settles, and where. It does not settle a value that holds a placeholder,
+// nor what its extent leaves out. Fields are spelt as in findings.
 type Known struct {
 	extent extent
-	// present has every field that the file writes, and unknown those that it does not settle.
-	present, unknown sets.Set[string]
-	// aroundUnknown has the fields that contain an unknown one.
-	aroundUnknown sets.Set[string]
-	literals      sets.Set[setting]
-	placeholders  sets.Set[string]
+	// written has each field that the file writes, alone and with each of its values.
+	written map[setting]location
+	// unknown are the fields that the file does not settle, and aroundUnknown those that contain one.
+	unknown, aroundUnknown sets.Set[string]
+	// single are the fields that have one value, and no list or mapping.
+	single sets.Set[string]
+	// placeholders are the values and keys that hold one, and unfilled their fields.
+	placeholders, unfilled sets.Set[string]
 }
 
+// setting has its value in lower case, as some findings have.
 type setting struct{ field, value string }
 
-func knownIn(fields map[string]any, extent extent) *Known {
-	k := &Known{extent, sets.New[string](), sets.New[string](), sets.New[string](), sets.New[setting](), sets.New[string]()}
-	k.add("", fields, 0)
+// located is a value that the file has elsewhere than the object that is judged.
+type located struct {
+	value string
+	at    location
+}
+
+func (l located) MarshalJSON() ([]byte, error) { return json.Marshal(l.value) }
+
+func knownIn(fields map[string]any, at location, extent extent) *Known {
+	none := sets.New[string]
+	k := &Known{extent, map[setting]location{}, none(), none(), none(), none(), none()}
+	k.add(kubeadmconfig.Place{Value: fields}, at, 0)
 	return k
 }
 
-// HasPlaceholders reports whether any value or key holds one.
-func (k *Known) HasPlaceholders() bool { return k.placeholders.Len() > 0 }
+// Placeholders returns the fields in which a value or a key holds one.
+func (k *Known) Placeholders() []string { return sets.List(k.unfilled) }
+
+// Keys reports whether kubeadm will get the keys as the file spells them.
+func (k *Known) Keys() bool { return k.extent != settings }
 
 // Value reports whether the file settles that a field has this value, or that it lacks it.
 func (k *Known) Value(field, value string) bool {
-	field = dashed(field)
+	field, value = dashed(field), strings.ToLower(value)
 	switch {
-	case k.literals.Has(setting{field, value}):
+	case k.placeholders.Has(value):
+		return false
+	case value != "" && k.has(field, value):
 		// One entry of a list is known, whatever the others are.
 		return true
-	case k.placeholders.Has(strings.ToLower(value)), k.extent == patch && !k.present.Has(field):
+	case k.extent == patch && !k.has(field, ""), k.extent == unrendered && !k.single.Has(field), k.extent == settings:
 		return false
 	}
 	for ; field != ""; field = parentOf(field) {
@@ -60,55 +84,112 @@ func (k *Known) Value(field, value string) bool {
 
 // All reports whether the file settles a field and everything in it.
 func (k *Known) All(field string) bool {
-	return k.Value(field, "") && !k.aroundUnknown.Has(dashed(field))
+	isSettled := k.Value(field, "") || k.single.Has(dashed(field)) && !k.unknown.Has(dashed(field))
+	return isSettled && !k.aroundUnknown.Has(dashed(field))
+}
+
+// IsOfPatch reports whether a tool merges the file's part into a configuration of its own.
+func (k *Known) IsOfPatch() bool { return k.extent == patch }
+
+// HasArguments reports whether the file gives any component an argument.
+func (k *Known) HasArguments() bool {
+	return k.hasField(func(field string) bool { return strings.Contains(field, ".extraArgs.") })
+}
+
+func (k *Known) hasSettings() bool {
+	return k.hasField(func(field string) bool { return field != "" && field != "apiVersion" && field != "kind" })
+}
+
+func (k *Known) hasField(matches func(string) bool) bool {
+	for written := range k.written {
+		if matches(written.field) {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *Known) has(field, value string) bool {
+	_, found := k.written[setting{field, value}]
+	return found
+}
+
+// locate returns the entry that has the value, or else the key that comes nearest to the field.
+func (k *Known) locate(field, value string) location {
+	field = dashed(field)
+	at, found := k.written[setting{field, strings.ToLower(value)}]
+	for ; !found; field = parentOf(field) {
+		at, found = k.written[setting{field: field}]
+	}
+	return at
 }
 
 // No field of a configuration lies deeper.
 const maxFieldSteps = 8
 
-func (k *Known) add(field string, value any, depth int) {
-	k.present.Insert(field)
-	if depth > maxFieldSteps {
-		return
+func (k *Known) add(place kubeadmconfig.Place, at location, depth int) {
+	field := dashed(place.Field)
+	if elsewhere, ok := place.Value.(located); ok {
+		place.Value, at = elsewhere.value, elsewhere.at
+		k.note(field, "", at)
+	} else if !k.has(field, "") {
+		k.note(field, "", at)
 	}
-	switch value := value.(type) {
+	switch value := place.Value.(type) {
+	case nil, map[string]any, []any:
 	case string:
-		if placeholder.In(value) {
-			k.addPlaceholder(field, value)
-		} else {
-			k.literals.Insert(setting{field, value})
+		k.addText(place, value, at)
+	default:
+		k.single.Insert(field)
+	}
+	for child := range place.Children() {
+		// A finding may call an entry by its value alone, as it does a name on a Secret.
+		if value, _ := child.Value.(string); value != "" && !child.IsItem && !place.IsNamedBy(child) {
+			k.note(field, value, at.at(child.Key))
 		}
-	case map[string]any:
-		for key, child := range value {
-			k.addEntry(field, key, child, depth)
-		}
-	case []any:
-		for _, item := range value {
-			// An item goes by its name, so that a list of arguments reads like a map of them.
-			entry, _ := item.(map[string]any)
-			if name, _ := entry["name"].(string); name != "" {
-				k.addEntry(field, name, entry, depth)
-			} else {
-				k.add(field, item, depth+1)
-			}
+		switch {
+		case placeholder.InText([]byte(child.Name())):
+			k.addPlaceholder(dashed(child.Field), child.Name())
+		case depth <= maxFieldSteps && !place.IsNamedBy(child):
+			k.add(child, at.at(child.Key), depth+1)
 		}
 	}
 }
 
-func (k *Known) addEntry(parent, key string, value any, depth int) {
-	field := dashed(childOf(parent, key))
-	switch {
-	case placeholder.InText([]byte(key)):
-		k.addPlaceholder(field, key)
-	case key == "value" && parent != "":
-		k.add(parent, value, depth+1)
-	case key != "name":
-		k.add(field, value, depth+1)
+func (k *Known) addText(place kubeadmconfig.Place, value string, at location) {
+	field := dashed(place.Field)
+	if !place.IsItem {
+		k.single.Insert(field)
 	}
+	if placeholder.In(value) {
+		k.addPlaceholder(field, value)
+	} else if value != "" {
+		k.note(field, value, at)
+	}
+
+	// A finding on an argument calls it by its name, or by a gate or plugin in its value.
+	_, name, isArgument := strings.Cut(field, ".extraArgs.")
+	if !isArgument {
+		return
+	}
+	k.note(field, name, at)
+	if placeholder.In(value) {
+		return
+	}
+	for item := range strings.SplitSeq(value, ",") {
+		if name, _, _ := strings.Cut(strings.TrimSpace(item), "="); name != "" {
+			k.note(field, name, at)
+		}
+	}
+}
+
+func (k *Known) note(field, value string, at location) {
+	k.written[setting{field, strings.ToLower(value)}] = at
 }
 
 func (k *Known) addPlaceholder(field, value string) {
 	k.placeholders.Insert(strings.ToLower(value))
+	k.unfilled.Insert(field)
 	k.forget(field)
 }
 
@@ -118,13 +199,6 @@ func (k *Known) forget(field string) {
 	for field = parentOf(field); field != ""; field = parentOf(field) {
 		k.aroundUnknown.Insert(field)
 	}
-}
-
-func childOf(parent, key string) string {
-	if parent == "" {
-		return text.Show(key)
-	}
-	return parent + "." + text.Show(key)
 }
 
 func parentOf(field string) string { return field[:max(strings.LastIndex(field, "."), 0)] }

@@ -25,9 +25,16 @@ func eachObject(data []byte, within *location, visit visitor) error {
 	if err != nil {
 		return err
 	}
+	values := 0
 	for _, document := range documents {
 		if len(document.json) == 0 {
 			continue
+		}
+		if hasKeyword(document.json) {
+			values += valuesIn(document.json)
+		}
+		if values > maxValues {
+			return fmt.Errorf("%w of %d values", ErrTooLarge, maxValues)
 		}
 		var value any
 		if err := utiljson.Unmarshal(document.json, &value); err != nil {
@@ -57,10 +64,11 @@ func (visit visitor) value(value any, at location) error {
 		}
 		return visit.items(items, o, at.at("items"))
 	}
-	if err := visit(o); err != nil {
+	err := visit(o)
+	if err != nil && o.title() != "" {
 		return fmt.Errorf("%s: %w", text.Show(o.title()), err)
 	}
-	return nil
+	return err
 }
 
 // Each value keeps its way down, so the depth is bounded.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/model/placeholder"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -25,23 +26,27 @@ func usedNames(component string, args kubeadmconfig.Args) []usedName {
 	var used []usedName
 	for _, arg := range args {
 		// config-invalid-value reports an argument without a name.
-		if arg.Name == "" || isFilledInLater(arg.Name) {
+		if arg.Name == "" || placeholder.InArgument(arg.Name) {
 			continue
 		}
 		used = append(used, usedName{kind: releases.Flag, name: arg.Name, arg: arg})
 		switch {
-		case isFilledInLater(arg.Value):
+		case placeholder.InArgument(arg.Value):
 		case arg.Name == "feature-gates":
 			used = append(used, gatesIn(arg)...)
 		case component == kubeadmconfig.APIServer && slices.Contains(pluginLists, arg.Name):
 			used = append(used, pluginsIn(arg)...)
+		case arg.Name == string(releases.API), arg.Name == string(releases.Provider):
+			for _, value := range gatesIn(arg) {
+				value.kind = releases.Kind(arg.Name)
+				if _, listed := releases.Lookup(component, value.kind, value.name); listed {
+					used = append(used, value)
+				}
+			}
 		}
 	}
 	return used
 }
-
-// isFilledInLater is true of a template, and of a variable, which the kubelet expands.
-func isFilledInLater(s string) bool { return strings.Contains(s, "{{") || strings.Contains(s, "$") }
 
 func gatesIn(arg kubeadmconfig.Arg) []usedName {
 	var gates []usedName
@@ -74,7 +79,10 @@ func pluginsIn(arg kubeadmconfig.Arg) []usedName {
 	return plugins
 }
 
-var kindInWords = map[releases.Kind]string{releases.Flag: "flag", releases.Gate: "feature gate", releases.Plugin: "admission plugin"}
+var kindInWords = map[releases.Kind]string{
+	releases.Flag: "flag", releases.Gate: "feature gate", releases.Plugin: "admission plugin",
+	releases.API: "API version", releases.Provider: "built-in cloud provider",
+}
 
 // String is such as "the feature gate NodeSwap".
 func (u usedName) String() string { return "the " + kindInWords[u.kind] + " " + text.Show(u.name) }
