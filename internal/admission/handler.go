@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
-
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/certlatch/certlatch/pkg/rules"
 )
@@ -19,6 +18,7 @@ import (
 // Watcher is what the handler knows of the cluster.
 type Watcher interface {
 	Guards(rules.Ref) bool
+	Stored(rules.Ref) (object *rules.Object, isLive bool)
 	// SawStored takes a request's oldObject.
 	SawStored(*rules.Object)
 	Cluster(rules.Ref) rules.Cluster
@@ -80,7 +80,12 @@ func (h *Handler) answer(ctx context.Context, request *webhook.AdmissionRequest,
 	if !ok || !h.watcher.Guards(ref) {
 		return admissionv1.AdmissionResponse{Allowed: true}
 	}
-	write, err := writeOf(request, ref)
+	watched, isLive := h.watcher.Stored(ref)
+	// After a restore of etcd, a version number can come again.
+	if !isLive {
+		watched = nil
+	}
+	write, err := writeOf(request, ref, watched)
 	if err != nil {
 		h.recorder.BadObject(err.Error())
 		return unchecked(err.Error())

@@ -28,13 +28,13 @@ func target(request *webhook.AdmissionRequest) (rules.Ref, bool) {
 	return ref, request.Namespace == metav1.NamespaceSystem && request.Kind.Group == ""
 }
 
-// writeOf decodes the objects that the operation has.
-func writeOf(request *webhook.AdmissionRequest, ref rules.Ref) (write rules.Write, err error) {
+// writeOf decodes the objects that the operation has. watched is the one that the watch last saw, or nil.
+func writeOf(request *webhook.AdmissionRequest, ref rules.Ref, watched *rules.Object) (write rules.Write, err error) {
 	if !slices.Contains([]admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete}, request.Operation) {
 		return write, errors.New("the operation is not CREATE, UPDATE or DELETE")
 	}
 	if request.Operation != admissionv1.Create {
-		if write.Stored, err = decodeObject(ref, "oldObject", request.OldObject.Raw); err != nil {
+		if write.Stored, err = decodeObject(ref, "oldObject", request.OldObject.Raw, watched); err != nil {
 			return write, err
 		}
 	}
@@ -43,7 +43,7 @@ func writeOf(request *webhook.AdmissionRequest, ref rules.Ref) (write rules.Writ
 	case write.Stored != nil && bytes.Equal(request.Object.Raw, request.OldObject.Raw):
 		write.Proposed = write.Stored
 	default:
-		if write.Proposed, err = decodeObject(ref, "object", request.Object.Raw); err != nil {
+		if write.Proposed, err = decodeObject(ref, "object", request.Object.Raw, nil); err != nil {
 			return write, err
 		}
 	}
@@ -53,7 +53,11 @@ func writeOf(request *webhook.AdmissionRequest, ref rules.Ref) (write rules.Writ
 	return write, nil
 }
 
-func decodeObject(ref rules.Ref, field string, raw []byte) (*rules.Object, error) {
+// decodeObject does not parse again a version that the watch has read.
+func decodeObject(ref rules.Ref, field string, raw []byte, watched *rules.Object) (*rules.Object, error) {
+	isWatched := func(meta *metav1.ObjectMeta) bool {
+		return watched != nil && meta.ResourceVersion == watched.ResourceVersion && string(meta.UID) == watched.UID && meta.UID != ""
+	}
 	if len(raw) == 0 {
 		return nil, fmt.Errorf("the request has no %s", field)
 	}
@@ -61,13 +65,17 @@ func decodeObject(ref rules.Ref, field string, raw []byte) (*rules.Object, error
 	if ref.Kind == rules.KindSecret {
 		var secret corev1.Secret
 		if err = utiljson.Unmarshal(raw, &secret); err == nil {
-			secret.Name = ref.Name
+			if secret.Name = ref.Name; isWatched(&secret.ObjectMeta) {
+				return watched, nil
+			}
 			return rules.FromSecret(&secret), nil
 		}
 	} else {
 		var configMap corev1.ConfigMap
 		if err = utiljson.Unmarshal(raw, &configMap); err == nil {
-			configMap.Name = ref.Name
+			if configMap.Name = ref.Name; isWatched(&configMap.ObjectMeta) {
+				return watched, nil
+			}
 			return rules.FromConfigMap(&configMap), nil
 		}
 	}

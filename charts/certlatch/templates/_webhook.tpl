@@ -44,5 +44,13 @@ matchConditions:
   # request.name is empty in a collection delete.
   - name: only-{{ .object }}
     expression: "(request.operation == 'DELETE' ? oldObject : object).metadata.name == '{{ .object }}'"
+  {{- if eq .path "/mutate" }}
+  # kubeadm writes each of the two on a line of its own. Most updates leave them alone, and need no second call.
+  - name: only-another-etcd-pair
+    expression: >-
+      object.metadata.name == '{{ .object }}' &&
+      [object, oldObject].all(o, has(o.data) && has(o.data.ClusterConfiguration)) &&
+      object.data.ClusterConfiguration.findAll('(cert|key)File.*') != oldObject.data.ClusterConfiguration.findAll('(cert|key)File.*')
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -30,7 +30,7 @@ func (list *invalid) unless(valid bool, field, value, fault, advice string) {
 func (c *Config) InvalidValues() []Problem {
 	var list invalid
 	c.checkSubnets(&list)
-	list.unless(isDNSName(c.DNSDomain), "networking.dnsDomain", c.DNSDomain, "is not a lower-case domain name.", "Write it like cluster.local.")
+	list.unless(c.DNSDomain == "cluster.local" || isDNSName(c.DNSDomain), "networking.dnsDomain", c.DNSDomain, "is not a lower-case domain name.", "Write it like cluster.local.")
 	list.unlessAbsolute("certificatesDir", c.CertificatesDir)
 	for _, name := range c.CertSANs {
 		// kubeadm lowers the case of these, and of no others.

@@ -24,7 +24,7 @@ func (c *Config) IsNewerThanKnown() bool {
 
 // HasV1beta4Form reports whether the text is in v1beta4 or a later version. Only there can an argument be repeated.
 func (c *Config) HasV1beta4Form() bool {
-	return apiversion.CompareKubeAwareVersionStrings(c.APIVersion, "v1beta4") >= 0
+	return c.APIVersion == "v1beta4" || c.APIVersion != "v1beta3" && apiversion.CompareKubeAwareVersionStrings(c.APIVersion, "v1beta4") >= 0
 }
 
 var etcdTag = regexp.MustCompile(`^v?3\.([0-9]{1,2})\.[0-9]`)

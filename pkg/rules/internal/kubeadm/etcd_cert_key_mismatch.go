@@ -43,22 +43,21 @@ Arguments are judged together with the setting that they override. Change both h
 func joinPaths(cert, key string) string { return path.Clean(cert) + "\n" + path.Clean(key) }
 
 func mismatch(cert, key kubeadmconfig.Setting, known facts.Facts) string {
-	certPath, keyPath := text.Show(cert.Value), text.Show(key.Value)
 	switch {
 	case cert.Value == "" && key.Value == "":
 		return ""
 	case key.Value == "":
-		return "The certificate " + certPath + " has no key"
+		return "The certificate " + text.Show(cert.Value) + " has no key"
 	case cert.Value == "":
-		return "The key " + keyPath + " has no certificate"
+		return "The key " + text.Show(key.Value) + " has no certificate"
 	case !setTogether(cert, key):
-		return fmt.Sprintf("An argument replaces only one half of a pair, which joins %s with %s", certPath, keyPath)
+		return fmt.Sprintf("An argument replaces only one half of a pair, which joins %s with %s", text.Show(cert.Value), text.Show(key.Value))
 	}
 	certOwner, keyOwner := ownerOf(cert.Value, known).name, ownerOf(key.Value, known).name
 	if certOwner == "" || keyOwner == "" || certOwner == keyOwner {
 		return ""
 	}
-	return fmt.Sprintf("The certificate %s is %s's but the key %s is %s's", certPath, text.Show(certOwner), keyPath, text.Show(keyOwner))
+	return fmt.Sprintf("The certificate %s is %s's but the key %s is %s's", text.Show(cert.Value), text.Show(certOwner), text.Show(key.Value), text.Show(keyOwner))
 }
 
 func setTogether(cert, key kubeadmconfig.Setting) bool { return isArgument(cert) == isArgument(key) }

@@ -21,7 +21,7 @@ type reported struct {
 }
 
 func reportsOn(file string, env rule.Env) reported {
-	var r reported
+	r := reported{unknown: make([]string, 0, len(env.Facts.ControlPlane()))}
 	for _, node := range env.Facts.ControlPlane() {
 		_, presence := node.Report.Lookup(file, env.Now)
 		switch presence {
