@@ -40,7 +40,7 @@ func gapsInReports(known facts.Facts, stored *Object, now time.Time) []rule.NotC
 func gapsIn(report *facts.Report, stored *Object, now time.Time) []gap {
 	switch {
 	case report == nil:
-		return []gap{{"has no report, so its files, and etcd's members as it sees them, are unknown", publishThere}}
+		return []gap{{"has no report, so its files and its view of etcd's members are unknown", publishThere}}
 	case !report.CountsAt(now):
 		return []gap{{"has a report that is too old, or dated in the future", publishThere}}
 	}

@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,7 +38,7 @@ func (s *surveyor) readRunning(ctx context.Context, state rules.ClusterState, de
 		}
 	}}
 	if state.Find(rules.KubeadmConfig) != nil {
-		reads = append(reads, s.readKubeadmObjects, s.readKubeProxy)
+		reads = append(reads, s.readKubeadmObjects, s.readKubeProxy, s.readLease)
 	}
 	if slices.ContainsFunc(state.Facts.Servers(), facts.Server.IsK3sOrRKE2) {
 		reads = append(reads, s.readK3s)
@@ -145,6 +147,24 @@ func (s *surveyor) readKubelets(ctx context.Context) {
 	for _, row := range table.Rows {
 		if minor, isKnown := kubeadmconfig.Minor(fmt.Sprint(row.Cells[column])); isKnown {
 			s.running.Kubelets[minor] = append(s.running.Kubelets[minor], fmt.Sprint(row.Cells[0]))
+		}
+	}
+}
+
+// readLease finds a cluster that stores nothing any more, in which every status stays as it was.
+func (s *surveyor) readLease(ctx context.Context) {
+	renewed := func() time.Time {
+		var lease coordinationv1.Lease
+		err := s.Core.RESTClient().Get().AbsPath("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases", kubeadmconfig.ControllerManager).Do(ctx).Into(&lease)
+		if !s.gotEvidence(facts.KubeadmsOwn, err) || lease.Spec.RenewTime == nil {
+			return time.Time{}
+		}
+		return lease.Spec.RenewTime.Time
+	}
+	// It is renewed every two seconds, so a second look rules out that this machine's clock is ahead.
+	if last := renewed(); !last.IsZero() && time.Since(last) > 20*time.Second {
+		if time.Sleep(3 * time.Second); renewed().Equal(last) {
+			s.running.StalledSince = last
 		}
 	}
 }

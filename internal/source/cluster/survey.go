@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,9 @@ type Depth struct {
 func (c *Client) Survey(ctx context.Context, depth Depth) (*Survey, error) {
 	s := &surveyor{Client: c}
 	together(ctx, s.readFacts, s.readObjects, s.readInstallation)
+	if s.found.AdminRefused && s.err == nil && s.Core.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() != nil {
+		s.err = errors.New("the API server is not ready, and refuses everyone until it has read the roles; try again")
+	}
 	if s.err == nil {
 		s.found.Facts = s.assembler.Facts()
 		s.assembler.AddRunning(s.readRunning(ctx, s.found.ClusterState, depth))

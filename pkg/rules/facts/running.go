@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -25,6 +26,8 @@ type Running struct {
 	Kubeadm  KubeadmObjects
 	// RootCAs are those in kube-root-ca.crt.
 	RootCAs []*x509.Certificate
+	// StalledSince is when the controller manager last renewed its Lease, if it has stopped doing that.
+	StalledSince time.Time
 	// Reached is the host:port through which the cluster was read.
 	Reached string
 	// Kubelets has the names of all Nodes, workers too, by their kubelet's minor. It is read only before an upgrade.

@@ -35,8 +35,9 @@ type Server struct {
 	Report *Report
 	// NotReady is true if the Node has a Ready condition, and that is not True.
 	NotReady bool
-	// Starting is since when its kubelet has said that it is not ready yet, or zero.
-	Starting time.Time
+	// Since is when it stopped being ready. IsStarting is true if its kubelet says so itself.
+	Since      time.Time
+	IsStarting bool
 	// Unlabelled is true if only its pods show that it is a server.
 	Unlabelled bool
 	// CRISocket is kubeadm's annotation, and Runtime what the kubelet says that it uses.
@@ -92,9 +93,7 @@ func ServerOf(node *corev1.Node) (Server, bool) {
 		case condition.Type == "EtcdIsVoter":
 			server.EtcdFault = cmp.Or(condition.Reason, "no reason is given")
 		case condition.Type == corev1.NodeReady:
-			if server.NotReady = true; condition.Reason == "KubeletNotReady" {
-				server.Starting = condition.LastTransitionTime.Time
-			}
+			server.NotReady, server.Since, server.IsStarting = true, condition.LastTransitionTime.Time, condition.Reason == "KubeletNotReady"
 		}
 	}
 	for _, program := range []string{k3s, rke2} {

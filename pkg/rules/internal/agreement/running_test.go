@@ -136,7 +136,15 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 		}},
 
 		"an upgrade restarts etcd":      {func(c *cluster) { c.pods("cp1", "etcd", down(now)) }, "warn server-down cp1", "etcd can lose no more"},
-		"an upgrade restarts a kubelet": {func(c *cluster) { c.servers[0].NotReady, c.servers[0].Starting = true, now }, "warn server-down cp1", ""},
+		"an upgrade restarts a kubelet": {func(c *cluster) { c.servers[0].NotReady, c.servers[0].Since, c.servers[0].IsStarting = true, now, true }, "warn server-down cp1", ""},
+		"an upgrade silences a kubelet": {func(c *cluster) {
+			c.upgrade("cp1", "v1.34.3")
+			c.servers[1].NotReady, c.servers[1].Since = true, now
+		}, "warn server-down cp2 | warn versions-apart cp2,cp3", ""},
+		"a Node stays silent in an upgrade": {func(c *cluster) {
+			c.upgrade("cp1", "v1.34.3")
+			c.servers[1].NotReady, c.servers[1].Since = true, longAgo
+		}, "deny server-down cp2 | warn versions-apart cp2,cp3", ""},
 		"an upgrade replaces a mirror": {func(c *cluster) {
 			delete(c.running.Pods["cp1"], "kube-scheduler")
 			c.pods("cp1", "etcd", func(p *facts.Pod) { p.Changed = now })
@@ -147,21 +155,25 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 		}, "warn server-down cp3 | warn kubeadm-needs cp3", "lacks that label"},
 		"a patch on one node": {flag("v", "4"), "warn manifest-drift cp2", "unless a kubeadm patch"},
 
-		"a Node is not ready":        {func(c *cluster) { c.servers[0].NotReady = true }, "deny server-down cp1", "With 2 of its 3 members up"},
-		"etcd stays down":            {func(c *cluster) { c.pods("cp1", "etcd", down(longAgo)) }, "deny server-down cp1", "has etcd not ready"},
-		"the scheduler stays down":   {func(c *cluster) { c.pods("cp1", "kube-scheduler", down(longAgo)) }, "warn server-down cp1", "can lose 1 more"},
-		"two minors apart":           {func(c *cluster) { c.upgrade("cp3", "v1.31.4") }, "deny versions-apart cp3", "one minor apart"},
-		"the old API server runs on": {func(c *cluster) { c.pods("cp3", "kube-apiserver", func(p *facts.Pod) { p.Image = "a:v1.33.2" }) }, "warn versions-apart cp3", "1.33.2"},
-		"a kubelet is too old":       {func(c *cluster) { c.running.Kubelets[30] = []string{"worker2"} }, "deny versions-apart worker2", "three minors"},
-		"no kubelet-config":          {missing("kubelet-config"), "deny kubeadm-needs", "the next upgrade and the next join"},
-		"a string for a switch":      {kubelet(`failSwapOn: "no"`), "deny kubeadm-needs", "failSwapOn"},
-		"a gate that goes":           {kubelet("featureGates: {PodDisruptionConditions: true}"), "deny kubeadm-needs", "kubelet of 1.34 exits"},
-		"no binding for a join":      {missing("kubeadm:nodes-kubeadm-config"), "warn kubeadm-needs", "the next join would fail"},
-		"no binding for admin.conf":  {missing("kubeadm:cluster-admins"), "deny kubeadm-needs", "super-admin.conf"},
-		"no CRI socket":              {func(c *cluster) { c.servers[1].CRISocket = "" }, "deny kubeadm-needs cp2", "cri-socket"},
-		"Docker's socket":            {func(c *cluster) { c.servers[1].CRISocket = "unix:///var/run/dockershim.sock" }, "warn kubeadm-needs cp2", "runs containerd"},
-		"no mirror pod":              {func(c *cluster) { delete(c.running.Pods["cp1"], "kube-scheduler") }, "deny kubeadm-needs cp1", "no mirror pod"},
-		"no annotation on etcd":      {func(c *cluster) { c.pods("cp2", "etcd", func(p *facts.Pod) { p.Address = "" }) }, "deny kubeadm-needs cp2", "the next join"},
+		"a Node is not ready":      {func(c *cluster) { c.servers[0].NotReady, c.servers[0].Since = true, now }, "deny server-down cp1", "With 2 of its 3 members up"},
+		"etcd stays down":          {func(c *cluster) { c.pods("cp1", "etcd", down(longAgo)) }, "deny server-down cp1", "has etcd not ready"},
+		"the scheduler stays down": {func(c *cluster) { c.pods("cp1", "kube-scheduler", down(longAgo)) }, "warn server-down cp1", "can lose 1 more"},
+		"etcd takes no writes": {func(c *cluster) {
+			c.running.StalledSince, c.running.Pods["cp1"]["kube-controller-manager"].Flags["leader-elect"] = longAgo, []string{"true"}
+		}, "deny server-down", "NOSPACE"},
+		"healthy: an old Lease, and no election": {change: func(c *cluster) { c.running.StalledSince = longAgo }},
+		"two minors apart":                       {func(c *cluster) { c.upgrade("cp3", "v1.31.4") }, "deny versions-apart cp3", "one minor apart"},
+		"the old API server runs on":             {func(c *cluster) { c.pods("cp3", "kube-apiserver", func(p *facts.Pod) { p.Image = "a:v1.33.2" }) }, "warn versions-apart cp3", "1.33.2"},
+		"a kubelet is too old":                   {func(c *cluster) { c.running.Kubelets[30] = []string{"worker2"} }, "deny versions-apart worker2", "three minors"},
+		"no kubelet-config":                      {missing("kubelet-config"), "deny kubeadm-needs", "the next upgrade and the next join"},
+		"a string for a switch":                  {kubelet(`failSwapOn: "no"`), "deny kubeadm-needs", "failSwapOn"},
+		"a gate that goes":                       {kubelet("featureGates: {PodDisruptionConditions: true}"), "deny kubeadm-needs", "kubelet of 1.34 exits"},
+		"no binding for a join":                  {missing("kubeadm:nodes-kubeadm-config"), "warn kubeadm-needs", "the next join would fail"},
+		"no binding for admin.conf":              {missing("kubeadm:cluster-admins"), "deny kubeadm-needs", "super-admin.conf"},
+		"no CRI socket":                          {func(c *cluster) { c.servers[1].CRISocket = "" }, "deny kubeadm-needs cp2", "cri-socket"},
+		"Docker's socket":                        {func(c *cluster) { c.servers[1].CRISocket = "unix:///var/run/dockershim.sock" }, "warn kubeadm-needs cp2", "runs containerd"},
+		"no mirror pod":                          {func(c *cluster) { delete(c.running.Pods["cp1"], "kube-scheduler") }, "deny kubeadm-needs cp1", "no mirror pod"},
+		"no annotation on etcd":                  {func(c *cluster) { c.pods("cp2", "etcd", func(p *facts.Pod) { p.Address = "" }) }, "deny kubeadm-needs cp2", "the next join"},
 		"another address": {func(c *cluster) {
 			c.servers[1].Addresses, c.running.Answers["cp2"].Served = []string{"192.0.2.99"}, nil
 		}, "warn manifest-drift cp2", "but the Node has 192.0.2.99"},

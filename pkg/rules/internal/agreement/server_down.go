@@ -2,7 +2,10 @@ package agreement
 
 import (
 	"fmt"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
@@ -16,10 +19,12 @@ var serverDown = rule.Rule[*Cluster]{
 		ID:      "server-down",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "A server or one of its components is not ready, or k3s says that it is no healthy member of etcd.",
-		Doc: `A cluster that has lost one server of three works as before, until the next one restarts. The finding says how many more may fail.
+		Doc: `A cluster that has lost one server of three works as before, until the next one restarts. The finding says how many more may fail. The rule also
+notices when the controller manager has stopped renewing its Lease, because no status changes while etcd takes no writes.
 
 kubeadm refuses to upgrade while a control-plane Node is not ready or a member of its etcd is down, so with --to that is a denial.
-A pod or a kubelet that has been starting for less than three minutes is only a warning, because every upgrade and join restarts them.`,
+A pod or a kubelet that has been starting for less than three minutes is only a warning, because every upgrade and join restarts them.
+So is a Node that has been silent for that long while an upgrade is under way.`,
 		Needs: []facts.Evidence{facts.Nodes, facts.Pods}, Alert: rule.OnNode,
 	},
 	State: func(c *Cluster, env rule.Env) (findings []rule.Finding) {
@@ -27,7 +32,9 @@ A pod or a kubelet that has been starting for less than three minutes is only a 
 			fault, stopsUpgrade := "", false
 			switch pods := server.DownPods(); {
 			case server.NotReady:
-				fault, stopsUpgrade = "is not ready", !isRecent(server.Starting, env.Now)
+				// A kubelet reports through its own API server, which an upgrade restarts.
+				isRestarting := isRecent(server.Since, env.Now) && (server.IsStarting || len(c.halfWay(env)) > 0)
+				fault, stopsUpgrade = "is not ready", !isRestarting
 			case server.EtcdFault != "":
 				fault = "is no healthy voting member of etcd (" + text.Show(server.EtcdFault) + ")"
 			case len(pods) > 0:
@@ -42,8 +49,22 @@ A pod or a kubelet that has been starting for less than three minutes is only a 
 			}
 			findings = append(findings, finding)
 		}
-		return findings
+		return append(findings, stalled(env)...)
 	},
+}
+
+func stalled(env rule.Env) []rule.Finding {
+	since := env.Facts.Running().StalledSince
+	electsALeader := func(server facts.Server) bool {
+		return server.Pods[kubeadmconfig.ControllerManager].Flags.IsOn("leader-elect")
+	}
+	if since.IsZero() || !slices.ContainsFunc(env.Facts.ControlPlane(), electsALeader) {
+		return nil
+	}
+	finding := warning("lease/kube-controller-manager", nil, "It was last renewed "+duration.HumanDuration(env.Now.Sub(since))+
+		" ago. Either no controller manager works, or etcd takes no writes, as under the alarm NOSPACE.", remedy.EtcdMembers)
+	finding.StopsUpgrade = !isRecent(since, env.Now)
+	return []rule.Finding{finding}
 }
 
 // isRecent is true for a change that a healthy upgrade or join may have made.
