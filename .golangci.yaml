@@ -35,6 +35,20 @@ linters:
             - github.com/certlatch/certlatch/internal/model
             - github.com/certlatch/certlatch/internal/text
             - github.com/certlatch/certlatch/pkg/rules
+        rules:
+          files: ["**/pkg/rules/internal/**", "**/pkg/rules/rule/**", "!**/ruletest/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/certlatch/certlatch/pkg/rules$, desc: see the layers in docs/architecture.md}
+        steps:
+          files: ["**/pkg/rules/internal/remedy/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/certlatch/certlatch/internal/model
+            - github.com/certlatch/certlatch/internal/text
+            - github.com/certlatch/certlatch/pkg/rules/facts
+            - github.com/certlatch/certlatch/pkg/rules/node
         records:
           files: ["**/pkg/rules/facts/**", "**/pkg/rules/node/**", "!$test"]
           list-mode: lax

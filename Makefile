@@ -41,7 +41,9 @@ demo: ## Show certlatch at work in front of a real API server
 	@go build -o .tools/build/demo ./test/demo
 	@.tools/build/demo
 
-test: test-unit test-schemas test-e2e ## Run all tests
+test: ## Run all tests, and print how long each part took
+	@for part in test-unit test-schemas test-e2e; do \
+		started=$$(date +%s); $(MAKE) --no-print-directory $$part || exit 1; echo "== make $$part took $$(($$(date +%s) - started)) s"; done
 
 test-unit: ## Run the tests that need only Go
 	$(RACE) $(UNIT)

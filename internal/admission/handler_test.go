@@ -2,6 +2,7 @@ package admission
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -151,6 +152,42 @@ certlatch_errors_total{kind="panic"} 3
 	}
 	if !strings.Contains(log.String(), "handler_test.go") || strings.Contains(log.String(), "from the object") {
 		t.Errorf("want the stack and not the value: %s", &log)
+	}
+}
+
+// slow is a Watcher whose API server does not answer until it is released.
+type slow struct {
+	Watcher
+	asked, released chan struct{}
+}
+
+func (s slow) ConfirmExists(context.Context, rules.Ref) bool {
+	s.asked <- struct{}{}
+	<-s.released
+	return false
+}
+
+func TestReviewsThatWaitForTheAPIServerHoldNoWorker(t *testing.T) {
+	h := newHandler(rules.Enforce)
+	api := slow{h.watcher, make(chan struct{}, 4), make(chan struct{})}
+	h.watcher = api
+	var creations sync.WaitGroup
+	defer creations.Wait()
+	defer close(api.released)
+	for range cap(api.asked) {
+		answered := make(chan struct{})
+		creations.Go(func() {
+			post(h, fixture.JSON(fixture.Review(nil, bad)))
+			close(answered)
+		})
+		select {
+		case <-api.asked:
+		case <-answered:
+			t.Fatal("a creation was turned away")
+		}
+	}
+	if review(t, h, fixture.Review(good, bad)).Allowed {
+		t.Error("the fifth write passed")
 	}
 }
 

@@ -85,6 +85,10 @@ func TestTheWebhooksStateIsWhatWasSeen(t *testing.T) {
 	if got := printed(t, survey, Options{}); !strings.Contains(got, "Webhook: down, enforce mode, 0 of 2 pods ready, agent on (1 of 3 reporting)") {
 		t.Error(got)
 	}
+	byHand := survey.Facts.Servers()[0].Report
+	if byHand.IntervalSeconds = 0; !strings.Contains(printed(t, survey, Options{}), "agent on (1 of 3 reporting)") {
+		t.Error("a report that was just made by hand hid the agent")
+	}
 	survey.Probes = map[string]*facts.Probe{rules.KubeadmConfig: {Replies: []string{"a: [config-removed] b"}}}
 	if got := printed(t, survey, Options{}); !strings.Contains(got, "Webhook: answering,") {
 		t.Error(got)

@@ -134,6 +134,28 @@ func TestAPairThatAllOtherNodesReportIsNoFault(t *testing.T) {
 	}
 }
 
+func TestAPairThatEveryAPIServerRunsWithIsNoFault(t *testing.T) {
+	for stems, denies := range map[[3]string]bool{{"node-master03", "node-master03", "node-master03"}: false, {m01, "node-master03", "node-master03"}: true} {
+		servers, running := fixture.Servers("master01", "master02", "master03"), facts.Running{Pods: map[string]map[string]facts.Pod{}}
+		for i, server := range servers {
+			pod := fixture.Pod(map[string]string{"etcd-certfile": fixture.EtcdDir + stems[i] + ".pem", "etcd-keyfile": fixture.EtcdDir + stems[i] + "-key.pem"})
+			running.Pods[server.Name] = map[string]facts.Pod{kubeadmconfig.APIServer: pod}
+		}
+		if results := onStored(rules.DefaultPolicy(), bad, fixture.Surveyed(servers, running)); results.Denies() != denies {
+			t.Errorf("%v: got %v", stems, results.Worded())
+		}
+	}
+}
+
+func TestWhatWasDeletedMayComeBackWithItsFaults(t *testing.T) {
+	for deleted, denies := range map[string]bool{bad: false, good: true} {
+		cluster := rules.Cluster{Facts: threeMasters.Facts, Deleted: config(deleted)}
+		if results := rules.Evaluate(rules.DefaultPolicy(), rules.Write{Proposed: config(bad)}, cluster, time.Now()); results.Denies() != denies {
+			t.Errorf("got %v", results.Worded())
+		}
+	}
+}
+
 func TestNothingIsInferredWithoutClusterInfo(t *testing.T) {
 	// The founder was created again, so master02 is the oldest Node.
 	recreated := func(servers []facts.Server) { servers[0].Created = time.Now() }
@@ -206,6 +228,10 @@ func TestAdviceOnANodePassesTheGate(t *testing.T) {
 			running("client")(s)
 			s.Facts = reporting(nil, m01+" client", m01+" client", m01)
 		}, "Do not store the pair that runs here: master03 does not have it", false},
+		{"a shared pair, without the Nodes", "", good, func(s *node.Snapshot) {
+			running("client")(s)
+			s.Facts = fixture.Missing(fixture.Facts(), facts.Nodes)
+		}, "Do not store the pair that runs here", false},
 		{"a shared pair", "", good, running("client"), "store the pair that runs here in etcd.external, once", false},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -11,6 +11,15 @@ import (
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
+func TestWithoutTheNodesTheLatchLetsAnUploadPass(t *testing.T) {
+	write := rules.Write{Stored: config(bad), Proposed: config(good), Writer: rules.Writer{Manager: "kubeadm"}}
+	for _, known := range []facts.Facts{{}, fixture.Missing(fixture.Facts(), facts.Nodes)} {
+		if plan := rules.PlanLatch(rules.DefaultPolicy(), write, known, time.Now()); len(plan.Repairs) > 0 {
+			t.Errorf("got %+v", plan)
+		}
+	}
+}
+
 func TestLatch(t *testing.T) {
 	shared := strings.ReplaceAll(good, "node-master01", "client")
 	moved := func(from, to string) *rules.Object { return config(strings.ReplaceAll(bad, from, to)) }

@@ -68,6 +68,8 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 	fix(t, k.Cluster, dir).Expect(t, 1, append(diff, "Inferred")...)
 	k.publishAll(t)
 	fix(t, k.Cluster, dir).Expect(t, 1, append(diff, "Proven")...)
+	policy := tempFile(t, "policy.yaml", []byte("rules: {version-skew: deny}"))
+	fix(t, k.Cluster, dir, "--policy", policy).Expect(t, 1, "--policy "+policy)
 	k.requirePair(t, "node-master03")
 
 	t.Run("a concurrent edit makes it stop", func(t *testing.T) {

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -73,8 +75,18 @@ func TestFleet(t *testing.T) {
 			Command: "sh", Args: []string{"-c", `sleep 1200 & echo $$ $! > "$0"; wait`, pidFile},
 		}}
 		withStuck := tempFile(t, "kubeconfig", fixture.Must(clientcmd.Write(*config)))
-		certlatch(t, "scan", "--kubeconfig", withStuck, "--context=stuck", "--context=healthy00", "--timeout=5s", "--observe=0").
-			Expect(t, 2, "1 of 2 clusters could not be read", "credential plugin", "healthy00")
+		// A wrapper starts a tunnel, and leaves it to certlatch as a child.
+		tunnelFile := tempFile(t, "tunnel", nil)
+		lab.Command{Path: "sh", Args: []string{
+			"-c", `sleep 120 >/dev/null 2>&1 & echo $! >"$0"; exec "$@"`, tunnelFile,
+			lab.Certlatch(t), "scan", "--kubeconfig", withStuck, "--context=stuck", "--context=healthy00", "--timeout=5s", "--observe=0",
+		}}.Run(t).Expect(t, 2, "1 of 2 clusters could not be read", "credential plugin", "healthy00")
+		tunnel := strings.TrimSpace(string(lab.ReadFile(t, tunnelFile)))
+		if command, _ := os.ReadFile("/proc/" + tunnel + "/cmdline"); len(command) == 0 {
+			t.Error("it ended the wrapper's tunnel")
+		} else {
+			lab.Check(t, syscall.Kill(fixture.Must(strconv.Atoi(tunnel)), syscall.SIGKILL))
+		}
 		pids := strings.Fields(string(lab.ReadFile(t, pidFile)))
 		lab.Eventually(t, lab.Patience, func() error {
 			for _, pid := range pids {

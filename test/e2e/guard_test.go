@@ -214,6 +214,13 @@ func (g *guarded) bypass(t *testing.T) {
 	patchConfig(t, g.Cluster, g.good).Must(t)
 	g.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
 	eventually(t, 1, func() lab.Result { return patchConfig(t, g.Cluster, g.bad, "--dry-run=server") })
+
+	_, lastResort, _ := strings.Cut(string(lab.ReadFile(t, lab.InProject("docs/on-call.md"))), "kubectl delete validating")
+	lines := strings.Split("kubectl delete validating"+lastResort, "\n")
+	paste(t, g.Cluster, t.TempDir(), lines[0]).Must(t)
+	eventually(t, 0, func() lab.Result { return patchConfig(t, g.Cluster, g.bad, "--dry-run=server") })
+	paste(t, g.Cluster, t.TempDir(), strings.Replace(lines[1], "helm ", lab.Program(t, "helm-4")+" ", 1)).Must(t)
+	eventually(t, 1, func() lab.Result { return patchConfig(t, g.Cluster, g.bad, "--dry-run=server") })
 	g.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "Webhook: registered, enforce mode, 2 of 2 pods ready, latch off, agent off", "Policy:  the installed one")
 }
 

@@ -121,6 +121,7 @@ func testUpgradeAndRollback(t *testing.T, cluster *lab.Cluster, old, helm string
 
 	release.Run(t, "upgrade", lab.Name, current, "--reuse-values").Must(t)
 	requireVersionOf(current)
+	cluster.Kubectl(t, "get", "mutatingwebhookconfiguration", lab.Name).Expect(t, 1, "NotFound")
 	release.Roll(t)
 	patchConfig(t, cluster, strings.Replace(goodConfig, "v1.34.3", "v1.34.0", 1)).Expect(t, 1, "version-skew")
 

@@ -69,3 +69,17 @@ func TestServerSettingsDiffer(t *testing.T) {
 		})
 	}
 }
+
+func TestTheDefaultsOfAnIPv6ServerMayBeSpeltOut(t *testing.T) {
+	for address, warns := range map[string]bool{"2001:db8::%d": false, "192.0.2.%d": true} {
+		var assembler facts.Assembler
+		for i, args := range []string{`["server"]`, `["server"]`, `["server","--cluster-cidr=fd00:42::/56","--service-cidr=fd00:43::/112"]`} {
+			node := fixture.ControlPlaneNode(fmt.Sprint("s", i), i, "v1.32.3+k3s1")
+			node.Annotations["k3s.io/node-args"], node.Status.Addresses[0].Address = args, fmt.Sprintf(address, i+1)
+			assembler.AddNode(node)
+		}
+		if results := rules.EvaluateCluster(rules.DefaultPolicy(), rules.ClusterState{Facts: assembler.Facts()}, now).Results; (len(results) > 0) != warns {
+			t.Errorf("%s: got %v", address, results.Worded())
+		}
+	}
+}

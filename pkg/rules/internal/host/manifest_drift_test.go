@@ -1,12 +1,17 @@
 package host_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
+	"github.com/certlatch/certlatch/test/fixture"
 )
 
 func TestManifestDrift(t *testing.T) {
@@ -66,4 +71,32 @@ func TestManifestDrift(t *testing.T) {
 		{name: "a newer kubeadm", change: having("", "kube-apiserver", newer), want: rule.Warn, says: "a newer one may have written this itself"},
 		{name: "a volume that cannot be stored", change: having("", "kube-apiserver", facts.Pod{Mounts: []kubeadmconfig.Mount{{Name: "tmp", MountPath: "/tmp"}}}), want: rule.Warn, says: "Only a kubeadm patch"},
 	})
+}
+
+func TestManifestsAreWrittenAgainOnlyIfWhatIsStoredWouldRun(t *testing.T) {
+	const harmless = "kubernetesVersion: v1.34.3\nscheduler: {extraArgs: [{name: v, value: '2'}]}\n"
+	for name, test := range map[string]struct {
+		stored string
+		known  facts.Facts
+		says   string
+	}{
+		"a harmless flag":             {stored: harmless, says: "kubeadm upgrade node phase control-plane"},
+		"a flag that is gone":         {stored: harmless + "apiServer: {extraArgs: [{name: cloud-provider, value: external}]}", says: "argument-removed would object"},
+		"a file that no mount covers": {stored: harmless + "apiServer: {extraArgs: [{name: audit-policy-file, value: /srv/audit.yaml}]}", says: "would object"},
+		"an older release":            {stored: strings.Replace(harmless, "34.3", "33.4", 1), says: "does not run the stored release"},
+		"Nodes that were not read":    {stored: harmless, known: fixture.Missing(fixture.Facts(), facts.Nodes), says: "not everything could be read"},
+	} {
+		snapshot := fixture.Must(node.NewSnapshot("apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n" + test.stored))
+		snapshot.Facts = test.known
+		for _, component := range snapshot.Config.Components()[:3] {
+			snapshot.Pods[component.Name] = facts.Pod{Image: component.Name + ":v1.34.3", Flags: map[string][]string{}}
+		}
+		var said string
+		for _, result := range rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, time.Now()).Results.Problems() {
+			said += fmt.Sprintln(result.Advice, result.Script)
+		}
+		if !strings.Contains(said, test.says) || strings.Contains(said, "kubeadm upgrade node") != (name == "a harmless flag") {
+			t.Errorf("%s: got %s", name, said)
+		}
+	}
 }

@@ -30,3 +30,18 @@ func TestAReportThatIsCutKeepsTheConfiguredPairAndSharedNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportThatLeavesFindingsOutSaysSo(t *testing.T) {
+	for count, isCut := range map[int]bool{10: false, 14: true} {
+		snapshot := fixture.Must(node.NewSnapshot("apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.34.3\n"))
+		byHand := map[string][]string{}
+		for n := range count {
+			byHand[fmt.Sprint("flag", n)] = []string{"true"}
+		}
+		snapshot.Pods["kube-scheduler"] = facts.Pod{Flags: byHand}
+		report := rules.Report(snapshot, rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, time.Now()).Results, time.Now())
+		if len(report.Findings) != 10 || report.Cut != isCut {
+			t.Errorf("of %d findings it keeps %d, and cut is %t", count, len(report.Findings), report.Cut)
+		}
+	}
+}

@@ -1,13 +1,17 @@
 package serving_test
 
 import (
+	"bytes"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -33,4 +37,17 @@ func TestCertBroken(t *testing.T) {
 		{name: "expired over expired", stored: expiringIn(-2 * fixture.Day), proposed: expired},
 		{name: "expired, created from a cache", proposed: expired},
 	})
+}
+
+func TestAnAlgorithmThatGoDoesNotKnowIsNotChecked(t *testing.T) {
+	// The last number of the identifier for elliptic keys is changed.
+	novel := func(kind string, der []byte) []byte {
+		return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: bytes.ReplaceAll(der, []byte("\x2a\x86\x48\xce\x3d\x02\x01"), []byte("\x2a\x86\x48\xce\x3d\x02\x63"))})
+	}
+	secret := withData(signed(), "tls.crt", novel("CERTIFICATE", ca.Issue(fixture.Leaf{Names: fixture.Names(), Key: key}).Cert.Raw))
+	secret.Data["tls.key"] = novel("PRIVATE KEY", fixture.Must(x509.MarshalPKCS8PrivateKey(key)))
+	state := rules.ClusterState{Facts: fixture.Facts("master01"), Objects: []*rules.Object{rules.FromSecret(secret)}}
+	if got := rules.EvaluateCluster(rules.DefaultPolicy(), state, time.Now()); len(got.Results) > 0 || !strings.Contains(fmt.Sprint(got.NotChecked), "algorithm") {
+		t.Errorf("got %v, and not checked: %v", got.Results.Worded(), got.NotChecked)
+	}
 }

@@ -44,6 +44,12 @@ func TestSANDropped(t *testing.T) {
 		{name: "respelt or covered", stored: stored, proposed: signed("DEAD", wildcard, "2001:DB8:0::1"), env: mixed},
 		{name: "two labels under a wildcard", stored: signed("a.b.apps.example.com"), proposed: wild, want: rule.Warn},
 		{name: "static", stored: stored, proposed: static(without(stored, "localhost")), want: rule.Warn, says: "static"},
+		{name: "the name that a server joins through", stored: stored, proposed: without(stored, "dead"), want: rule.Deny, says: "it is the --server of",
+			env: func(env *rule.Env) {
+				configured(func(server *facts.Server) { server.Args = map[string][]string{"server": {"https://dead:6443"}} })(env)
+				env.Inspecting = false
+			}},
+		{name: "a static one that lacks a listed wildcard", stored: static(wild), proposed: static(listing(signed(), wildcard)), want: rule.Warn},
 		{name: "an invalid name", stored: listing(stored, "https://a"), proposed: stored, env: mixed},
 		{name: "an unneeded wildcard", stored: wild, proposed: without(wild, wildcard), env: mixed},
 		{name: "a needed wildcard", stored: wild, proposed: without(wild, wildcard), env: requires(wildcard), want: rule.Deny},

@@ -19,6 +19,9 @@ func TestWildcardSkew(t *testing.T) {
 		{name: "versions that all record it", proposed: signed(wildcard), env: func(env *rule.Env) {
 			env.Facts = facts.NewFacts([]facts.Server{{Name: "a", Version: "v1.34.10+rke2r1"}, {Name: "b", Version: "v1.35.7+rke2r1"}}, env.Now)
 		}},
+		{name: "k3s that records it", proposed: signed(wildcard), env: func(env *rule.Env) {
+			env.Facts = facts.NewFacts([]facts.Server{{Name: "a", Version: "v1.34.10+k3s1"}, {Name: "b", Version: "v1.34.11+k3s1"}}, env.Now)
+		}},
 		{name: "both", proposed: signed(wildcard), env: mixed, want: rule.Warn, says: "master01 on v1.33.13+rke2r1"},
 	})
 }
