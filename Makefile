@@ -10,7 +10,8 @@ RELEASED  := f314442 0b2ef78 d79eeef
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0
 # gRPC comes with etcd's API types. Its trace pages need templates, which would make the binary a third larger.
-export GOFLAGS     := $(GOFLAGS) -trimpath -tags=grpcnotrace
+# Debugging data would only be stripped again.
+export GOFLAGS     := $(GOFLAGS) -trimpath -tags=grpcnotrace -gcflags=all=-dwarf=false
 # golangci-lint caches findings with absolute paths. Replayed in a second or moved checkout, they miss their nolint comments.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache$(CURDIR)
 
@@ -19,7 +20,8 @@ LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
 TEST_TOOLS  := $(LAB_TOOLS) etcdctl helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
 TEST_TOOLS  += kube-controller-manager-1.24 kube-controller-manager-1.34 kube-scheduler-1.24 kube-scheduler-1.34
 MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
-UNIT        := ./cmd/... ./hack/... ./internal/... ./pkg/...
+# The rules start no goroutine, and their property tests take ten times as long under the race detector.
+CONCURRENT  := ./cmd/... ./internal/... ./pkg/rules/facts/...
 # The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
 RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
 
@@ -46,7 +48,8 @@ test: ## Run all tests, and print how long each part took
 		started=$$(date +%s); $(MAKE) --no-print-directory $$part || exit 1; echo "== make $$part took $$(($$(date +%s) - started)) s"; done
 
 test-unit: ## Run the tests that need only Go
-	$(RACE) $(UNIT)
+	$(RACE) $(CONCURRENT)
+	go test -vet=off ./hack/... ./pkg/...
 
 test-schemas: ## Check our manifests against other projects' API types
 	@hack/tools.sh helm-4

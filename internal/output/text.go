@@ -38,14 +38,15 @@ func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) 
 		}
 	}
 
-	if denied, warned := o.count(); denied+warned == 0 && len(o.Failures) > 0 {
-		fmt.Fprintf(out, "%s: not everything could be judged\n", failed)
-	} else if denied+warned == 0 && o.LookedAt != "" {
-		fmt.Fprintf(out, "%s: no findings in %s\n", paint(rules.Allow), o.LookedAt)
-	} else if denied+warned == 0 {
-		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
-	} else {
+	switch denied, warned := o.count(); {
+	case denied+warned > 0:
 		fmt.Fprintf(out, "%d denied, %d warned\n", denied, warned)
+	case len(o.Failures) > 0:
+		fmt.Fprintf(out, "%s: not everything could be judged\n", failed)
+	case o.LookedAt != "":
+		fmt.Fprintf(out, "%s: no findings in %s\n", paint(rules.Allow), o.LookedAt)
+	default:
+		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
 	}
 	if len(o.NotChecked) > 0 {
 		fmt.Fprintln(out, "Not checked:")

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -79,7 +80,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 	}
 	cluster := start(0, 365, lab.ClusterOptions{}, seal)
 	second, third := start(1, 365, lab.ClusterOptions{Joins: cluster}, seal), start(2, 365, lab.ClusterOptions{Joins: cluster}, seal)
-	lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(stackedConfig[:strings.Index(stackedConfig, "  certSANs")]+stackedConfig[strings.Index(stackedConfig, "  extraArgs"):])))
+	lab.Check(t, cluster.Write("kubeadm", fixture.KubeadmConfig(regexp.MustCompile(`(?s)  certSANs.*?  extraArgs`).ReplaceAllString(stackedConfig, "  extraArgs"))))
 	for i, host := range hosts {
 		cluster.SetNode(t, nodeAt(nameOf(i), host, "v1.34.3"))
 		flags := strings.Fields("--tls-cert-file=$apiserver.crt --tls-private-key-file=$apiserver.key --encryption-provider-config=$encryption.yaml " +

@@ -19,7 +19,7 @@ func TestNothingFromAnObjectEscapes(t *testing.T) {
 	cluster := healthyCluster(t)
 	release, ca := installWithOwnCA(t, cluster, "--set=mode=audit,replicas=1")
 	pod := release.Pods()[0]
-	hook := lab.Webhook{pod.WebhookAddress, lab.ClientFor(ca)}
+	hook := lab.Webhook{Address: pod.WebhookAddress, Client: lab.ClientFor(ca)}
 	canary := fixture.NewCanary()
 	var seen strings.Builder
 

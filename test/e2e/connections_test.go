@@ -47,7 +47,7 @@ func TestManyConnectionsStayWithinTheMemoryLimit(t *testing.T) {
 	requireAnswers := func() {
 		health, _ := lab.Get(pod.HealthAddress + "/readyz")
 		metrics, _ := lab.Get(pod.MetricsAddress + "/metrics")
-		if (lab.Webhook{pod.WebhookAddress, lab.ClientFor(ca)}).Review(t, badEdit).Allowed || health != http.StatusOK || metrics != http.StatusOK {
+		if (lab.Webhook{Address: pod.WebhookAddress, Client: lab.ClientFor(ca)}).Review(t, badEdit).Allowed || health != http.StatusOK || metrics != http.StatusOK {
 			t.Errorf("the bad edit was allowed, or the probe got %d and the scrape %d", health, metrics)
 		}
 	}

@@ -56,11 +56,11 @@ func TestServer(t *testing.T) {
 		for name, client := range map[string]*http.Client{
 			"no certificate": lab.ClientFor(s.CA), "another CA": lab.ClientFor(s.CA, s.CA.Issue(fixture.Leaf{}).TLS()), "TLS 1.1": outdated,
 		} {
-			if _, _, err := (lab.Webhook{s.Address, client}).Post(fixture.JSON(badEdit)); err == nil {
+			if _, _, err := (lab.Webhook{Address: s.Address, Client: client}).Post(fixture.JSON(badEdit)); err == nil {
 				t.Errorf("a client with %s was served", name)
 			}
 		}
-		if (lab.Webhook{s.Address, lab.ClientFor(s.CA, known)}).Review(t, badEdit).Allowed {
+		if (lab.Webhook{Address: s.Address, Client: lab.ClientFor(s.CA, known)}).Review(t, badEdit).Allowed {
 			t.Error("the bad edit was allowed")
 		}
 	})
@@ -70,7 +70,7 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 	mostlyComputes(t)
 	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
 	pod := release.Pods()[0]
-	hook := lab.Webhook{pod.WebhookAddress, lab.ClientFor(ca)}
+	hook := lab.Webhook{Address: pod.WebhookAddress, Client: lab.ClientFor(ca)}
 
 	config := func(text string) []byte {
 		return fixture.JSON(fixture.Review(fixture.KubeadmConfig(text+" "), fixture.KubeadmConfig(text)))

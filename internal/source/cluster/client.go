@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -82,7 +83,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	shared := &http.Client{Transport: transport}
 	if config.ExecProvider != nil {
 		childrenAtStart()
-		shared.Transport = impatient{transport, config.ExecProvider.Command}
+		shared.Transport = impatient{transport, config.ExecProvider.Command, new(sync.Once)}
 	}
 	core, coreErr := corev1client.NewForConfigAndClient(config, shared)
 	apps, appsErr := appsv1client.NewForConfigAndClient(config, shared)

@@ -18,6 +18,8 @@ import (
 type impatient struct {
 	next   http.RoundTripper
 	plugin string
+	// first holds the other requests back, each of which would start the plugin again once it is ended.
+	first *sync.Once
 }
 
 // A request that waits for the network ends well within this time of its context.
@@ -32,8 +34,15 @@ func (t impatient) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	answered := make(chan answer, 1)
 	go func() {
-		response, err := t.next.RoundTrip(request) //nolint:bodyclose // the caller closes it
-		answered <- answer{response, err}
+		send := sync.OnceFunc(func() {
+			a := answer{err: request.Context().Err()}
+			if a.err == nil {
+				a.response, a.err = t.next.RoundTrip(request) //nolint:bodyclose // the caller closes it
+			}
+			answered <- a
+		})
+		t.first.Do(send)
+		send()
 	}()
 
 	var late <-chan time.Time

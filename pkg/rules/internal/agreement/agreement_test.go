@@ -50,14 +50,13 @@ func servers(specs ...string) []facts.Server {
 	return all
 }
 
-func expect(t *testing.T, id string, state rules.ClusterState, known facts.Facts, level rule.Level, says, nodes string) rules.Results {
+func expect(t *testing.T, id string, state rules.ClusterState, known facts.Facts, level rule.Level, says, nodes string) {
 	t.Helper()
 	state.Facts = known
 	found := ruletest.Expect(t, id, rules.EvaluateCluster(rules.DefaultPolicy(), state, now).Results, level, says)
 	if len(found) > 0 && strings.Join(found[0].Nodes, ",") != nodes {
 		t.Errorf("it blames %q, want %q", found[0].Nodes, nodes)
 	}
-	return found
 }
 
 func withEndpoint(endpoint string) rules.ClusterState {

@@ -35,8 +35,8 @@ func (e Edit) refusal(s *Setting) string {
 	return ""
 }
 
-func (e Edit) words(*Setting) string  { return e.says }
-func (e Edit) repairs() (_, _ Repair) { return e.repair, e.pairedRepair }
+func (e Edit) words(*Setting) string { return e.says }
+func (e Edit) repairs() [2]Repair    { return [2]Repair{e.repair, e.pairedRepair} }
 
 // Pair is etcd's client certificate and its key, as paths.
 type Pair struct{ Cert, Key string }

@@ -27,8 +27,8 @@ func (RemoveName) words(*Setting) string {
 // RepairName is a RemoveName that fix carries out, because the name can only do harm.
 type RepairName struct{ RemoveName }
 
-func (r RepairName) repairs() (_, _ Repair) {
-	return Repair{Field: "metadata.annotations", From: r.Name, Proven: true}, Repair{}
+func (r RepairName) repairs() [2]Repair {
+	return [2]Repair{{Field: "metadata.annotations", From: r.Name, Proven: true}}
 }
 
 // PointClusterInfo gives cluster-info another address, as host:port.

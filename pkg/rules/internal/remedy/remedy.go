@@ -110,8 +110,8 @@ func (s *Setting) word(plan Plan, refusal string) (advice Advice) {
 		if runs, isScripted := step.(scripted); isScripted {
 			advice.Script = append(advice.Script, runs.script(s)...)
 		}
-		if edit, isRepair := step.(interface{ repairs() (_, _ Repair) }); isRepair {
-			advice.Repair, advice.PairedRepair = edit.repairs()
+		if edit, isRepair := step.(interface{ repairs() [2]Repair }); isRepair {
+			advice.Repair, advice.PairedRepair = edit.repairs()[0], edit.repairs()[1]
 		}
 	}
 	return advice
