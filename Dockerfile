@@ -10,7 +10,7 @@ COPY pkg pkg
 ARG TARGETARCH
 ARG VERSION=dev
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH \
-    go build -trimpath -tags grpcnotrace -ldflags "-s -w -X main.version=$VERSION" -o /certlatch ./cmd/webhook
+    go build -trimpath -tags grpcnotrace -gcflags all=-dwarf=false -ldflags "-s -w -X main.version=$VERSION" -o /certlatch ./cmd/webhook
 
 # hack/release.mk makes the same image without a builder. Change both together.
 FROM scratch

@@ -18,11 +18,6 @@ func Etcd(minor uint) uint {
 	return 0
 }
 
-func firstWithEtcd(etcd uint) (minor uint, known bool) {
-	span, known := etcdMinors[etcd]
-	return span.Since, known
-}
-
 // KubeadmEtcdFlags returns the flags that kubeadm gives to some minors of etcd and not to others, with their values.
 func KubeadmEtcdFlags() map[string]string {
 	return map[string]string{

@@ -2,7 +2,6 @@ package releases
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -46,18 +45,6 @@ func TestOnlyPackagedReleasesWereRun(t *testing.T) {
 	}
 	if !slices.Equal(notRun, []uint{26, 27, 28, 35, 36, 37}) {
 		t.Errorf("not run: %v. If that is right, say so in CONTRIBUTING.md", notRun)
-	}
-}
-
-func TestFlagRefusedFrom(t *testing.T) {
-	for flag, want := range map[string]uint{
-		"kube-scheduler port": 24, "kube-apiserver cloud-provider": 33, "kube-controller-manager cloud-provider": 0, "kube-apiserver colour": 0,
-		"etcd enable-v2": 34, "etcd experimental-initial-corrupt-check": 37, "etcd snapshot-count": 0,
-	} {
-		component, name, _ := strings.Cut(flag, " ")
-		if minor, refused := FlagRefusedFrom(component, name); minor != want || refused != (want != 0) {
-			t.Errorf("%s: got %d, %t; want %d", flag, minor, refused, want)
-		}
 	}
 }
 

@@ -54,16 +54,6 @@ func Lookup(component string, kind Kind, name string) (Entry, bool) {
 	return entries[i], true
 }
 
-// FlagRefusedFrom returns the first minor of Kubernetes whose component refuses a flag that it once had.
-// For etcd that is the first one for which kubeadm runs an etcd without the flag.
-func FlagRefusedFrom(component, flag string) (minor uint, refused bool) {
-	entry, _ := Lookup(component, Flag, flag)
-	if component == "etcd" && entry.Until != 0 {
-		return firstWithEtcd(entry.Until)
-	}
-	return entry.Until, entry.Until != 0
-}
-
 // Run returns the patch of a minor whose real programs were asked, and false if none was.
 // Only for such a minor are the entries complete.
 func Run(minor uint) (patch uint, run bool) {

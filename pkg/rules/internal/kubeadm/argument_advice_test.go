@@ -114,8 +114,15 @@ func TestEveryAdvisedRenamePassesBeforeAndAfterTheUpgrade(t *testing.T) {
 	for _, component := range kubeadmconfig.Read(local).Components() {
 		section := strings.TrimSuffix(component.Field, ".local")
 		for _, flag := range releases.Entries(component.Name, releases.Flag) {
-			minor, refused := releases.FlagRefusedFrom(component.Name, flag.Name)
-			if !refused {
+			minor := flag.Until
+			// etcd's flags are dated by its own minors.
+			if component.Name == kubeadmconfig.Etcd {
+				minor = 0
+				for m := uint(37); flag.Until > 0 && m > 24 && releases.Etcd(m) >= flag.Until; m-- {
+					minor = m
+				}
+			}
+			if minor == 0 {
 				continue
 			}
 			before, after := fmt.Sprintf("1.%d.0", minor-1), fmt.Sprintf("1.%d.0", minor)
