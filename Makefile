@@ -20,10 +20,11 @@ LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
 TEST_TOOLS  := $(LAB_TOOLS) etcdctl helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
 TEST_TOOLS  += kube-controller-manager-1.24 kube-controller-manager-1.34 kube-scheduler-1.24 kube-scheduler-1.34
 MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
-# The rules start no goroutine, and their property tests take ten times as long under the race detector.
-CONCURRENT  := ./cmd/... ./internal/... ./pkg/rules/facts/...
-# The race detector needs a C compiler. Vetting is left to lint: under -race it would analyse every library again.
-RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race,go test) -vet=off
+# These start no goroutine, and their property tests take ten times as long under the race detector.
+SEQUENTIAL  := ./hack/... ./pkg/... ./internal/check ./internal/model/... ./internal/source/files ./internal/text
+CONCURRENT   = $(filter-out $(shell go list $(SEQUENTIAL)),$(shell go list ./cmd/... ./internal/...)) ./pkg/rules/facts
+# The race detector needs a C compiler. It has every library compiled again, so that is done without optimising or vetting.
+RACE        := $(if $(shell command -v $$(go env CC)),CGO_ENABLED=1 go test -race -gcflags='all=-N -l -dwarf=false',go test) -vet=off
 
 .PHONY: build help tools demo test test-unit test-schemas test-e2e lint fuzz bench docs releases image clean
 
@@ -49,7 +50,7 @@ test: ## Run all tests, and print how long each part took
 
 test-unit: ## Run the tests that need only Go
 	$(RACE) $(CONCURRENT)
-	go test -vet=off ./hack/... ./pkg/...
+	go test -vet=off $(SEQUENTIAL)
 
 test-schemas: ## Check our manifests against other projects' API types
 	@hack/tools.sh helm-4

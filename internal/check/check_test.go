@@ -2,9 +2,12 @@ package check
 
 import (
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -292,6 +295,17 @@ func TestAHugeFileStopsNothing(t *testing.T) {
 		"could not be read: it is over the limit of 2 MiB.; 1 judged, 2 skipped"
 	if got := summary(t, Check{Paths: []string{root}}); got != want {
 		t.Error(got)
+	}
+}
+
+// All that was allocated bounds the peak. A child's own peak would not do, because it starts from its parent's.
+func TestAPipeOverTheLimitIsRefusedInBoundedMemory(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Check{Paths: []string{"-"}, Stdin: io.LimitReader(rand.NewChaCha8([32]byte{}), 400_000_000)}.Run()
+	runtime.ReadMemStats(&after)
+	if allocatedMiB := (after.TotalAlloc - before.TotalAlloc) >> 20; !strings.Contains(fmt.Sprint(err), "over the limit of 32 MiB") || allocatedMiB > 120 {
+		t.Errorf("%d MiB: %v", allocatedMiB, err)
 	}
 }
 

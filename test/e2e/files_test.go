@@ -2,10 +2,8 @@ package e2e
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -63,16 +61,5 @@ func TestCheckReadsFilesAsKubectlDoes(t *testing.T) {
 				t.Errorf("got %v\nbut kubectl's reading gives %v", got, want)
 			}
 		})
-	}
-}
-
-func TestAPipeOverTheLimitIsRefusedInBoundedMemory(t *testing.T) {
-	mostlyComputes(t)
-	pipeline := exec.Command("sh", "-c", `yes "# padding" | head -c 400000000 | "$0" check -`, lab.Certlatch(t))
-	output, _ := pipeline.CombinedOutput()
-	peakMiB := pipeline.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-	t.Logf("MEASURED refusing a pipe peaked at %d MiB", peakMiB)
-	if !strings.Contains(string(output), "over the limit of 32 MiB") || peakMiB > 150 {
-		t.Errorf("%d MiB: %s", peakMiB, output)
 	}
 }
