@@ -130,19 +130,21 @@ func newObject(kind string, meta *metav1.ObjectMeta, dataKey string) *Object {
 	return object
 }
 
+// ownsDataKey stops at the data, which comes before the long list of a Secret's annotations.
 func ownsDataKey(entry metav1.ManagedFieldsEntry, key string) bool {
-	field := "f:" + key
-	if entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) {
+	if entry.FieldsV1 == nil {
 		return false
 	}
-	var fields struct {
-		Data map[string]struct{} `json:"f:data"`
+	fields := json.NewDecoder(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
+	for _, err := fields.Token(); err == nil && fields.More(); {
+		var owned map[string]struct{}
+		section, _ := fields.Token()
+		if err = fields.Decode(&owned); section == "f:data" {
+			_, owns := owned["f:"+key]
+			return owns
+		}
 	}
-	if json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
-		return false
-	}
-	_, owns := fields.Data[field]
-	return owns
+	return false
 }
 
 // HasName reports whether a serving Secret, which may be nil, lists a name.
