@@ -83,7 +83,7 @@ docs: ## Write the files that are generated from the rules and the chart's value
 
 releases: MINORS := 1.22 1.23 1.24 1.25 1.29 1.30 1.31 1.32 1.33 1.34
 releases: ## Write the table of Kubernetes releases from their real programs
-	@hack/tools.sh $(foreach program,kube-apiserver kube-controller-manager kube-scheduler,$(addprefix $(program)-,$(MINORS)))
+	@hack/tools.sh $(foreach program,kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy,$(addprefix $(program)-,$(MINORS)))
 	go run ./hack/releases $(TOOLS) $(MINORS)
 
 image: ## Build the container image as IMAGE; IMAGE_FLAGS go to the builder

@@ -17,8 +17,9 @@ declare -A kubernetes=(
 describe() {
   program=$1 version='' package='' fallback=()
   case $1 in
-    kube-apiserver-* | kube-controller-manager-* | kube-scheduler-* | kubeadm-*)
+    kube-apiserver-* | kube-controller-manager-* | kube-scheduler-* | kubeadm-* | kubelet-* | kube-proxy-*)
       program=${1%-*} version=${1##*-}
+      # It depends on kubernetes-node, which has kubeadm, the kubelet and kube-proxy.
       package=kubernetes-server=${kubernetes[$version]}
       fallback=(from_envtest "$version")
       [ "$program" = kube-apiserver ] || fallback=(from_kubernetes_release "${kubernetes[$version]}") ;;
@@ -42,7 +43,7 @@ describe() {
 reports_version() {
   local args=(version)
   case $program in
-    kube-* | etcd | promtool | goreleaser | actionlint) args=(--version) ;;
+    kube-* | kubelet | etcd | promtool | goreleaser | actionlint) args=(--version) ;;
     kubectl) args=(version --client) ;;
     kubeadm | helm) args=(version -o short); [ "$program" = kubeadm ] || args=(version --short) ;;
   esac

@@ -18,10 +18,12 @@ type documented struct {
 
 // changes are those of one release that was not run.
 type changes struct {
-	Added       namesByKind `json:"added"`
-	Removed     namesByKind `json:"removed"`
-	LockedTrue  names       `json:"lockedTrue"`
-	LockedFalse names       `json:"lockedFalse"`
+	Added   namesByKind `json:"added"`
+	Removed namesByKind `json:"removed"`
+	// RemovedFlagsOf is by component.
+	RemovedFlagsOf map[string]names `json:"removedFlagsOf"`
+	LockedTrue     names            `json:"lockedTrue"`
+	LockedFalse    names            `json:"lockedFalse"`
 }
 
 // namesByKind has the keys flag, gate and plugin.

@@ -11,8 +11,8 @@ hiddenGates: >
   SupportNodePidsLimit SupportPodPidsLimit Sysctls ValidateProxyRedirects VolumeSubpath WarningHeaders WatchBookmark
   WindowsEndpointSliceProxying
 
-# The minors of which no program is packaged. A removal or a lock holds for every component that has the name.
-# An added gate goes to all three, and an added flag or plugin to the API server.
+# The minors of which no program is packaged. A removal or a lock holds for every component that has the name,
+# except under removedFlagsOf. An added gate goes to all components, and an added flag or plugin to the API server.
 # The programs of 1.25 and 1.29 bound the first three: what is gone by 1.29 and is not listed counts as gone in 1.29.
 kubernetes:
   26:
@@ -31,6 +31,8 @@ kubernetes:
       gate: >
         CSIMigrationOpenStack CSRDuration DefaultPodTopologySpread DynamicKubeletConfig IndexedJob NonPreemptingPriority
         PodAffinityNamespaceSelector PodOverhead PreferNominatedNode ServiceLBNodePortControl ServiceLoadBalancerClass SuspendJob
+    removedFlagsOf:
+      kube-proxy: udp-timeout
     lockedTrue: >
       CPUManager DelegateFSGroupToCSIDriver DevicePlugins DryRun EndpointSliceTerminatingCondition JobTrackingWithFinalizers
       KubeletCredentialProviders MixedProtocolLBService ServerSideApply ServiceIPStaticSubrange ServiceInternalTrafficPolicy
@@ -49,6 +51,8 @@ kubernetes:
         CSIInlineVolume CSIMigration CSIMigrationAWS CSIMigrationAzureDisk ControllerManagerLeaderMigration DaemonSetUpdateSurge
         EphemeralContainers ExpandCSIVolumes ExpandInUsePersistentVolumes ExpandPersistentVolumes IdentifyPodOS IPv6DualStack
         LocalStorageCapacityIsolation NetworkPolicyEndPort StatefulSetMinReadySeconds
+    removedFlagsOf:
+      kubelet: container-runtime
     lockedTrue: >
       AdvancedAuditing CSIMigrationAzureFile CSIMigrationvSphere CronJobTimeZone DownwardAPIHugePages GRPCContainerProbe
       JobMutableNodeSchedulingDirectives LegacyServiceAccountTokenNoAutoGeneration OpenAPIV3 SeccompDefault
@@ -89,6 +93,8 @@ kubernetes:
         AllowServiceLBStatusOnNonLB ComponentSLIs CronJobsScheduledAnnotation LoadBalancerIPMode PodIndexLabel
         ProbeHostPodSecurityStandards SizeMemoryBackedVolumes StatefulSetAutoDeletePVC StrictCostEnforcementForVAP
         StrictCostEnforcementForWebhooks UserNamespacesPodSecurityStandards
+    removedFlagsOf:
+      kubelet: pod-infra-container-image
     lockedTrue: >
       AggregatedDiscoveryRemoveBetaType DisableAllocatorDualWrite DynamicResourceAllocation ExecProbeTimeout ImageMaximumGCAge
       InPlacePodVerticalScaling JobManagedBy PodObservedGenerationTracking PreferSameTrafficDistribution SupplementalGroupsPolicy
@@ -129,6 +135,12 @@ kubernetes:
         PreventStaticPodAPIReferences RelaxedDNSSearchValidation ResilientWatchCacheInitialization RetryGenerateName
         SchedulerQueueingHints SidecarContainers StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf
         StructuredAuthenticationConfiguration WorkloadAwarePreemption
+    removedFlagsOf:
+      kubelet: >
+        application-metrics-count-limit boot-id-file container-hints containerd containerd-namespace enable-load-reader
+        event-storage-age-limit event-storage-event-limit global-housekeeping-interval log-cadvisor-usage machine-id-file
+        storage-driver-buffer-duration storage-driver-db storage-driver-host storage-driver-password storage-driver-secure
+        storage-driver-table storage-driver-user
     lockedTrue: >
       DRADeviceTaintRules DRADeviceTaints DRAExtendedResource DRAPrioritizedList DRAResourceClaimDeviceStatus
       DisableCPUQuotaWithExclusiveCPUs HPAConfigurableTolerance HostnameOverride InPlacePodVerticalScalingInitContainers

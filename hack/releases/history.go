@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -33,7 +34,8 @@ func (h history) observe(r release, first bool) error {
 					h[s].since = 0
 				}
 				value, locked := answer.Locks[name]
-				if err := h[s].see(minor, locked && kind == "gate", value); err != nil {
+				err := h[s].see(minor, locked && kind == "gate", value)
+				if err != nil {
 					return fmt.Errorf("%s %s has the %s %s, but %w", component, r.version, kind, name, err)
 				}
 			}
@@ -70,28 +72,33 @@ func (h history) apply(minor uint, c changes) error {
 		}
 		for _, name := range list {
 			for _, component := range owners {
-				if s := (subject{kind, name, component}); h[s] == nil {
+				s := subject{kind, name, component}
+				if h[s] == nil {
 					h[s] = &life{since: minor}
 				}
 			}
 		}
 	}
+
+	var errs []error
+	remove := func(l *life) { l.until = minor }
 	for kind, list := range c.Removed {
-		if err := h.change(kind, list, func(l *life) { l.until = minor }); err != nil {
-			return err
-		}
+		errs = append(errs, h.change(components, kind, list, remove))
 	}
-	if err := h.change("gate", c.LockedTrue, func(l *life) { l.locked, l.lockedTo = minor, true }); err != nil {
-		return err
+	for component, list := range c.RemovedFlagsOf {
+		errs = append(errs, h.change([]string{component}, "flag", list, remove))
 	}
-	return h.change("gate", c.LockedFalse, func(l *life) { l.locked, l.lockedTo = minor, false })
+	errs = append(errs,
+		h.change(components, "gate", c.LockedTrue, func(l *life) { l.locked, l.lockedTo = minor, true }),
+		h.change(components, "gate", c.LockedFalse, func(l *life) { l.locked, l.lockedTo = minor, false }))
+	return errors.Join(errs...)
 }
 
-// change edits each name in every component that still has it. One that none has is probably misspelt.
-func (h history) change(kind string, list names, edit func(*life)) error {
+// change edits each name in those of the owners that still have it. A name that none has is probably misspelt.
+func (h history) change(owners []string, kind string, list names, edit func(*life)) error {
 	for _, name := range list {
 		var lives []*life
-		for _, component := range components {
+		for _, component := range owners {
 			lives = append(lives, h[subject{kind, name, component}])
 		}
 		lives = slices.DeleteFunc(lives, func(l *life) bool { return l == nil || l.until != 0 })

@@ -21,7 +21,7 @@ const (
 	tableFile      = "internal/model/releases/table.csv"
 )
 
-var components = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+var components = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy"}
 
 // release is what the real programs of one version answered, by component.
 type release struct {
@@ -51,17 +51,18 @@ func generate(dir string, minors []string) error {
 	defer os.RemoveAll(scratch)
 
 	var run []release
-	hints := docs.HiddenGates
+	var previous release
+	gates := docs.HiddenGates
 	for _, minor := range minors {
-		next, err := askRelease(dir, minor, scratch, hints)
+		next, err := askRelease(dir, minor, scratch, previous, gates)
 		if err != nil {
 			return err
 		}
 		run = append(run, next)
-		// A gate leaves the help when it is finished, and stays for some releases more.
-		hints = nil
+		// A finished gate or a deprecated flag leaves the help, and is still accepted for some releases.
+		previous, gates = next, nil
 		for _, answer := range next.answers {
-			hints = append(hints, answer.Gates...)
+			gates = append(gates, answer.Gates...)
 		}
 	}
 
@@ -72,7 +73,8 @@ func generate(dir string, minors []string) error {
 	return os.WriteFile(tableFile, table, 0o644)
 }
 
-func askRelease(dir, minor, scratch string, hints []string) (release, error) {
+// askRelease also tries the flags of the previous release, and these gates.
+func askRelease(dir, minor, scratch string, previous release, gates []string) (release, error) {
 	program := func(component string) ask.Program {
 		return ask.Program{Path: filepath.Join(dir, component+"-"+minor), Scratch: scratch}
 	}
@@ -89,7 +91,9 @@ func askRelease(dir, minor, scratch string, hints []string) (release, error) {
 	}
 	result := release{version.MustParse(number), map[string]ask.Answer{}}
 	for _, component := range components {
-		if result.answers[component], err = program(component).Accepts(slices.Concat(hints, reported)); err != nil {
+		hints := ask.Answer{Flags: previous.answers[component].Flags, Gates: slices.Concat(gates, reported)}
+		result.answers[component], err = program(component).Accepts(hints)
+		if err != nil {
 			return release{}, fmt.Errorf("%s: %w", number, err)
 		}
 	}

@@ -3,8 +3,10 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/certlatch/certlatch/hack/releases/ask"
@@ -29,7 +31,7 @@ func TestTheTableOfReleasesIsWhatTheComponentsAccept(t *testing.T) {
 				program := ask.Program{Path: lab.Program(t, name), Scratch: t.TempDir()}
 				// Each refusal costs a run, so of the gates that are gone it tries those that this release removed.
 				hints := slices.Concat(reported, namesIn(component, releases.Gate, minor), namesIn(component, releases.Gate, minor-1))
-				answer, err := program.Accepts(hints)
+				answer, err := program.Accepts(ask.Answer{Gates: hints})
 				lab.Check(t, err)
 
 				expectSameNames(t, answer.Flags, namesIn(component, releases.Flag, minor))
@@ -43,6 +45,40 @@ func TestTheTableOfReleasesIsWhatTheComponentsAccept(t *testing.T) {
 				}
 				if !maps.Equal(answer.Locks, locks) {
 					t.Errorf("the program locks %v\nthe table locks %v", answer.Locks, locks)
+				}
+			})
+		}
+	}
+}
+
+// Finding every lock takes a hundred runs, so that is left to make releases.
+func TestTheTableOfReleasesIsWhatTheNodesProgramsAccept(t *testing.T) {
+	mostlyComputes(t)
+	for _, minor := range comparedMinors {
+		kubeadm, err := filepath.EvalSymlinks(lab.Program(t, fmt.Sprint("kubeadm-1.", minor)))
+		lab.Check(t, err)
+		for _, component := range []string{kubeadmconfig.Kubelet, kubeadmconfig.KubeProxy} {
+			t.Run(fmt.Sprintf("%s-1.%d", component, minor), func(t *testing.T) {
+				program := ask.Program{Path: filepath.Join(filepath.Dir(kubeadm), component), Scratch: t.TempDir()}
+				version, _ := program.Version()
+				if !strings.HasPrefix(version, fmt.Sprintf("1.%d.", minor)) {
+					t.Skip("only conda-forge's package has this program beside kubeadm")
+				}
+				expected := namesIn(component, releases.Flag, minor)
+				flags, err := program.NodeFlags(expected)
+				lab.Check(t, err)
+				expectSameNames(t, flags, expected)
+
+				var settings []string
+				for _, gate := range releases.Entries(component, releases.Gate) {
+					if gate.Has(minor) {
+						settings = append(settings, fmt.Sprintf("%s=%t", gate.Name, gate.LockedTo))
+					}
+				}
+				output, isAccepted, err := program.SetGates(strings.Join(settings, ","))
+				lab.Check(t, err)
+				if !isAccepted {
+					t.Errorf("it refuses the table's gates:\n%s", output)
 				}
 			})
 		}

@@ -1,4 +1,4 @@
-// Package ask finds out from a real control-plane component what it accepts. Its --help will not do,
+// Package ask finds out from a real Kubernetes component what it accepts. Its --help will not do,
 // because that hides deprecated flags and finished gates, and shows no lock.
 package ask
 
@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// Program is a kube-apiserver, kube-controller-manager or kube-scheduler.
+// Program is a kube-apiserver, kube-controller-manager, kube-scheduler, kubelet or kube-proxy.
 type Program struct {
 	// Path is that of a file whose name starts with the component's.
 	Path string
@@ -35,25 +35,39 @@ var (
 	pluginList = regexp.MustCompile(`Comma-delimited list of admission plugins: ([\w, ]+)\.`)
 )
 
-// Accepts asks the program. It also tries the hints, which are names of gates that it may have and not list.
-func (p Program) Accepts(hints []string) (Answer, error) {
-	// At this verbosity a component logs every flag that it has, and then misses its etcd or its kubeconfig.
-	log, logErr := p.run("--v=1")
-	help, helpErr := p.run("--help")
-	if err := errors.Join(logErr, helpErr); err != nil {
+// Accepts asks the program. It also tries the flags and gates of the hints, which the program may have and not list.
+func (p Program) Accepts(hints Answer) (Answer, error) {
+	help, err := p.run("--help")
+	if err != nil {
 		return Answer{}, err
 	}
-	answer := Answer{Flags: sorted(captures(loggedFlag, log))}
-	if len(answer.Flags) == 0 {
-		return Answer{}, fmt.Errorf("%s logged no flags:\n%s", p.Path, log)
+	var answer Answer
+	if _, runsOnNodes := p.earlyExit(); runsOnNodes {
+		answer.Flags, err = p.NodeFlags(hints.Flags)
+	} else {
+		answer.Flags, err = p.loggedFlags()
+	}
+	if err != nil {
+		return Answer{}, err
 	}
 	for _, list := range captures(pluginList, help) {
 		answer.Plugins = sorted(strings.Split(list, ", "))
 	}
-
-	var err error
-	answer.Gates, answer.Locks, err = p.tryGates(sorted(slices.Concat(captures(listedGate, help), hints)))
+	answer.Gates, answer.Locks, err = p.tryGates(sorted(slices.Concat(captures(listedGate, help), hints.Gates)))
 	return answer, err
+}
+
+func (p Program) loggedFlags() ([]string, error) {
+	// At this verbosity a component logs every flag that it has, and then exits for want of etcd or a kubeconfig.
+	log, err := p.run("--v=1")
+	if err != nil {
+		return nil, err
+	}
+	flags := sorted(captures(loggedFlag, log))
+	if len(flags) == 0 {
+		return nil, fmt.Errorf("%s logged no flags:\n%s", p.Path, log)
+	}
+	return flags, nil
 }
 
 // Version returns one such as 1.34.3.
@@ -69,24 +83,37 @@ func (p Program) Version() (string, error) {
 	return versions[0], nil
 }
 
-// run returns the output, whatever the exit code. The program lacks what it needs to serve.
+// run returns the output, whatever the exit code.
 func (p Program) run(args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	lacking := []string{"--secure-port=0", "--kubeconfig=" + filepath.Join(p.Scratch, "absent")}
-	if strings.HasPrefix(filepath.Base(p.Path), "kube-apiserver") {
-		lacking = []string{"--advertise-address=127.0.0.1", "--service-cluster-ip-range=127.43.0.0/16", "--endpoint-reconciler-type=none"}
-	}
-	output, err := p.command(ctx, append(lacking, args...)).CombinedOutput()
-	if exit, ran := errors.AsType[*exec.ExitError](err); err != nil && (!ran || !exit.Exited()) {
+	output, err := p.command(ctx, append(p.argsToExit(), args...)).CombinedOutput()
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	if err != nil && (!ran || !exit.Exited()) {
 		return "", fmt.Errorf("%s: %w", p.Path, err)
 	}
 	return string(output), nil
 }
 
+// argsToExit leave the program without something that it needs to serve.
+func (p Program) argsToExit() []string {
+	if exit, runsOnNodes := p.earlyExit(); runsOnNodes {
+		return []string{exit.argument}
+	}
+	if strings.HasPrefix(filepath.Base(p.Path), "kube-apiserver") {
+		return append(p.onLoopback(),
+			"--advertise-address=127.0.0.1", "--service-cluster-ip-range=127.43.0.0/16", "--endpoint-reconciler-type=none")
+	}
+	return append(p.onLoopback(), "--secure-port=0", "--kubeconfig="+filepath.Join(p.Scratch, "absent"))
+}
+
+func (p Program) onLoopback() []string {
+	return []string{"--bind-address=127.0.0.1", "--cert-dir=" + p.Scratch}
+}
+
 func (p Program) command(ctx context.Context, args []string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, p.Path, append(args, "--bind-address=127.0.0.1", "--cert-dir="+p.Scratch)...)
-	// Nothing is inherited that could lead it to a cluster. Collecting garbage would be a third of so short a run.
+	cmd := exec.CommandContext(ctx, p.Path, args...)
+	// Nothing is inherited that could lead it to a cluster. Garbage collection would take a third of so short a run.
 	cmd.Env = []string{"GOGC=off", "GOMAXPROCS=1"}
 	return cmd
 }

@@ -17,11 +17,11 @@ func (p Program) tryGates(gates []string) (accepted []string, locks map[string]b
 	locks = map[string]bool{}
 	for _, value := range []bool{true, false} {
 		for {
-			output, err := p.run("--feature-gates="+settings(gates, locks, value), "--version")
+			output, isAccepted, err := p.SetGates(settings(gates, locks, value))
 			if err != nil {
 				return nil, nil, err
 			}
-			if strings.Contains(output, "Kubernetes v") {
+			if isAccepted {
 				break
 			}
 
@@ -37,6 +37,17 @@ func (p Program) tryGates(gates []string) (accepted []string, locks map[string]b
 		}
 	}
 	return gates, locks, nil
+}
+
+// SetGates runs the program with a list such as A=true,B=false, and reports whether it got past reading that.
+func (p Program) SetGates(list string) (output string, isAccepted bool, err error) {
+	// A kubelet or a kube-proxy prints its version before it reads its gates.
+	if exit, runsOnNodes := p.earlyExit(); runsOnNodes {
+		output, err = p.run("--feature-gates=" + list)
+		return output, strings.Contains(output, exit.message), err
+	}
+	output, err = p.run("--feature-gates="+list, "--version")
+	return output, strings.Contains(output, "Kubernetes v"), err
 }
 
 // settings gives every gate the value, unless it is known to be locked.

@@ -36,7 +36,8 @@ func (p Program) GatesInMetrics() ([]string, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	cmd := p.command(ctx, []string{"--kubeconfig=" + kubeconfig, "--secure-port=" + port, "--authorization-always-allow-paths=/metrics"})
+	cmd := p.command(ctx, append(p.onLoopback(),
+		"--kubeconfig="+kubeconfig, "--secure-port="+port, "--authorization-always-allow-paths=/metrics"))
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ const bare = "true"
 // Parse reads --name=value, --name value, and a bare --name, which means true. One dash does as well as two.
 func Parse(words []string) Flags {
 	flags := Flags{}
+	isValue := func(i int) bool { return i < len(words) && !strings.HasPrefix(words[i], "-") }
 	for i := 0; i < len(words); i++ {
 		if !strings.HasPrefix(words[i], "-") {
 			continue
@@ -26,10 +27,17 @@ func Parse(words []string) Flags {
 		name, value, joined := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
 		switch {
 		case joined:
-		// The value of k3s's --kube-apiserver-arg and its like is a flag itself.
-		case i+1 < len(words) && (!strings.HasPrefix(words[i+1], "-") || strings.HasSuffix(name, "-arg")):
+		case isValue(i + 1):
 			i++
 			value = words[i]
+		case strings.HasSuffix(name, "-arg") && i+1 < len(words):
+			// The value of k3s's --kube-apiserver-arg is a flag itself. On the Node, k3s splits that at its = too.
+			i++
+			value = words[i]
+			if !strings.Contains(value, "=") && isValue(i+1) {
+				i++
+				value += "=" + words[i]
+			}
 		default:
 			value = bare
 		}
@@ -52,22 +60,13 @@ func (f Flags) List(name string) []string {
 	return slices.DeleteFunc(items, func(item string) bool { return item == bare })
 }
 
-// IsOn reads a switch. A word after it that is no boolean is not its value.
+// IsOn reads a boolean flag. If the word after it is not a boolean, the flag has no value and is on.
 func (f Flags) IsOn(name string) bool {
 	on, err := strconv.ParseBool(f.Last(name))
 	return on || err != nil && f[name] != nil
 }
 
-// Passed returns the flags that k3s hands to a component through one such as --kube-apiserver-arg.
-func (f Flags) Passed(name string) Flags {
-	var words []string
-	for _, value := range f[name] {
-		words = append(words, "--"+strings.TrimLeft(value, "-"))
-	}
-	return Parse(words).Dashed()
-}
-
-// Dashed spells each name as Kubernetes' components take it, for which _ is the same as -. For k3s it is not.
+// Dashed replaces each _ in a name with -, as Kubernetes' components do. k3s does not.
 func (f Flags) Dashed() Flags {
 	dashed := Flags{}
 	for _, name := range slices.Sorted(maps.Keys(f)) {

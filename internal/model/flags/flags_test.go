@@ -25,3 +25,17 @@ func TestReading(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestPassed(t *testing.T) {
+	for line, want := range map[string]string{
+		"--kubelet-arg a=2 --kubelet-arg a+=3 --kubelet-arg --a-=1":       "map[a:[1 2 3]]",
+		"--kubelet-arg --feature-gates X=true --kubelet-arg --b --debug":  "map[b:[true] feature-gates:[X=true]]",
+		"--kubelet-arg --feature-gates+ X=true":                           "map[feature-gates:[X=true]]",
+		"--kubelet-arg --feature-gates=X=true word --kubelet-arg max_n=1": "map[feature-gates:[X=true] max-n:[1]]",
+		"--kubelet-arg log_file=/a --kubelet-arg v=2":                     "map[v:[2]]",
+	} {
+		if got := fmt.Sprint(Parse(strings.Fields(line)).Passed("kubelet-arg")); got != want {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}

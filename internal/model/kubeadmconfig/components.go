@@ -17,12 +17,23 @@ const (
 	Etcd              = "etcd"
 )
 
+// The other programs whose flags are judged. None has a section in the configuration.
+const (
+	Kubelet   = "kubelet"
+	KubeProxy = "kube-proxy"
+	RKE2      = "rke2"
+)
+
 // Component is one static pod as kubeadm will write it.
 type Component struct {
 	// Field is its section of the configuration.
 	Name, Field string
 	Args        Args
-	config      *Config
+	// EnvNames are the names in its extraEnvs. Their values may be secret, and are not kept.
+	EnvNames []string
+	// ImageRepository is the one from which kubeadm takes its image, such as registry.k8s.io.
+	ImageRepository string
+	config          *Config
 }
 
 // Mounts are all of one pod.
@@ -48,14 +59,31 @@ func namedAfterTheirPaths(dirs ...string) (mounts []Mount) {
 
 // Components returns the pods, with etcd only where it is local.
 func (c *Config) Components() []Component {
-	components := []Component{
-		{APIServer, "apiServer", c.APIServer, c}, {ControllerManager, "controllerManager", c.ControllerManager, c},
-		{Scheduler, "scheduler", c.Scheduler, c}, {Etcd, "etcd.local", c.LocalEtcd, c},
+	names := []string{APIServer, ControllerManager, Scheduler}
+	if c.External == nil {
+		names = append(names, Etcd)
 	}
-	if c.External != nil {
-		return components[:3]
+	components := make([]Component, len(names))
+	for i, name := range names {
+		section := Sections[name]
+		components[i] = Component{
+			Name: name, Field: section, Args: *c.ArgsOf(name),
+			EnvNames: c.envNames[section], ImageRepository: c.imageRepositoryOf(section), config: c,
+		}
 	}
 	return components
+}
+
+// imageRepositoryOf prefers a section's own imageRepository, which only etcd.local can have.
+func (c *Config) imageRepositoryOf(section string) string {
+	for _, field := range []string{section + ".imageRepository", "imageRepository"} {
+		for _, repository := range c.ImageRepositories {
+			if repository.Field == field {
+				return repository.Value
+			}
+		}
+	}
+	return defaults["imageRepository"]
 }
 
 // Mounts returns kubeadm's own, and the extra volumes, each of which replaces one of the same name.

@@ -51,6 +51,8 @@ type Config struct {
 	// Fatal is what stops kubeadm, Ignored what it passes over, Unchecked what this reader cannot vouch for.
 	Fatal, Ignored, Unchecked []Problem
 
+	// envNames are the names in extraEnvs, by section.
+	envNames map[string][]string
 	// upgradedFrom is set in the result of UpgradedTo.
 	upgradedFrom *Config
 }
@@ -117,6 +119,7 @@ func Read(document string) *Config {
 		return config
 	}
 	config.Decoded = true
+	config.KubernetesVersion = root.str("kubernetesVersion")
 	schema.check(config, "", root)
 	config.extract(root)
 	config.validate()

@@ -14,7 +14,6 @@ import (
 )
 
 func (c *Config) extract(root mapping) {
-	c.KubernetesVersion = root.str("kubernetesVersion")
 	c.ControlPlaneEndpoint = root.str("controlPlaneEndpoint")
 	c.CertificatesDir = cmp.Or(root.str("certificatesDir"), defaults["certificatesDir"])
 	c.CertSANs = root.child("apiServer").strs("certSANs")
@@ -34,9 +33,10 @@ func (c *Config) extract(root mapping) {
 	c.addImageRepository("imageRepository", root)
 	c.addImageRepository("dns.imageRepository", root.child("dns"))
 
-	c.ExtraVolumes = map[string][]Mount{}
+	c.ExtraVolumes, c.envNames = map[string][]Mount{}, map[string][]string{}
 	for _, section := range []string{"apiServer", "controllerManager", "scheduler"} {
 		c.ExtraVolumes[section] = root.child(section).mounts()
+		c.addEnvNames(section, root.child(section))
 	}
 	c.APIServer = root.child("apiServer").args("apiServer")
 	c.ControllerManager = root.child("controllerManager").args("controllerManager")
@@ -50,12 +50,24 @@ func (c *Config) addImageRepository(field string, section mapping) {
 	}
 }
 
+func (c *Config) addEnvNames(field string, section mapping) {
+	// kubeadm ignores extraEnvs in the older API versions.
+	if !c.HasV1beta4Form() {
+		return
+	}
+	variables, _ := section["extraEnvs"].([]any)
+	for _, variable := range variables {
+		c.envNames[field] = append(c.envNames[field], asMapping(variable).str("name"))
+	}
+}
+
 func (c *Config) extractEtcd(local, external mapping) {
 	if external == nil {
 		c.LocalEtcd = local.args("etcd.local")
 		c.LocalEtcdDataDir = cmp.Or(local.str("dataDir"), defaults["etcd.local.dataDir"])
 		c.LocalEtcdImageTag = local.str("imageTag")
 		c.addImageRepository("etcd.local.imageRepository", local)
+		c.addEnvNames("etcd.local", local)
 		for _, key := range []string{"serverCertSANs", "peerCertSANs"} {
 			for _, name := range local.strs(key) {
 				c.LocalEtcdSANs = append(c.LocalEtcdSANs, Setting{Field: "etcd.local." + key, Value: name})

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -107,13 +108,13 @@ func (o object) check(c *Config, field string, value any) {
 			known.check(c, child.Field, child.Value)
 		case isRoot && (strings.EqualFold(child.Key, "apiVersion") || strings.EqualFold(child.Key, "kind")):
 		default:
-			detail, advice := o.explainUnknown(child.Key)
+			detail, advice := c.explainUnknown(o, child.Key)
 			c.ignore(child.Field, "unknown", detail, advice)
 		}
 	}
 }
 
-func (o object) explainUnknown(name string) (detail, advice string) {
+func (c *Config) explainUnknown(o object, name string) (detail, advice string) {
 	if strings.Contains(name, "\u00a0") {
 		return "kubeadm ignores this key, because a no-break space (U+00A0) is part of it.", "Use plain spaces."
 	}
@@ -121,6 +122,10 @@ func (o object) explainUnknown(name string) (detail, advice string) {
 		if strings.EqualFold(known, name) {
 			return "kubeadm ignores this key, because keys are case-sensitive.", "Spell it " + known + "."
 		}
+	}
+	if c.IsNewerThanKnown() {
+		const unknown = "certlatch knows the fields up to 1.%d, and this is not one of them. kubeadm ignores it unless 1.%d has added it."
+		return fmt.Sprintf(unknown, releases.Newest, c.Minor()), "Compare its spelling with that release's documentation."
 	}
 	return "kubeadm ignores this key, because this API version has no such field.", "Correct or remove it."
 }

@@ -20,9 +20,10 @@ const (
 	Flag   Kind = "flag"
 	Gate   Kind = "gate"
 	Plugin Kind = "plugin"
-	// These are values of the flag of that name. Only those that went are known.
+	// These are values of the flag of that name. Only the removed values and their successors are known.
 	API      Kind = "runtime-config"
 	Provider Kind = "cloud-provider"
+	Profile  Kind = "profile"
 )
 
 // Entry is the life of one name in one component.

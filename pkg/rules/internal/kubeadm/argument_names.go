@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -36,18 +37,38 @@ func usedNames(component string, args kubeadmconfig.Args) []usedName {
 			used = append(used, gatesIn(arg)...)
 		case component == kubeadmconfig.APIServer && slices.Contains(pluginLists, arg.Name):
 			used = append(used, pluginsIn(arg)...)
-		case arg.Name == string(releases.API), arg.Name == string(releases.Provider):
-			for _, value := range gatesIn(arg) {
-				value.kind = releases.Kind(arg.Name)
-				if _, listed := releases.Lookup(component, value.kind, value.name); listed {
-					used = append(used, value)
-				}
-			}
+		case slices.Contains(flagsWithKnownValues, releases.Kind(arg.Name)):
+			used = append(used, knownValuesIn(component, arg)...)
 		}
 	}
 	return used
 }
 
+var flagsWithKnownValues = []releases.Kind{releases.API, releases.Provider, releases.Profile}
+
+// knownValuesIn returns those values of the argument that the table of releases has.
+func knownValuesIn(component string, arg kubeadmconfig.Arg) []usedName {
+	var known []usedName
+	for _, value := range gatesIn(arg) {
+		value.kind = releases.Kind(arg.Name)
+		if _, listed := value.entryIn(component); listed {
+			known = append(known, value)
+		}
+	}
+	return known
+}
+
+// entryIn returns false for a name that the component has in no release.
+func (u usedName) entryIn(component string) (releases.Entry, bool) {
+	name := u.name
+	// A key of runtime-config may name one resource, as in batch/v2alpha1/cronjobs.
+	if u.kind == releases.API && strings.Count(name, "/") == 2 {
+		name = path.Dir(name)
+	}
+	return releases.Lookup(component, u.kind, name)
+}
+
+// gatesIn reads a list such as A=true,B=false.
 func gatesIn(arg kubeadmconfig.Arg) []usedName {
 	var gates []usedName
 	position := map[string]int{}
@@ -81,7 +102,7 @@ func pluginsIn(arg kubeadmconfig.Arg) []usedName {
 
 var kindInWords = map[releases.Kind]string{
 	releases.Flag: "flag", releases.Gate: "feature gate", releases.Plugin: "admission plugin",
-	releases.API: "API version", releases.Provider: "built-in cloud provider",
+	releases.API: "API version", releases.Provider: "built-in cloud provider", releases.Profile: "profile",
 }
 
 // String is such as "the feature gate NodeSwap".

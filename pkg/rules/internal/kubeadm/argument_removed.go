@@ -37,48 +37,83 @@ preflight --to also looks at the static pods. A name that is only there is a war
 	}),
 }
 
-// RefusedArguments returns what argument-removed finds among a static pod's flags, for the configuration's release.
-// A finding's Field is such as "kube-apiserver.yaml --cloud-provider".
+// RefusedArguments returns what argument-removed finds among a program's flags, for the configuration's release.
+// The component is a static pod, the kubelet, kube-proxy or RKE2. A finding's Field is such as
+// "kube-apiserver.yaml --cloud-provider" or "kubelet --cloud-config". Only a static pod's findings offer an edit.
 func RefusedArguments(config *kubeadmconfig.Config, component string, flags map[string][]string) []rule.Finding {
+	source := component
+	if isStaticPod(component) {
+		source += ".yaml"
+	}
 	var args kubeadmconfig.Args
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
-		args = append(args, kubeadmconfig.Arg{
-			Field: component + ".yaml --" + text.Show(flag),
-			Name:  strings.ReplaceAll(flag, "_", "-"),
-			Value: strings.Join(flags[flag], ","),
-		})
+		name, values := strings.ReplaceAll(flag, "_", "-"), flags[flag]
+		// These two take one value, so the last counts. The other flags whose values are judged take lists.
+		if len(values) > 1 && (name == string(releases.Provider) || name == string(releases.Profile)) {
+			values = values[len(values)-1:]
+		}
+		args = append(args, kubeadmconfig.Arg{Field: source + " --" + text.Show(flag), Name: name, Value: strings.Join(values, ",")})
 	}
 	return refused(config, component, args)
 }
+
+func isStaticPod(component string) bool { return kubeadmconfig.Sections[component] != "" }
 
 func refused(config *kubeadmconfig.Config, component string, args kubeadmconfig.Args) []rule.Finding {
 	minor, known := config.ComponentMinor(component)
 	if !known {
 		return nil
 	}
-	// That brings back an earlier release's locks.
-	_, emulates := args.Last("emulated-version")
-
+	names := usedNames(component, args)
 	var findings []rule.Finding
-	for _, used := range usedNames(component, args) {
-		// The release is no part of the Value: a name that was refused before an edit is not that edit's fault.
-		finding := rule.Finding{Level: rule.Deny, Field: used.arg.Field, Value: used.name}
-		entry, _ := releases.Lookup(component, used.kind, used.name)
-		setting, err := strconv.ParseBool(used.setting)
-		switch {
-		case entry.EndedBy(minor):
-			finding.Problem = fmt.Sprintf("%s would not start: %s was removed in %s.", program(config, component, minor), used, releaseName(component, entry.Until))
-			finding.Problem += successorOf(component, entry)
-			finding.Plans = remedy.FirstOf(replaceRemoved(config, component, used, entry), remedy.CheckTheName)
-		case entry.LockedIn(minor) && err == nil && setting != entry.LockedTo && !emulates:
-			finding.Problem = fmt.Sprintf("%s would not start: %s is locked to %t from 1.%d.", program(config, component, minor), used, entry.LockedTo, entry.LockedSince)
-			finding.Plans = remedy.FirstOf(rewrite(config, component, used, ""), remedy.CheckTheName)
-		default:
+	for _, used := range names {
+		reason := whyRefused(component, minor, used, names)
+		if reason == "" {
 			continue
 		}
-		findings = append(findings, finding)
+		findings = append(findings, rule.Finding{
+			// The release is not part of the Value: a name that was refused before an edit is not that edit's fault.
+			Level: rule.Deny, Field: used.arg.Field, Value: used.name,
+			Problem: program(config, component, minor) + " would not start: " + reason,
+			Plans:   plansForRefused(config, component, minor, used),
+		})
 	}
 	return findings
+}
+
+// whyRefused returns "" if the component accepts the name. all are the names in all of its arguments.
+func whyRefused(component string, minor uint, used usedName, all []usedName) string {
+	entry, _ := used.entryIn(component)
+	flag, _ := releases.Lookup(component, releases.Flag, used.arg.Name)
+	setting, err := strconv.ParseBool(used.setting)
+	// emulated-version brings back the locks of an earlier release.
+	emulates := slices.ContainsFunc(all, func(other usedName) bool { return other.arg.Name == "emulated-version" })
+
+	switch {
+	case used.kind != releases.Flag && flag.EndedBy(minor):
+		// The flag has a finding of its own.
+		return ""
+	case entry.EndedBy(minor):
+		return fmt.Sprintf("%s was removed in %s.%s", used, releaseName(component, entry.Until), successorOf(component, entry))
+	case entry.LockedIn(minor) && err == nil && setting != entry.LockedTo && !emulates:
+		return fmt.Sprintf("%s is locked to %t from 1.%d.", used, entry.LockedTo, entry.LockedSince)
+	case used.kind == releases.Provider && entry.Until != 0:
+		return whyProviderIsDisabled(component, minor, used, all)
+	}
+	return ""
+}
+
+func plansForRefused(config *kubeadmconfig.Config, component string, minor uint, used usedName) []remedy.Plan {
+	entry, _ := used.entryIn(component)
+	switch {
+	case namesBuiltInProvider(used.arg):
+		return remedy.FirstOf(remedy.ExternalCloud)
+	case !isStaticPod(component):
+		return nil
+	case entry.EndedBy(minor):
+		return remedy.FirstOf(replaceRemoved(config, component, used, entry), remedy.CheckTheName)
+	}
+	return remedy.FirstOf(rewrite(config, component, used, ""), remedy.CheckTheName)
 }
 
 // program is such as "kube-scheduler 1.34". For etcd it also says where the version comes from.

@@ -30,7 +30,7 @@ It is silent where certlatch's list is not complete: for etcd, and for a release
 				continue
 			}
 			for _, used := range usedNames(component.Name, component.Args) {
-				entry, listed := releases.Lookup(component.Name, used.kind, used.name)
+				entry, listed := used.entryIn(component.Name)
 				if listed && (entry.Since <= minor || mayBeBackported(config, used, entry)) || isMisplaced(component.Name, used) {
 					continue
 				}
