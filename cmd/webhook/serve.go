@@ -73,7 +73,8 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	case err != nil:
 		return err
 	default:
-		if o.Client, err = cluster.NewClient(config); err != nil {
+		o.Client, err = cluster.NewClient(config)
+		if err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ type Watcher interface {
 // Recorder is told what the handler does.
 type Recorder interface {
 	Judged(write rules.Write, results rules.Results, dryRun bool)
-	// LatchDecided is told whether the stored pair is safe to keep. It was kept if the mode is enforced too.
+	// LatchDecided is told whether the stored key pair is safe to keep. It was kept if isEnforced is true too.
 	LatchDecided(write rules.Write, message string, isSafe, isEnforced, dryRun bool)
 	BadRequest(cause string)
 	BadObject(cause string)
@@ -68,7 +68,9 @@ func (h *Handler) serving(review reviewer) http.Handler {
 }
 
 // answer never fails closed: what it cannot judge, it allows with a warning.
-func (h *Handler) answer(ctx context.Context, request *webhook.AdmissionRequest, review reviewer) (response admissionv1.AdmissionResponse) {
+func (h *Handler) answer(
+	ctx context.Context, request *webhook.AdmissionRequest, review reviewer,
+) (response admissionv1.AdmissionResponse) {
 	defer func() {
 		if value := recover(); value != nil {
 			h.recorder.Panicked(value)
@@ -76,7 +78,7 @@ func (h *Handler) answer(ctx context.Context, request *webhook.AdmissionRequest,
 		}
 	}()
 
-	ref, ok := target(request)
+	ref, ok := refOf(request)
 	if !ok || !h.watcher.Guards(ref) {
 		return admissionv1.AdmissionResponse{Allowed: true}
 	}
@@ -97,30 +99,26 @@ func (h *Handler) answer(ctx context.Context, request *webhook.AdmissionRequest,
 }
 
 func (h *Handler) validate(ctx context.Context, request *webhook.AdmissionRequest, write rules.Write) admissionv1.AdmissionResponse {
-	cluster, now := h.watcher.Cluster(write.Ref()), time.Now()
-	results := h.evaluate(ctx, write, cluster, now)
-	if results.Denies() && !ptr.Deref(request.DryRun, false) {
+	cluster, now, dryRun := h.watcher.Cluster(write.Ref()), time.Now(), ptr.Deref(request.DryRun, false)
+	results := rules.Evaluate(h.policy, write, cluster, now)
+	// kubeadm and k3s send a CREATE before they update, and need the API server's AlreadyExists.
+	if write.Stored == nil && len(results) > 0 && h.exists(ctx, write.Ref(), results.Denies()) {
+		results = nil
+	}
+	if results.Denies() && !dryRun {
 		cluster.History.RecordRefusal(write.Writer.Manager, now)
 	}
-	h.recorder.Judged(write, results, ptr.Deref(request.DryRun, false))
+	h.recorder.Judged(write, results, dryRun)
 	return respond(write, results)
 }
 
-// evaluate lets a faulty CREATE pass only if the object is there to refuse it. A watch can be dead for some
-// seconds before that shows, so this one rare case asks the API server.
-func (h *Handler) evaluate(ctx context.Context, write rules.Write, cluster rules.Cluster, now time.Time) rules.Results {
-	exists := cluster.Exists
-	cluster.Exists = false
-	results := rules.Evaluate(h.policy, write, cluster, now)
-	if write.Stored != nil {
-		return results
-	}
-	if results.Denies() {
+// exists reports whether a guarded object is stored. A watch can be dead for some seconds before that shows,
+// so where a denial depends on the answer, mustBeSure has it ask the API server.
+func (h *Handler) exists(ctx context.Context, ref rules.Ref, mustBeSure bool) bool {
+	if mustBeSure {
 		turnIn(ctx).end()
-		exists = h.watcher.ConfirmExists(ctx, write.Ref())
+		return h.watcher.ConfirmExists(ctx, ref)
 	}
-	if exists {
-		return nil
-	}
-	return results
+	stored, isLive := h.watcher.Stored(ref)
+	return isLive && stored != nil
 }

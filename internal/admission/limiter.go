@@ -12,9 +12,8 @@ import (
 	"sync"
 	"time"
 
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-
 	"golang.org/x/sync/semaphore"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
 const (
@@ -55,12 +54,12 @@ type httpError struct {
 	cause  string
 }
 
-func badRequest(cause string) *httpError { return &httpError{http.StatusBadRequest, cause} }
-
 var (
-	busy     = &httpError{http.StatusServiceUnavailable, "too many requests at once"}
-	tooLarge = &httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d MiB", maxBodyBytes>>20)}
-	tooSlow  = &httpError{http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %s", readTimeout)}
+	notAReview = &httpError{http.StatusBadRequest, "the body is not an AdmissionReview"}
+	cutOff     = &httpError{http.StatusBadRequest, "the body was cut off"}
+	busy       = &httpError{http.StatusServiceUnavailable, "too many requests at once"}
+	tooLarge   = &httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d MiB", maxBodyBytes>>20)}
+	tooSlow    = &httpError{http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %s", readTimeout)}
 )
 
 // turn is one request's hold on a worker.
@@ -128,8 +127,20 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request, next http.Handle
 
 	// The library would take anything else for YAML, whose parser needs far more memory.
 	if !utilyaml.IsJSONBuffer(body.Bytes()) {
-		return badRequest("the body is not an AdmissionReview")
+		return notAReview
 	}
+	if hasTooManyValues(body.Bytes()) {
+		failure := allowUndecoded(w, body.Bytes())
+		if failure == nil {
+			l.recorder.BadObject(tooManyValues)
+		}
+		return failure
+	}
+	return l.judge(w, r, body, next)
+}
+
+// judge hands a request on once a worker is free.
+func (l *limiter) judge(w http.ResponseWriter, r *http.Request, body *bytes.Buffer, next http.Handler) *httpError {
 	if !enter(r.Context(), l.work) {
 		return busy
 	}
@@ -139,8 +150,9 @@ func (l *limiter) admit(w http.ResponseWriter, r *http.Request, next http.Handle
 	r.Body = io.NopCloser(body)
 	r.Header.Set("Content-Type", "application/json")
 	w.Header().Set("Content-Type", "application/json")
-	// Its answer to a bad request has no UID, so the API server follows its failurePolicy.
-	if next.ServeHTTP(w, r); !held.isReview {
+	next.ServeHTTP(w, r)
+	// The library's answer to a bad request has no UID, so the API server follows its failurePolicy.
+	if !held.isReview {
 		l.recorder.BadRequest("the body is not an AdmissionReview with a request.uid")
 	}
 	return nil
@@ -153,7 +165,7 @@ func readFailure(err error) *httpError {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return tooSlow
 	}
-	return badRequest("the body was cut off")
+	return cutOff
 }
 
 // enter waits for a place in a lane, but not for long.

@@ -9,13 +9,16 @@ import (
 )
 
 // currentState judges what is stored at each scrape, because a fault can arrive while the webhook is down.
-func currentState(o Options, watcher *cluster.Watcher, certificate *webhookTLS, recorder *telemetry.Recorder) (state telemetry.State) {
+func currentState(
+	o Options, watcher *cluster.Watcher, certificate *webhookTLS, recorder *telemetry.Recorder,
+) (state telemetry.State) {
 	defer func() {
 		if value := recover(); value != nil {
 			recorder.Panicked(value)
 		}
 	}()
-	state = telemetry.State{FactsSynced: watcher.Synced() && !watcher.SurveyFails(), TLSExpiry: certificate.leaf().NotAfter, Now: time.Now()}
+	state = telemetry.State{TLSExpiry: certificate.leaf().NotAfter, Now: time.Now()}
+	state.FactsSynced = watcher.Synced() && !watcher.SurveyFails()
 	if inPath, known := watcher.InPath(); known {
 		state.InPath = &inPath
 	}

@@ -24,7 +24,8 @@ func loadTLS(certDir, clientCA string) (*webhookTLS, error) {
 	}
 	loaded := &webhookTLS{CertWatcher: watcher}
 	if clientCA != "" {
-		if loaded.clients, err = certutil.NewPool(clientCA); err != nil {
+		loaded.clients, err = certutil.NewPool(clientCA)
+		if err != nil {
 			return nil, fmt.Errorf("loading --client-ca: %w", err)
 		}
 	}

@@ -12,17 +12,27 @@ type counters struct {
 	latched                                    prometheus.Counter
 }
 
+var waivers = []rules.Waiver{
+	"", rules.AlreadyStored, rules.KubeadmWrote, rules.Overridden, rules.ExemptUser, rules.AuditMode,
+}
+
 // newCounters starts every series at zero, because increase() does not see a series appear.
 func newCounters(refs []rules.Ref) counters {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	c := counters{
-		storedChanges: counter("certlatch_stored_changes_total", "Changes of a guarded object that were stored, whatever the verdict.", "object"),
-		decisions:     counter("certlatch_decisions_total", "Requests about a guarded object, by outcome.", "object", "decision", "dry_run"),
-		findings:      counter("certlatch_findings_total", "Writes on which a rule fired, without dry runs.", "object", "rule", "action"),
-		errors:        counter("certlatch_errors_total", "Requests that could not be judged, and Events that could not be sent.", "kind"),
-		latched:       prometheus.NewCounter(prometheus.CounterOpts{Name: "certlatch_latched_total", Help: "Writes by kubeadm in which the latch kept the stored etcd pair."}),
+		storedChanges: counter("certlatch_stored_changes_total",
+			"Changes of a guarded object that were stored, whatever the verdict.", "object"),
+		decisions: counter("certlatch_decisions_total",
+			"Requests about a guarded object, by outcome.", "object", "decision", "dry_run"),
+		findings: counter("certlatch_findings_total",
+			"Writes on which a rule fired, without dry runs.", "object", "rule", "action"),
+		errors: counter("certlatch_errors_total",
+			"Requests that could not be judged, and Events that could not be sent.", "kind"),
+		latched: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "certlatch_latched_total", Help: "Writes by kubeadm in which the latch kept the stored etcd key pair.",
+		}),
 	}
 	for _, kind := range []errorKind{badRequest, badObject, overload, panicked, eventRefused} {
 		c.errors.WithLabelValues(string(kind))
@@ -34,7 +44,7 @@ func newCounters(refs []rules.Ref) counters {
 		}
 		for _, id := range rulesFor(ref.Kind) {
 			c.findings.WithLabelValues(ref.Name, id, string(rules.Deny))
-			for _, waiver := range []rules.Waiver{"", rules.AlreadyStored, rules.KubeadmWrote, rules.Overridden, rules.ExemptUser, rules.AuditMode} {
+			for _, waiver := range waivers {
 				c.findings.WithLabelValues(ref.Name, id, actionLabel(rules.Warn, waiver))
 			}
 		}

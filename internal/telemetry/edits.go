@@ -57,10 +57,14 @@ func editEvent(edit configedit.Edit, now time.Time) *corev1.Event {
 		writer = " by " + text.Show(edit.Manager)
 	}
 	return &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: rules.KubeadmConfig + "." + edit.ID},
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: rules.KindConfigMap, Namespace: metav1.NamespaceSystem, Name: rules.KubeadmConfig, UID: types.UID(edit.UID)},
-		Type:           corev1.EventTypeNormal, Reason: "Changed", Message: text.Clip(edit.Operation+writer+": "+strings.Join(changes, "; "), maxEventBytes),
-		Source: eventSource, Count: 1, FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now),
+		ObjectMeta: metav1.ObjectMeta{Name: rules.KubeadmConfig + "." + edit.ID},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: "v1", Kind: rules.KindConfigMap,
+			Namespace: metav1.NamespaceSystem, Name: rules.KubeadmConfig, UID: types.UID(edit.UID),
+		},
+		Type: corev1.EventTypeNormal, Reason: "Changed",
+		Message: text.Clip(edit.Operation+writer+": "+strings.Join(changes, "; "), maxEventBytes),
+		Source:  eventSource, Count: 1, FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now),
 	}
 }
 

@@ -21,12 +21,13 @@ var eventSource = corev1.EventSource{Component: "certlatch"}
 // SendEvents makes the Recorder send Events, in the background. Call it before the first decision.
 func (r *Recorder) SendEvents(ctx context.Context, client corev1client.CoreV1Interface) {
 	// The default of one Event in five minutes would let a loop hide a later denial on the same object.
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{QPS: 0.2}))
-	broadcaster.StartRecordingToSink(loudSink{&corev1client.EventSinkImpl{Interface: client.Events(metav1.NamespaceSystem)}, r})
+	rate := record.WithCorrelatorOptions(record.CorrelatorOptions{QPS: 0.2})
+	broadcaster, events := record.NewBroadcaster(record.WithContext(ctx), rate), client.Events(metav1.NamespaceSystem)
+	broadcaster.StartRecordingToSink(reportingSink{&corev1client.EventSinkImpl{Interface: events}, r})
 	r.events = broadcaster.NewRecorder(scheme.Scheme, eventSource)
 
 	r.editEvents = make(chan *corev1.Event, editBurst)
-	go r.sendEditEvents(ctx, client.Events(metav1.NamespaceSystem))
+	go r.sendEditEvents(ctx, events)
 }
 
 func (r *Recorder) sendEvent(write rules.Write, reason, message string) {
@@ -41,13 +42,13 @@ func (r *Recorder) sendEvent(write rules.Write, reason, message string) {
 	r.events.Event(object, corev1.EventTypeWarning, reason, text.Clip(message, maxEventBytes))
 }
 
-// loudSink reports a refused Event, which the broadcaster would drop in silence.
-type loudSink struct {
+// reportingSink reports a refused Event, which the broadcaster would drop in silence.
+type reportingSink struct {
 	record.EventSink
 	recorder *Recorder
 }
 
-func (s loudSink) Create(event *corev1.Event) (*corev1.Event, error) {
+func (s reportingSink) Create(event *corev1.Event) (*corev1.Event, error) {
 	created, err := s.EventSink.Create(event)
 	if err != nil {
 		s.recorder.failed(eventRefused, err.Error())

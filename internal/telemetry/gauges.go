@@ -28,17 +28,28 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	factsSynced     = gauge("certlatch_facts_synced", "1 while every watch is proven live, and the last survey of the servers missed nothing.")
-	tlsExpiry       = gauge("certlatch_tls_expiry_timestamp_seconds", "When the webhook's own certificate expires.")
-	inPath          = gauge("certlatch_in_path", "0 while the bypass label is set or the webhook configuration is gone.")
-	servingExpiry   = gauge("certlatch_serving_expiry_timestamp_seconds", "When the guarded certificate expires.", "object")
-	objectMissing   = gauge("certlatch_object_missing", "1 while a kubeadm cluster has no kubeadm-config.", "object")
-	storedFindings  = gauge("certlatch_stored_findings", "Findings on a guarded object as it is stored now.", "object", "rule", "action")
-	nodeFindings    = gauge("certlatch_node_findings", "Findings on one server: from its pods, its answer and its report.", "node", "rule", "action")
-	clusterFindings = gauge("certlatch_cluster_findings", "Findings on servers that disagree with each other or with cluster-info.", "rule", "action")
-	nodeExpiry      = gauge("certlatch_node_expiry_timestamp_seconds", "When the first certificate expires that a control-plane node's components use.", "node")
-	nodeAnswers     = gauge("certlatch_node_answers", "0 if a node's API server was not reached at its own address, or did not show all that was asked.", "node")
-	reportOverdue   = gauge("certlatch_node_report_overdue", "1 while a control-plane node should have published a report by now.", "node")
+	factsSynced = gauge("certlatch_facts_synced",
+		"1 while every watch is proven live, and the last survey of the servers missed nothing.")
+	tlsExpiry = gauge("certlatch_tls_expiry_timestamp_seconds",
+		"When the webhook's own certificate expires.")
+	inPath = gauge("certlatch_in_path",
+		"0 while the bypass label is set or the webhook configuration is gone.")
+	servingExpiry = gauge("certlatch_serving_expiry_timestamp_seconds",
+		"When the guarded certificate expires.", "object")
+	objectMissing = gauge("certlatch_object_missing",
+		"1 while a kubeadm cluster has no kubeadm-config.", "object")
+	storedFindings = gauge("certlatch_stored_findings",
+		"Findings on a guarded object as it is stored now.", "object", "rule", "action")
+	nodeFindings = gauge("certlatch_node_findings",
+		"Findings on one server: from its pods, its answer and its report.", "node", "rule", "action")
+	clusterFindings = gauge("certlatch_cluster_findings",
+		"Findings of the rules that look at all servers together.", "rule", "action")
+	nodeExpiry = gauge("certlatch_node_expiry_timestamp_seconds",
+		"When the first certificate expires that a control-plane node's components use.", "node")
+	nodeAnswers = gauge("certlatch_node_answers",
+		"0 if a node's API server was not reached at its own address, or did not show all that was asked.", "node")
+	reportOverdue = gauge("certlatch_node_report_overdue",
+		"1 while a control-plane node should have published a report by now.", "node")
 )
 
 // Registry returns all of the webhook's metrics. It asks for the state at each scrape.
@@ -124,7 +135,7 @@ func (s sink) setServers(state State, problems rules.Results) {
 			s.set(nodeAnswers, oneIf(server.Answer.Failure == ""), server.Name)
 		}
 		s.setCounts(nodeFindings, append(slices.Clone(nodeRules), unknownRule), byNode[server.Name], server.Name)
-		if expires := server.FirstExpiry(state.Now); !expires.IsZero() {
+		if expires := expiryToWatch(server, state.Now); !expires.IsZero() {
 			s.set(nodeExpiry, float64(expires.Unix()), server.Name)
 		}
 	}

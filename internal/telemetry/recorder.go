@@ -74,7 +74,8 @@ func (r *Recorder) announce(write rules.Write, finding rules.Wording, about topi
 	r.sendEvent(write, reason, finding.String())
 }
 
-// LatchDecided records that the latch kept the stored pair, that in audit mode it would have, or that the gate refused.
+// LatchDecided records that the latch kept the stored key pair, that in audit mode it would have,
+// or that the stored one was not safe to keep.
 func (r *Recorder) LatchDecided(write rules.Write, message string, isSafe, isEnforced, dryRun bool) {
 	reason := "NotLatched"
 	switch {

@@ -37,18 +37,13 @@ type Cluster struct {
 	Facts facts.Facts
 	// History is that of the object being written.
 	History *facts.History
-	// Exists is true if the object is known to be stored.
-	Exists bool
-	// Deleted is the last version of kubeadm-config, if it is gone now. A fault that it had does not keep it from coming back.
+	// Deleted is the last version of kubeadm-config, if it is gone now.
+	// It may be created again as it was, even if it had a fault.
 	Deleted *Object
 }
 
 // Evaluate runs the rules on a write.
 func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Results {
-	// kubeadm and k3s send a CREATE first, and need its AlreadyExists.
-	if write.Stored == nil && cluster.Exists {
-		return nil
-	}
 	e := newEvaluation(policy, cluster.Facts, now)
 	e.env.History = cluster.History
 	e.env.Writer, e.env.User = write.Writer.Manager, write.Writer.User

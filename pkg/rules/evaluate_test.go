@@ -91,12 +91,6 @@ func TestFromFindingToVerdict(t *testing.T) {
 	}
 }
 
-func TestACreationThatCannotBeStoredPassesInSilence(t *testing.T) {
-	if verdict := rules.Evaluate(rules.DefaultPolicy(), rules.Write{Proposed: config(bad)}, rules.Cluster{Exists: true}, time.Now()).Capped().Worded(); len(verdict) > 0 {
-		t.Errorf("got %v", verdict)
-	}
-}
-
 func TestAuditSaysTheSameButWouldDeny(t *testing.T) {
 	audit, write := rules.DefaultPolicy(), rules.Write{Stored: config(good), Proposed: config(bad)}
 	audit.Mode = rules.Audit

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
-	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
 )
@@ -103,14 +102,6 @@ func (o *Object) Equal(other *Object) bool {
 	return false
 }
 
-// Signing returns what a History records of the object, and false if that is nothing.
-func (o *Object) Signing() (facts.Signing, bool) {
-	if o == nil || o.secret == nil {
-		return facts.Signing{}, false
-	}
-	return o.secret.Signing()
-}
-
 func newObject(kind string, meta *metav1.ObjectMeta, dataKey string) *Object {
 	object := &Object{
 		Ref: Ref{kind, meta.Name}, UID: string(meta.UID), ResourceVersion: meta.ResourceVersion,
@@ -130,16 +121,19 @@ func newObject(kind string, meta *metav1.ObjectMeta, dataKey string) *Object {
 	return object
 }
 
-// ownsDataKey stops at the data, which comes before the long list of a Secret's annotations.
+// ownsDataKey reports whether an entry of managedFields owns a key under data. It stops reading after
+// that section, which comes before the long list of a Secret's annotations.
 func ownsDataKey(entry metav1.ManagedFieldsEntry, key string) bool {
 	if entry.FieldsV1 == nil {
 		return false
 	}
 	fields := json.NewDecoder(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
-	for _, err := fields.Token(); err == nil && fields.More(); {
+	_, err := fields.Token() // the opening brace
+	for err == nil && fields.More() {
 		var owned map[string]struct{}
 		section, _ := fields.Token()
-		if err = fields.Decode(&owned); section == "f:data" {
+		err = fields.Decode(&owned)
+		if section == "f:data" {
 			_, owns := owned["f:"+key]
 			return owns
 		}

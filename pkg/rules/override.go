@@ -21,11 +21,15 @@ const (
 
 var tokenPattern = regexp.MustCompile(`^[a-z-]+\.[0-9a-f]{8}$`)
 
+// Every denial repeats the object's tokens, so their number must be bounded.
+const maxTokens = 256
+
 // OverridesIn returns the tokens in the annotation, and nothing else that was pasted there.
 func OverridesIn(annotation string) []string {
 	var tokens []string
 	for token := range strings.SplitSeq(annotation, ",") {
-		if token = strings.TrimSpace(token); tokenPattern.MatchString(token) {
+		token = strings.TrimSpace(token)
+		if tokenPattern.MatchString(token) && len(tokens) < maxTokens {
 			tokens = append(tokens, strings.Clone(token))
 		}
 	}

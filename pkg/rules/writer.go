@@ -1,6 +1,9 @@
 package rules
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // Writer is who makes a write.
 type Writer struct {
@@ -13,17 +16,21 @@ type Writer struct {
 // KubeadmManager is the Manager of kubeadm's writes.
 const KubeadmManager = "kubeadm"
 
-// A program's field manager is its file name, and upgrades often run a copy such as kubeadm-v1.31.2-amd64.
-var kubeadmProgram = regexp.MustCompile(`^kubeadm([-_.]?v?[0-9].*)?$`)
-
-func (w Writer) isKubeadm() bool { return kubeadmProgram.MatchString(w.Manager) }
-
 // KubeOneManager is the Manager of KubeOne's writes.
 const KubeOneManager = "kubeone"
 
-var kubeOneProgram = regexp.MustCompile(`^kubeone([-_.]?v?[0-9].*)?$`)
+func (w Writer) isKubeadm() bool { return isCopyOf(KubeadmManager, w.Manager) }
+func (w Writer) isKubeOne() bool { return isCopyOf(KubeOneManager, w.Manager) }
 
-func (w Writer) isKubeOne() bool { return kubeOneProgram.MatchString(w.Manager) }
+// Controllers that are named after a program, such as kubeadm-operator, can take a denial.
+var controllerName = regexp.MustCompile(`operator|controller|manager`)
+
+// isCopyOf reports whether a field manager is a program under any file name. The manager is the file's name,
+// and upgrades often run a copy such as kubeadm-v1.31.2-amd64, kubeadm-new or new-kubeadm.
+func isCopyOf(program, manager string) bool {
+	isNamedAfterIt := strings.HasPrefix(manager, program) || strings.HasSuffix(manager, program)
+	return isNamedAfterIt && !controllerName.MatchString(manager)
+}
 
 // WriterOf works out who makes a write. optionsManager is the field manager in the request's options,
 // which kubectl sets and kubeadm and k3s do not.

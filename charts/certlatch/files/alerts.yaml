@@ -29,8 +29,8 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The stored {{ $labels.object }} breaks {{ $labels.rule }}. certlatch scan prints the repair."
-          description: The next upgrade, join or restart may fail until it is repaired.
+          summary: "The stored {{ $labels.object }} breaks {{ $labels.rule }}."
+          description: "The next upgrade, join or restart may fail. certlatch scan shows the fault, and certlatch rules {{ $labels.rule }} explains it."
           runbook: docs/on-call.md#certlatchstoredfinding
       - alert: CertlatchNodeFinding
         # The last line leaves a coming expiry to the alert that is made for it.
@@ -52,14 +52,31 @@ groups:
         expr: |
           max without (instance, pod, action) (
             certlatch_node_findings{action="warn", rule=~"server-keys-differ|server-settings-differ|cluster-info-stale"} > 0 # rules: disagreement
-            or certlatch_cluster_findings > 0 unless ignoring (node) certlatch_node_findings > 0
+            or certlatch_cluster_findings{action="warn", rule=~"server-keys-differ|server-settings-differ|cluster-info-stale"} > 0 # rules: disagreement
+              unless ignoring (node) certlatch_node_findings > 0
           )
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.node \"The cluster\" }} has {{ $labels.rule }}."
-          description: Something that all servers must share is not the same everywhere. certlatch scan says what, and how to repair it.
+          description: Something that all servers must share is not the same everywhere. certlatch scan says what.
           runbook: docs/on-call.md#certlatchserversdisagree
+      - alert: CertlatchClusterFinding
+        # These name no node, and are not a disagreement that CertlatchServersDisagree covers.
+        expr: |
+          max without (instance, pod, action) (
+            (
+              certlatch_cluster_findings{action="deny"} > 0
+              or certlatch_cluster_findings{rule!~"server-keys-differ|server-settings-differ|cluster-info-stale"} > 0 # rules: disagreement
+            )
+            unless ignoring (node) certlatch_node_findings > 0
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The cluster has {{ $labels.rule }}."
+          description: "The next upgrade or join may fail, or etcd may have stopped storing. certlatch scan says which, and certlatch rules {{ $labels.rule }} explains it."
+          runbook: docs/on-call.md#certlatchclusterfinding
       - alert: CertlatchNodeCertificateExpiring
         expr: min without (instance, pod) (certlatch_node_expiry_timestamp_seconds) - time() < 30 * 86400
         for: 15m
@@ -83,7 +100,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.object }} is missing."
-          description: No node can join or upgrade until it is restored.
+          description: No node can join or upgrade without it. certlatch rules config-removed explains it.
           runbook: docs/on-call.md#certlatchconfigmissing
 
       - alert: CertlatchLoopRunning
@@ -96,7 +113,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Writers keep overwriting {{ $labels.object }}, or keep trying to."
-          description: It has changed, or a change was refused, several times a minute for 5 minutes. certlatch scan names the loop and its cure.
+          description: It has changed, or a change was refused, several times a minute for 5 minutes. certlatch scan names the loop and its cause.
           runbook: docs/on-call.md#certlatchlooprunning
       - alert: CertlatchLoopBraked
         # A few replays are normal while servers join.
@@ -130,7 +147,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The certificate in {{ $labels.object }} has expired."
-          description: Clients and agents refuse the servers until it is renewed.
+          description: Clients and agents refuse the servers. certlatch rules serving-cert-expiring explains it.
           runbook: docs/on-call.md#certlatchservingcertificateexpired
 
       - alert: CertlatchNotInPath
@@ -146,8 +163,8 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: certlatch cannot watch or survey the cluster, and judges by old facts or none. Its log says what it lacks.
-          description: Loops are still braked, but new Nodes and reports go unseen.
+          summary: certlatch cannot read part of the cluster, or reaches no API server at its own address. Its log says which.
+          description: It still stops loops. But it judges writes by old facts or none, and a fault or an expiring certificate on a server may go unseen.
           runbook: docs/on-call.md#certlatchfactsmissing
       - alert: CertlatchCertificateExpiring
         expr: min without (instance, pod) (certlatch_tls_expiry_timestamp_seconds) - time() < 14 * 86400

@@ -63,6 +63,11 @@ rules:
     resources: [endpointslices]
     resourceNames: [kubernetes]
     verbs: [get]
+  # Its address shows which Service range the cluster has.
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [kubernetes]
+    verbs: [get]
   # k3s and RKE2 say in an Event that a server's certificates are running out.
   - apiGroups: [""]
     resources: [events]
@@ -96,6 +101,14 @@ rules:
     resources: [configmaps]
     resourceNames: [kubelet-config, kube-proxy, kube-root-ca.crt]
     verbs: [get]
+  {{- if (include "certlatch.guarded" . | fromYaml).secrets }}
+  # The cluster's CA tells a sound serving certificate from a foreign one.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kube-root-ca.crt]
+    verbs: [list, watch]
+  {{- end }}
+  # A controller manager that no longer renews its Lease shows that etcd stores nothing.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [kube-controller-manager]

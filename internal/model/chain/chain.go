@@ -10,19 +10,25 @@ import (
 	"time"
 )
 
-// Youngest returns the CA that lasts longest, and with it the bundle.
+// MaxBytes bounds the PEM that is parsed, because a certificate made of tiny SANs takes 50 times its size
+// in memory. Go's TLS clients refuse a chain of 256 KiB, which is 347 KiB as PEM.
+const MaxBytes = 384 << 10
+
+// Youngest returns the CA that expires last. A bundle is usable until then.
 func Youngest(certificates []*x509.Certificate) *x509.Certificate {
 	return slices.MaxFunc(certificates, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
 }
 
-// LeadsTo leaves dates and usage aside, which have their own findings.
+// LeadsTo reports whether the first of certs chains to one of the authorities, through the others.
+// It ignores dates and usage, which have their own findings.
 func LeadsTo(certs, authorities []*x509.Certificate, now time.Time) bool {
 	return verify(certs, authorities, now) == nil || OutdatedCA(certs, authorities, now) != nil
 }
 
 // OutdatedCA returns the CA above a certificate that is not valid now, if the certificate has no way around it.
 func OutdatedCA(certs, authorities []*x509.Certificate, now time.Time) *x509.Certificate {
-	if invalid, is := errors.AsType[x509.CertificateInvalidError](verify(certs, authorities, now)); is && invalid.Reason == x509.Expired {
+	invalid, isInvalid := errors.AsType[x509.CertificateInvalidError](verify(certs, authorities, now))
+	if isInvalid && invalid.Reason == x509.Expired {
 		return invalid.Cert
 	}
 	return nil

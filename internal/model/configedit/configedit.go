@@ -16,7 +16,7 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// Edit is one stored change. Its text is safe to print, but for Manager.
+// Edit is one stored change. All its text except Manager is safe to print.
 type Edit struct {
 	// Operation is CREATE, UPDATE or DELETE.
 	Operation, Manager string
@@ -49,8 +49,11 @@ type value struct {
 
 const textField = "data." + kubeadmconfig.Key
 
+// A ConfigMap can have 200,000 keys. Beyond maxKeys, they are compared as one field to bound the memory.
+const maxKeys = 100
+
 // Next takes a version, or nil after a deletion, and the manager that owns its text.
-// The first that it sees is no edit, nor one that a list shows again.
+// isEdit is false for the first version that it sees, and for one that a list shows again.
 func (l *Log) Next(configMap *corev1.ConfigMap, textManager string) (edit Edit, isEdit bool) {
 	last := *l
 	*l = Log{started: true}
@@ -69,7 +72,8 @@ func (l *Log) Next(configMap *corev1.ConfigMap, textManager string) (edit Edit, 
 
 	for _, field := range sets.List(sets.KeySet(last.fields).Union(sets.KeySet(l.fields))) {
 		if before, after := last.fields[field], l.fields[field]; before.sum != after.sum {
-			edit.Changes = append(edit.Changes, Change{text.Clip(text.Line(field), 200), before.beside(after), after.beside(before)})
+			change := Change{text.Clip(text.Line(field), 200), before.showAgainst(after), after.showAgainst(before)}
+			edit.Changes = append(edit.Changes, change)
 		}
 	}
 	// The text is named only where nothing more exact can be.
@@ -80,8 +84,8 @@ func (l *Log) Next(configMap *corev1.ConfigMap, textManager string) (edit Edit, 
 	return edit, last.started && len(edit.Changes) > 0
 }
 
-// beside prints a value. Of a long list it prints only the items that the other lacks.
-func (v value) beside(other value) string {
+// showAgainst prints a value. Of a long list it prints only the items that the other value lacks.
+func (v value) showAgainst(other value) string {
 	const maxBytes = 300
 	whole := strings.Join(v.items, ",")
 	if len(whole) <= maxBytes {
@@ -110,8 +114,13 @@ func fieldsOf(configMap *corev1.ConfigMap) map[string]value {
 		}
 		fields[field] = shown
 	}
-	for key, content := range configMap.Data {
-		hide("data."+key, content)
+	if len(configMap.Data) > maxKeys {
+		hide("data", fmt.Sprint(configMap.Data))
+		hide(textField, configMap.Data[kubeadmconfig.Key])
+	} else {
+		for key, content := range configMap.Data {
+			hide("data."+key, content)
+		}
 	}
 	if len(configMap.Labels) > 0 {
 		hide("metadata.labels", fmt.Sprint(configMap.Labels))

@@ -62,7 +62,8 @@ func (w *watch) run(ctx context.Context) {
 			continue
 		}
 		// Only the change of state is logged, because this retries without end.
-		if !w.failing.Swap(true) {
+		wasFailing := w.failing.Swap(true)
+		if !wasFailing {
 			slog.Warn("cannot watch; serving with the last facts, or none", "watch", w.name, "error", text.Line(err.Error()))
 		}
 		select {
@@ -109,7 +110,8 @@ func (w *watch) follow(ctx context.Context, events apiwatch.Interface) error {
 		select {
 		case <-stayedOpen:
 			early = nil
-			if w.failing.Swap(false) {
+			wasFailing := w.failing.Swap(false)
+			if wasFailing {
 				slog.Info("watching again", "watch", w.name)
 			}
 		case event, open := <-events.ResultChan():

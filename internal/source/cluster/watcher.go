@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	certutil "k8s.io/client-go/util/cert"
 
+	"github.com/certlatch/certlatch/internal/model/chain"
 	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
@@ -32,8 +35,10 @@ type Watcher struct {
 	watches []*watch
 	objects map[rules.Ref]*guarded
 
-	servers    []*summaries[*corev1.Node, facts.Server]
-	info       *summaries[*corev1.ConfigMap, clusterInfo]
+	servers []*summaries[*corev1.Node, facts.Server]
+	info    *summaries[*corev1.ConfigMap, clusterInfo]
+	// roots is nil unless a serving Secret is guarded.
+	roots      *summaries[*corev1.ConfigMap, []*x509.Certificate]
 	publishing sync.Mutex
 	facts      atomic.Pointer[facts.Facts]
 
@@ -65,18 +70,34 @@ func NewWatcher(client *Client, refs []rules.Ref, observer Observer) *Watcher {
 		return clusterInfo{info.CreationTimestamp, facts.DiscoveryOf(info)}
 	}, w.publishFacts)
 	w.watchOne(core, "configmaps", metav1.NamespacePublic, facts.ClusterInfo, w.info)
+	// The survey reads this too, but minutes late. During a CA rotation that would defend the retired CA.
+	if slices.ContainsFunc(refs, func(ref rules.Ref) bool { return ref.Kind == rules.KindSecret }) {
+		w.roots = newSummaries(rootsIn, w.publishFacts)
+		w.watchOne(core, "configmaps", metav1.NamespaceSystem, "kube-root-ca.crt", w.roots)
+	}
 
 	for _, label := range facts.RoleLabels() {
 		servers := newSummaries(func(node *corev1.Node) facts.Server {
 			server, _ := facts.ServerOf(node)
 			return server
 		}, w.publishFacts)
-		source := cache.NewFilteredListWatchFromClient(core, "nodes", "", func(options *metav1.ListOptions) { options.LabelSelector = label })
+		withLabel := func(options *metav1.ListOptions) { options.LabelSelector = label }
+		source := cache.NewFilteredListWatchFromClient(core, "nodes", "", withLabel)
 		// From the cache, because etcd would have to read every worker for each list.
 		nodes := &watch{name: "nodes with " + label, source: source, listVersion: "0", sink: servers}
 		w.servers, w.watches = append(w.servers, servers), append(w.watches, nodes)
 	}
 	return w
+}
+
+// rootsIn returns the CAs in kube-root-ca.crt, or nil if they cannot be read.
+func rootsIn(configMap *corev1.ConfigMap) []*x509.Certificate {
+	bundle := configMap.Data["ca.crt"]
+	if len(bundle) > chain.MaxBytes {
+		return nil
+	}
+	roots, _ := certutil.ParseCertsPEM([]byte(bundle))
+	return roots
 }
 
 // watchOne selects by name, which is the only list or watch that RBAC by resourceNames covers.
@@ -124,6 +145,11 @@ func (w *Watcher) assemble(running facts.Running) facts.Facts {
 	if listed && len(infos) == 0 {
 		assembler.Miss(facts.DiscoveryInfo, facts.Absent)
 	}
+	if w.roots != nil {
+		if bundles, listed := w.roots.all(); listed {
+			running.RootCAs = slices.Concat(bundles...)
+		}
+	}
 	assembler.AddRunning(running)
 	return assembler.Facts()
 }
@@ -169,16 +195,16 @@ func (w *Watcher) State() rules.ClusterState {
 
 // Cluster returns what is known around a guarded object. It makes no API call.
 func (w *Watcher) Cluster(ref rules.Ref) rules.Cluster {
-	stored, live := w.Stored(ref)
+	stored, _ := w.Stored(ref)
 	// The watch may not have seen the deletion yet.
 	deleted := cmp.Or(w.objects[ref].deleted.Load(), stored)
 	if ref.Kind != rules.KindConfigMap {
 		deleted = nil
 	}
-	return rules.Cluster{Facts: w.Facts(), History: &w.objects[ref].history, Exists: live && stored != nil, Deleted: deleted}
+	return rules.Cluster{Facts: w.Facts(), History: &w.objects[ref].history, Deleted: deleted}
 }
 
-// Leaves most of the API server's 3 s for the answer.
+// confirmTimeout leaves most of the API server's 3 s for the answer.
 const confirmTimeout = time.Second
 
 // ConfirmExists asks the API server whether a guarded object is stored. It is false without an answer.
@@ -191,7 +217,7 @@ func (w *Watcher) ConfirmExists(ctx context.Context, ref rules.Ref) bool {
 	return err == nil && len(items) > 0
 }
 
-// SawStored takes a request's oldObject, which by definition was stored. So the loop rules need no watch.
+// SawStored takes a request's oldObject into the history, so that the loop rules work while the watch is down.
 func (w *Watcher) SawStored(stored *rules.Object) {
 	if stored.Kind == rules.KindSecret {
 		w.objects[stored.Ref].sawSecret(stored, time.Now())

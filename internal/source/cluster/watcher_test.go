@@ -78,8 +78,9 @@ func TestALateVersionIsNoDropButARestoreIsFollowed(t *testing.T) {
 	for _, secret := range []*rules.Object{first, third, second, third} {
 		g.sawSecret(secret, start)
 	}
-	signing, _ := second.Signing()
-	if g.history.PutBack("new", start.Add(-time.Hour)) || !g.history.Held(signing.Certificate) || len(seen) != 1 {
+	replay := rules.Write{Stored: version("14"), Proposed: second}
+	isRemembered := rules.Evaluate(rules.DefaultPolicy(), replay, rules.Cluster{History: &g.history}, start).Denies()
+	if g.history.PutBack("new", start.Add(-time.Hour)) || !isRemembered || len(seen) != 1 {
 		t.Errorf("want the late certificate remembered, and nothing else; changes: %d", len(seen))
 	}
 

@@ -58,14 +58,15 @@ func (h *History) Record(signing Signing, now time.Time) {
 	if h.known == nil {
 		h.known = map[Digest]uint64{}
 	}
-	if oldest, full := h.certificates.push(signing.Certificate, maxCertificates); full {
+	oldest, wasFull := h.certificates.push(signing.Certificate, maxCertificates)
+	if wasFull {
 		delete(h.known, oldest)
 	}
 	h.known[signing.Certificate] = signing.Revision
 	h.recent.push(Stored{signing, now}, maxRecent)
 }
 
-// RecordRefusal notes that a writer is still trying.
+// RecordRefusal notes that a write was denied, which shows that its writer is still trying.
 func (h *History) RecordRefusal(writer string, now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -76,11 +77,7 @@ func (h *History) RecordRefusal(writer string, now time.Time) {
 	h.refused[writer] = now
 }
 
-// Held reports whether the Secret has held this certificate.
-func (h *History) Held(certificate Digest) bool { return h.HeldBy(certificate, 0) }
-
 // HeldBy reports whether the Secret had held this certificate by a revision, or ever if that is zero.
-// After a restore of etcd, a certificate from a later revision is the newer one, and no replay.
 func (h *History) HeldBy(certificate Digest, revision uint64) bool {
 	if h == nil {
 		return false
@@ -89,6 +86,20 @@ func (h *History) HeldBy(certificate Digest, revision uint64) bool {
 	defer h.mu.RUnlock()
 	first, known := h.known[certificate]
 	return known && (revision == 0 || first <= revision)
+}
+
+// FirstRevision returns the revision at which a stored certificate first appeared. That is earlier than its
+// own if it has come back, as from a backup.
+func (h *History) FirstRevision(stored Signing) uint64 {
+	if h == nil {
+		return stored.Revision
+	}
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if first, known := h.known[stored.Certificate]; known {
+		return min(first, stored.Revision)
+	}
+	return stored.Revision
 }
 
 // ForgetAfter drops the certificates that a restore of etcd to this revision has undone.

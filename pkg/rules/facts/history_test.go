@@ -28,7 +28,7 @@ func TestHistoryStaysBoundedUnderConcurrentUse(t *testing.T) {
 		for n := range 5000 {
 			history.RecordRefusal(fmt.Sprint(n), start)
 			history.LastRefusal("0")
-			history.Held(numbered(n))
+			history.HeldBy(numbered(n), 0)
 			history.Since(start, Digest{})
 		}
 	})
@@ -37,7 +37,7 @@ func TestHistoryStaysBoundedUnderConcurrentUse(t *testing.T) {
 	if len(history.known) != maxCertificates || cap(history.certificates.items) > 2*maxCertificates || len(history.refused) > maxWriters {
 		t.Errorf("%d certificates, %d writers", len(history.known), len(history.refused))
 	}
-	if !history.Held(numbered(total-maxCertificates)) || history.Held(numbered(total-maxCertificates-1)) {
+	if !history.HeldBy(numbered(total-maxCertificates), 0) || history.HeldBy(numbered(total-maxCertificates-1), 0) {
 		t.Error("it must keep exactly the newest")
 	}
 	if recent := history.Since(start, Digest{}); len(recent) != maxRecent || recent[maxRecent-1].Certificate != numbered(total-1) {

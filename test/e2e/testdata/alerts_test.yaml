@@ -76,6 +76,25 @@ tests:
           - {labels: '{alertname="CertlatchNodeFinding",node="old admin.conf",rule="node-cert-unusable"}', value: 1}
           - {labels: '{alertname="CertlatchNodeCertificateExpiring",node="expiring"}', value: 1}
 
+  - name: a fault of the whole cluster is not called a disagreement
+    interval: 1m
+    input_series:
+      - {series: 'certlatch_facts_synced', values: 1x30}
+      - {series: 'certlatch_cluster_findings{cluster="no kubelet-config",rule="kubeadm-needs",action="warn"}', values: 1x30}
+      - {series: 'certlatch_cluster_findings{cluster="etcd is full",rule="server-down",action="warn"}', values: 1x30}
+      - {series: 'certlatch_cluster_findings{cluster="foreign CA",rule="cluster-info-stale",action="deny"}', values: 1x30}
+      - {series: 'certlatch_cluster_findings{cluster="one is down",rule="server-down",action="warn"}', values: 1x30}
+      - {series: 'certlatch_node_findings{cluster="one is down",node="a",rule="server-down",action="warn"}', values: 1x30}
+      - {series: 'certlatch_cluster_findings{cluster="healthy",rule="server-down",action="warn"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (alertname, cluster) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="CertlatchClusterFinding",cluster="no kubelet-config"}', value: 1}
+          - {labels: '{alertname="CertlatchClusterFinding",cluster="etcd is full"}', value: 1}
+          - {labels: '{alertname="CertlatchClusterFinding",cluster="foreign CA"}', value: 1}
+          - {labels: '{alertname="CertlatchNodeFinding",cluster="one is down"}', value: 1}
+
   - name: a loop fires whatever the verdicts
     interval: 1m
     input_series:

@@ -36,6 +36,9 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		if !stored.usableAt(env.Now) || !proposed.loads() || proposed.usableAt(env.Now) {
 			return nil
 		}
+		if restoresTrust(stored, proposed, env) {
+			return nil
+		}
 		fault, step := "expired on "+date(proposed.certificate.notAfter)+", which clients would refuse.", remedy.Step(remedy.Keep{What: "the stored one"})
 		if proposed.isPremature(env.Now) {
 			fault, step = describePremature(proposed), remedy.CheckTheClock

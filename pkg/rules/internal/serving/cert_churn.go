@@ -32,11 +32,14 @@ managedFields or a server's field manager has no @node, the rule only warns. It 
 		AgainstServers: true, Alert: rule.OnChurn,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
-		if !isResigning(stored, proposed) || isRenewal(stored, proposed, env.Now) || stored.isPremature(env.Now) && proposed.usableAt(env.Now) {
+		if !isResigning(stored, proposed) || isRenewal(stored, proposed, env.Now) {
 			return nil
 		}
 		recent := env.History.Since(env.Now.Add(-churnWindow), proposed.signing.Content)
 		if len(recent) < churnLimit || hasTurn(recent, proposed.signing.Issuer, env) {
+			return nil
+		}
+		if stored.isPremature(env.Now) && proposed.usableAt(env.Now) || isRepair(stored, proposed, env) {
 			return nil
 		}
 		level := rule.Deny

@@ -16,7 +16,7 @@ func TestCertChurn(t *testing.T) {
 	// loop has master01 store a certificate like this one at each of these seconds ago.
 	loop := func(like *corev1.Secret, then func(*rule.Env), secondsAgo ...int) func(*rule.Env) {
 		return func(env *rule.Env) {
-			signing, _ := serving.Summarize(like, env.Writer).Signing()
+			signing := serving.SigningOf(serving.Summarize(like, env.Writer))
 			for _, ago := range secondsAgo {
 				signing.Certificate[0]++
 				env.History.Record(signing, env.Now.Add(-time.Duration(ago)*time.Second))

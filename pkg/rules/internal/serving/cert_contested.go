@@ -29,7 +29,7 @@ A server's write is never denied by this rule, nor one that replaces a broken, e
 			return nil
 		}
 		replaced := env.History.Takeovers(env.Writer, env.Now.Add(-contestWindow))
-		if replaced < contestLimit {
+		if replaced < contestLimit || isRepair(stored, proposed, env) {
 			return nil
 		}
 		return []rule.Finding{{

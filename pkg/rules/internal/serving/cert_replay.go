@@ -1,7 +1,6 @@
 package serving
 
 import (
-	"cmp"
 	"encoding/hex"
 	"slices"
 	"time"
@@ -25,62 +24,67 @@ and the later one may always come back. Only the webhook can report this rule.`,
 		AgainstServers: true, Alert: rule.OnReplay,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
-		returning := proposed.signing.Certificate
-		if !proposed.loads() || !stored.usableAt(env.Now) || stored.static || proposed.static ||
-			returning == stored.signing.Certificate || !isEarlier(stored, proposed, env) ||
-			slices.ContainsFunc(proposed.names, func(name string) bool { return !stored.Lists(name) }) {
+		if !couldBeReplay(stored, proposed, env.Now) {
 			return nil
 		}
-		consequence := ", which makes the servers overwrite each other without end." + versionNote(env.Facts)
-		advice := remedy.ServerAdopts
-		if env.WriterIsNoServer() {
-			consequence = ", as restoring a backup does. The stored one is valid, and the earlier key may have been retired on purpose."
+		wasStored := env.History.HeldBy(proposed.signing.Certificate, stored.signing.Revision)
+		if !isEarlier(stored, proposed, wasStored, env) || isRepair(stored, proposed, env) {
+			return nil
+		}
+
+		const bringsBack = " brings back a certificate that was already replaced"
+		var problem string
+		var advice remedy.Step
+		switch {
+		case !wasStored:
+			problem = " brings another key, in a certificate that is dated before the stored one. " +
+				"Either that key was retired, or it is new and that server's clock is behind."
+			advice = remedy.CheckTheClock
+		case env.WriterIsNoServer():
+			problem = bringsBack + ", as restoring a backup does. " +
+				"The stored one is valid, and the earlier key may have been retired on purpose."
 			advice = remedy.NotInRestores
+		default:
+			problem = bringsBack + ", which makes the servers overwrite each other without end." + versionNote(env.Facts)
+			advice = remedy.ServerAdopts
 		}
 		return []rule.Finding{{
-			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(returning[:]),
-			Problem: describeWriter(env) + " brings back a certificate that was already replaced" + consequence, Plans: remedy.FirstOf(advice),
+			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(proposed.signing.Certificate[:]),
+			Problem: describeWriter(env) + problem, Plans: remedy.FirstOf(advice),
 		}}
 	},
 }
 
-// isEarlier goes by the dates where a server brings another key and they tell, and otherwise by the history.
-func isEarlier(stored, proposed *Secret, env rule.Env) bool {
-	if stored.keySum != proposed.keySum && stored.signing.Issuer == proposed.signing.Issuer && rule.IsServer(env.Writer) {
-		if order := signingOrder(proposed.certificate, stored.certificate, env.Now); order != 0 {
-			return order < 0
-		}
-	}
-	return env.History.HeldBy(proposed.signing.Certificate, stored.signing.Revision)
+// couldBeReplay reports whether a write replaces a usable certificate that servers manage, and adds no SAN.
+func couldBeReplay(stored, proposed *Secret, now time.Time) bool {
+	isNew := func(name string) bool { return !stored.Lists(name) }
+	return proposed.loads() && stored.usableAt(now) && !stored.static && !proposed.static &&
+		proposed.signing.Certificate != stored.signing.Certificate && !slices.ContainsFunc(proposed.names, isNew)
 }
 
-const (
-	day = 24 * time.Hour
-	// Newer libraries start a certificate this long before they sign it, and count its lifetime from there.
-	backdating = time.Hour
-)
-
-// signingOrder is negative if a was signed before b, positive if after, and zero if their dates do not tell.
-// Older libraries start a certificate with its CA, and count its lifetime from the moment of signing.
-func signingOrder(a, b *certificate, now time.Time) int {
-	isBackdated := func(c *certificate) bool { return c.notAfter.Sub(c.notBefore)%day == 0 }
-	end := func(c *certificate) time.Time {
-		if isBackdated(c) {
-			return c.notAfter.Add(backdating)
-		}
-		return c.notAfter
+// isEarlier reports whether the proposed certificate is the older of the two.
+// wasStored is true if the Secret has held it.
+func isEarlier(stored, proposed *Secret, wasStored bool, env rule.Env) bool {
+	sameKey, sameIssuer := stored.keySum == proposed.keySum, stored.signing.Issuer == proposed.signing.Issuer
+	order := signingOrder(proposed.certificate, stored.certificate, env.Now)
+	switch {
+	case order < 0 && sameIssuer && !sameKey && rule.IsServer(env.Writer):
+		// This still tells a retired key after a restart has emptied the history.
+		return true
+	case !wasStored:
+		return false
+	case !sameIssuer && trustIn(stored, env) != trusted:
+		// The stored one may be the foreign one, so only a loop is a reason to keep it.
+		return !env.WriterIsNoServer() && env.History.IssuerChanges(env.Now.Add(-churnWindow)) >= issuerChangesInALoop
+	case isRepair(proposed, stored, env):
+		// The stored one could always come back, so letting this one pass would keep a loop going.
+		return true
+	case order > 0 && (!sameKey || !sameIssuer):
+		return false
 	}
-	switch apart := end(a).Sub(end(b)); {
-	case isBackdated(a) && a.startsWithCA, isBackdated(b) && b.startsWithCA:
-		// The CA was too young to backdate from.
-		return 0
-	case isBackdated(a) && isBackdated(b):
-		return a.notBefore.Compare(b.notBefore)
-	case apart.Abs() < day/2:
-		return cmp.Compare(apart, 0)
-	case apart < 0 && (end(a).Sub(now)-end(a).Sub(now).Round(day)).Abs() > clockTolerance:
-		// It would end on a whole day from now if it had just been signed, with a shorter lifetime.
-		return -1
-	}
-	return 0
+	// If the stored one has come back itself, as from a backup, those that first followed it are newer.
+	return env.History.HeldBy(proposed.signing.Certificate, env.History.FirstRevision(stored.signing))
 }
+
+// A foreign Secret and its repair change the issuer twice, and a late watch event can repeat both.
+const issuerChangesInALoop = 4

@@ -37,6 +37,12 @@ func neededNames(env rule.Env) needs {
 	for _, server := range env.Facts.Servers() {
 		n.addServer(server)
 	}
+	// After all addresses, so that this stronger reason is the one that is given.
+	for _, server := range env.Facts.Servers() {
+		if joins := server.Args.Last("server"); joins != "" {
+			n.add(hostname.Of(joins), "it is the --server of "+server.Name, true)
+		}
+	}
 	for _, name := range []string{"localhost", "127.0.0.1", "::1", "kubernetes", "kubernetes.default", serviceName} {
 		n.add(name, builtIn, true)
 	}
@@ -54,9 +60,6 @@ func (n needs) addServer(server facts.Server) {
 	}
 	for _, address := range server.Addresses {
 		n.add(address, "it is an address of the server "+server.Name, false)
-	}
-	if joins := server.Args.Last("server"); joins != "" {
-		n.add(hostname.Of(joins), "it is the --server of "+server.Name, false)
 	}
 	n.add(server.Name, "it is a server's name", false)
 

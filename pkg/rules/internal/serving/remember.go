@@ -19,13 +19,16 @@ func Remember(history *facts.History, before, after *Secret, now time.Time) {
 	if before == nil || before.Equal(after) {
 		return
 	}
+	if before.loads() && after.loads() && before.signing.Issuer != after.signing.Issuer {
+		history.RecordIssuerChange(now)
+	}
 	for _, name := range before.names {
 		if !after.Lists(name) {
 			history.RecordDrop(hostname.Canonical(name), now)
 		}
 	}
 
-	// A server signs whenever it adds a name. Without a new pair, the certificate's owner is an earlier writer.
+	// A server signs whenever it adds a name. Without a new key pair, the certificate's owner is an earlier writer.
 	if before.SamePair(after) || !rule.IsServer(after.signing.Writer) {
 		return
 	}

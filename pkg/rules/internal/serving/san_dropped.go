@@ -31,52 +31,86 @@ server needs, cures a loop and always passes. A name that a wildcard covers is n
 		if len(lost) == 0 {
 			return nil
 		}
-		needed, mixed := neededNames(env), mixedVersions(env.Facts)
-
+		drop := dropping{
+			env: env, needed: neededNames(env), mixedVersions: mixedVersions(env.Facts),
+			isStatic:         stored.static || proposed.static,
+			endsBloat:        len(stored.names) > maxHealthyNames && len(proposed.names) <= maxHealthyNames,
+			replacesUnusable: !stored.usableAt(env.Now) && proposed.usableAt(env.Now) || restoresTrust(stored, proposed, env),
+		}
 		var findings []rule.Finding
 		for _, loss := range lost {
-			need := needed.reasonFor(loss.name, env.Facts)
-			if isWildcard(loss.name) && need == "" && loss.field == namesField {
+			level, reason, advice := drop.judge(loss)
+			if level == "" {
 				continue
-			}
-			level, rest, advice := rule.Deny, "", remedy.Step(remedy.Keep{What: "the name"})
-			switch {
-			case stored.static || proposed.static:
-				level, rest, advice = rule.Warn, "and servers do not add names to a static certificate.", remedy.CheckClients
-			case need != "":
-				rest = "but " + need + ", so clients would fail until a server puts it back."
-			case env.WriterIsNoServer() && env.History.PutBack(hostname.Canonical(loss.name), env.Now.Add(-putBackWindow)):
-				rest = "but it was dropped in the last day and a server put it back, so something uses it."
-				advice = remedy.OtherWriter
-			case mixed != "":
-				rest, advice = "while the servers' versions differ ("+mixed+"), and one may put it back.", remedy.Keep{What: "it until the upgrade is done"}
-			case len(env.Facts.Servers()) == 0:
-				rest = "and no server is known, so nothing shows that it is unused."
-			default:
-				level, rest, advice = rule.Warn, "and no server needs it.", remedy.CheckClients
 			}
 			findings = append(findings, rule.Finding{
 				Level: level, Field: loss.field, Value: hostname.Canonical(loss.name),
-				Problem: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), rest), Plans: remedy.FirstOf(advice),
+				Problem: fmt.Sprintf("%s drops %s, %s", describeWriter(env), text.Show(loss.name), reason),
+				Plans:   remedy.FirstOf(advice),
 			})
 		}
 		return findings
 	},
 }
 
+// dropping is what is known of a write that drops SANs.
+type dropping struct {
+	env           rule.Env
+	needed        needs
+	mixedVersions string
+	isStatic      bool
+	// endsBloat is true if it ends serving-san-bloat.
+	endsBloat bool
+	// replacesUnusable is true if clients refuse the stored certificate, so that none of its SANs works now.
+	replacesUnusable bool
+}
+
+// judge returns the level of one loss, the end of its sentence and the advice. The level is empty if it passes.
+func (d dropping) judge(lost loss) (level rule.Level, reason string, advice remedy.Step) {
+	name, keep := hostname.Canonical(lost.name), remedy.Keep{What: "the SAN"}
+	need := d.needed.reasonFor(name, d.env.Facts)
+	switch {
+	case isWildcard(name) && need == "" && lost.field == namesField:
+		return "", "", nil
+	case d.replacesUnusable && !d.needed[name].mustBeSigned:
+		return "", "", nil
+	case d.isStatic:
+		return rule.Warn, "and servers do not add SANs to a static certificate.", remedy.CheckClients
+	case d.replacesUnusable:
+		return rule.Warn, "but " + need + ", so clients fail until a server puts it back.", keep
+	case need != "":
+		return rule.Deny, "but " + need + ", so clients would fail until a server puts it back.", keep
+	case d.env.WriterIsNoServer() && d.env.History.PutBack(name, d.env.Now.Add(-putBackWindow)):
+		return rule.Deny, "but it was dropped in the last day and a server put it back, so something uses it.", remedy.OtherWriter
+	case d.endsBloat:
+		return "", "", nil
+	case d.mixedVersions != "":
+		reason = "while the servers' versions differ (" + d.mixedVersions + "), and one may put it back."
+		return rule.Deny, reason, remedy.Keep{What: "it until all servers run one version"}
+	case len(d.env.Facts.Servers()) == 0:
+		return rule.Deny, "and no server is known, so nothing shows that it is unused.", keep
+	}
+	return rule.Warn, "and no server needs it.", remedy.CheckClients
+}
+
 type loss struct{ name, field string }
 
+// lostNames leaves out a SAN that the stored certificate lacks, because no client can be using it.
 func lostNames(stored, proposed *Secret) []loss {
 	var lost []loss
 	listed := newNameSet(proposed.names)
 	for _, name := range stored.names {
+		var field string
 		switch {
-		case stored.invalid(name):
 		case !listed.covers(name):
-			lost = append(lost, loss{name, namesField})
-		case stored.certificate != nil && proposed.certificate != nil &&
-			!proposed.certificate.names.covers(name) && stored.certificate.names.covers(name):
-			lost = append(lost, loss{name, certificateField})
+			field = namesField
+		case stored.certificate != nil && proposed.certificate != nil && !proposed.certificate.names.covers(name):
+			field = certificateField
+		default:
+			continue
+		}
+		if !stored.invalid(name) && (stored.certificate == nil || stored.certificate.names.covers(name)) {
+			lost = append(lost, loss{name, field})
 		}
 	}
 	return lost

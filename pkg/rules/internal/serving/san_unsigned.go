@@ -14,14 +14,14 @@ var sanUnsigned = rule.Rule[*Secret]{
 		Doc: `Servers believe the annotation, so they do not sign for the name, and clients that use it fail until something
 else causes a signing.`,
 	},
-	State: func(secret *Secret, env rule.Env) []rule.Finding {
+	State: func(secret *Secret, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, name := range secret.names {
 			if secret.certificate != nil && !secret.certificate.names.covers(name) && !secret.invalid(name) {
 				findings = append(findings, rule.Finding{
 					Level: rule.Warn, Field: namesField, Value: name,
 					Problem: text.Show(name) + " is listed but not in the certificate, so clients that use it fail.",
-					Plans:   remedy.FirstOf(remedy.RemoveName{Name: name, Need: neededNames(env).reasonFor(name, env.Facts)}, remedy.Names),
+					Plans:   remedy.FirstOf(remedy.RemoveName{Name: name}),
 				})
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ type Secret struct {
 	static bool
 	// certificate is nil if there is none that parses.
 	certificate *certificate
-	// faultyField and fault say why a server could not load the pair.
+	// faultyField and fault say why a server could not load the key pair.
 	faultyField, fault string
 	pairSum, keySum    facts.Digest
 	// chain is the certificates in DER, and isUnchecked is true if Go does not know their algorithm.
@@ -68,13 +69,17 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 		return secret
 	}
 
-	secret.certificate = &certificate{names: newNameSet(leaf.DNSNames), issuer: text.WithoutKey(leaf.Issuer.CommonName), notBefore: leaf.NotBefore, notAfter: leaf.NotAfter}
+	secret.certificate = &certificate{
+		names: newNameSet(leaf.DNSNames), issuer: text.WithoutKey(leaf.Issuer.CommonName),
+		notBefore: leaf.NotBefore, notAfter: leaf.NotAfter,
+	}
 	for _, address := range leaf.IPAddresses {
 		secret.certificate.names.add(address.String())
 	}
 	secret.keySum = digest(leaf.RawSubjectPublicKeyInfo)
 	// This is the date as DER has it, which saves parsing the CA at every write.
-	secret.certificate.startsWithCA = len(secret.chain) > 1 && bytes.Contains(secret.chain[1], []byte(leaf.NotBefore.UTC().Format("060102150405Z")))
+	start := []byte(leaf.NotBefore.UTC().Format("060102150405Z"))
+	secret.certificate.startsWithCA = len(secret.chain) > 1 && bytes.Contains(secret.chain[1], start)
 	secret.signing = facts.Signing{
 		Certificate: digest(leaf.Raw),
 		Content:     digest([]byte(secret.joinedNames()), leaf.RawSubjectPublicKeyInfo),
@@ -85,11 +90,16 @@ func Summarize(object *corev1.Secret, writer string) *Secret {
 	return secret
 }
 
-// load tries the pair as a server would. The libraries' errors may quote input, so none is kept.
+// load tries the key pair as a server would. The libraries' errors may quote input, so none is kept.
 func (s *Secret) load(certPEM, keyPEM []byte) *x509.Certificate {
-	// An importer's GODEBUG setting can leave Leaf out.
+	if len(certPEM)+len(keyPEM) > chain.MaxBytes {
+		s.faultyField, s.fault = certificateField, fmt.Sprintf("The key pair is over %d KiB", chain.MaxBytes>>10)
+		return nil
+	}
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
-	if s.chain = pair.Certificate; err == nil && pair.Leaf != nil {
+	s.chain = pair.Certificate
+	// An importer's GODEBUG setting can leave Leaf out.
+	if err == nil && pair.Leaf != nil {
 		return pair.Leaf
 	}
 	leaf := firstCertificate(certPEM)
@@ -117,9 +127,6 @@ func firstCertificate(data []byte) *x509.Certificate {
 	}
 	return nil
 }
-
-// Signing returns what a History records of this Secret, and false if no server could serve it.
-func (s *Secret) Signing() (facts.Signing, bool) { return s.signing, s.loads() }
 
 // SamePair reports whether both hold the same certificate chain and key.
 func (s *Secret) SamePair(other *Secret) bool { return s.pairSum == other.pairSum }
@@ -171,7 +178,8 @@ func (s *Secret) NotChecked(name string) []rule.NotChecked {
 		return nil
 	}
 	return []rule.NotChecked{{
-		Subject: name, Reason: "The key in " + name + " is of an algorithm that certlatch does not know, so it was not matched with its certificate.",
-		Remedy: "Use a newer certlatch.",
+		Subject: name,
+		Reason:  "certlatch does not know the algorithm of the key in " + name + ", so it did not match that key with its certificate.",
+		Remedy:  "Use a newer certlatch.",
 	}}
 }
