@@ -5,7 +5,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST      ?= dist
 FUZZTIME  ?= 10m
 # The releases whose Helm releases must upgrade, the newest first.
-RELEASED  := f314442 0b2ef78 d79eeef
+RELEASED  := 4e6d8d8 f314442 0b2ef78 d79eeef
 
 # One set of flags everywhere, so that the Kubernetes libraries are compiled once.
 export CGO_ENABLED := 0

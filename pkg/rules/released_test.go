@@ -75,7 +75,7 @@ func ofRule(id string, results rules.Results) rules.Results {
 }
 
 func TestReleasedOverridesAreStillAccepted(t *testing.T) {
-	inEveryRelease(t, "tokens.yaml", 3, func(t *testing.T, _ string, data []byte) {
+	inEveryRelease(t, "tokens.yaml", 4, func(t *testing.T, _ string, data []byte) {
 		tokens := tokensIn(t, data)
 		for _, fault := range fixture.Faults() {
 			if token, isPinned := tokens[fault.Key()]; isPinned {
@@ -101,13 +101,13 @@ func requireWhole(t *testing.T, file, again []byte) {
 }
 
 func TestReleasedPoliciesOpenWhole(t *testing.T) {
-	inEveryRelease(t, "policy.yaml", 3, func(t *testing.T, _ string, data []byte) {
+	inEveryRelease(t, "policy.yaml", 4, func(t *testing.T, _ string, data []byte) {
 		requireWhole(t, data, fixture.JSON(fixture.Must(rules.ParsePolicy(data))))
 	})
 }
 
 func TestReleasedReportsOpenWholeAndTheirFindingsHold(t *testing.T) {
-	inEveryRelease(t, "report-*.json", 4, func(t *testing.T, dir string, data []byte) {
+	inEveryRelease(t, "report-*.json", 6, func(t *testing.T, dir string, data []byte) {
 		servers, text := fixture.Servers("master01"), string(fixture.Must(os.ReadFile(dir+"/stored.yaml")))
 		report := facts.ParseReport(string(data))
 		requireWhole(t, data, fixture.JSON(report))
@@ -127,11 +127,11 @@ func TestReleasedReportsOpenWholeAndTheirFindingsHold(t *testing.T) {
 }
 
 func TestReleasedUndoFilesStillApply(t *testing.T) {
-	inEveryRelease(t, "undo-kubeadm-config.json", 2, func(t *testing.T, _ string, data []byte) {
+	inEveryRelease(t, "undo-kubeadm-config.json", 3, func(t *testing.T, _ string, data []byte) {
 		undone := fixture.Must(fixture.Must(jsonpatch.DecodePatch(data)).Apply(fixture.JSON(fixture.KubeadmConfig(good))))
 		requireWhole(t, fixture.JSON(fixture.KubeadmConfig(bad)), undone)
 	})
-	inEveryRelease(t, "undo-k3s-serving.json", 2, func(t *testing.T, _ string, data []byte) {
+	inEveryRelease(t, "undo-k3s-serving.json", 3, func(t *testing.T, _ string, data []byte) {
 		secret := fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: fixture.Names()})
 		undone := fixture.Must(fixture.Must(jsonpatch.DecodePatch(data)).Apply(fixture.JSON(secret)))
 		secret.Annotations[rules.NamePrefix+"lb"] = "https://lb"
