@@ -16,6 +16,7 @@ type jsonOutcome struct {
 	NotChecked []rule.NotChecked `json:"notChecked"`
 	Errors     []Failure         `json:"errors,omitempty"`
 	Cluster    *Overview         `json:"cluster,omitempty"`
+	jsonFiles
 }
 
 type jsonFinding struct {
@@ -34,7 +35,7 @@ type jsonFinding struct {
 func JSON(w io.Writer, o Outcome) error { return Encode(w, o.forJSON()) }
 
 func (o Outcome) forJSON() jsonOutcome {
-	out := jsonOutcome{Verdict: o.Action(), Findings: []jsonFinding{}, NotChecked: []rule.NotChecked{}, Cluster: o.Cluster}
+	out := jsonOutcome{Verdict: o.Action(), Findings: []jsonFinding{}, NotChecked: []rule.NotChecked{}, Cluster: o.Cluster, jsonFiles: o.filesForJSON()}
 	for _, failure := range o.Failures {
 		out.Errors = append(out.Errors, Failure{File: failure.File, Message: text.Line(failure.Message)})
 	}

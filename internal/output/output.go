@@ -15,6 +15,7 @@ type Outcome struct {
 	Failures []Failure
 	// Tally is check's last line: how much was judged, and how much skipped.
 	Tally string
+	Files Files
 	// Cluster comes only from scan.
 	Cluster *Overview
 	// Target is what a printed command is pointed at.
@@ -71,10 +72,10 @@ func (p Part) overrideInFile(result rules.Result) string {
 
 func (o Outcome) worded(result rules.Result, p Part) rules.Wording {
 	if p.File == "" || p.TakesOverride || result.Action != rules.Deny {
-		return result.WordedFor(o.Target)
+		return result.Worded()
 	}
 	result.Override = ""
-	wording := result.WordedFor(o.Target)
+	wording := result.Worded()
 	wording.Message += " To allow it anyway, " + p.overrideInFile(result)
 	return wording
 }

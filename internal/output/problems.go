@@ -67,12 +67,12 @@ func (o Outcome) count() (denied, warned int) {
 	return denied, warned
 }
 
-// commands has one chain, pointed at the cluster that was scanned, or nothing.
+// commands has the certlatch command that repairs a finding, if there is one.
 func (o Outcome) commands(result rules.Result) []string {
-	if chain := o.Target.Line(result.Script...); chain != "" {
-		return []string{chain}
+	if result.Repair.Field == "" || result.Waiver == rules.Overridden || o.Cluster == nil {
+		return nil
 	}
-	return nil
+	return []string{"certlatch fix --apply" + o.Target.FlagsFor("certlatch")}
 }
 
 func nodesIn(result rules.Result) (names []string) {

@@ -48,14 +48,15 @@ func (o Outcome) writeTo(out *strings.Builder, paint func(rules.Action) string) 
 	default:
 		fmt.Fprintf(out, "%s: no findings\n", paint(rules.Allow))
 	}
+	if o.Tally != "" {
+		o.writeFiles(out)
+		return
+	}
 	if len(o.NotChecked) > 0 {
 		fmt.Fprintln(out, "Not checked:")
 	}
 	for _, entry := range o.NotChecked {
 		fmt.Fprintln(out, "  -", text.Line(strings.TrimSpace(entry.Reason+" "+entry.Remedy)))
-	}
-	if o.Tally != "" {
-		fmt.Fprintln(out, o.Tally)
 	}
 }
 
@@ -68,15 +69,13 @@ func (o Outcome) explain(p *problem, in Part) []string {
 	if p.Advice != "" {
 		lines = append(lines, text.Line(p.Advice))
 	}
-	for _, command := range o.Target.Lines(p.Script) {
-		lines = append(lines, "  "+command)
-	}
 	if p.Omitted > 0 {
 		lines = append(lines, fmt.Sprintf("%d more like this are not shown; -o json lists all.", p.Omitted))
 	}
 	if p.Repair.Field != "" && p.Waiver != rules.Overridden && o.Cluster != nil {
 		lines = append(lines, "Repair:   certlatch fix --apply"+o.Target.FlagsFor("certlatch")+"    ("+describeRepair(p.Result)+")")
 	}
+	lines = append(lines, "More:     "+p.Page())
 	if why := p.WhyAllowed(); why != "" {
 		return append(lines, why)
 	}

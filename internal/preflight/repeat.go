@@ -105,7 +105,7 @@ func (f firstSeen) soften(results rules.Results, now time.Time) rules.Results {
 	for i, r := range results {
 		if key := r.Rule + " " + r.Field; r.IsTransient {
 			if f[key] = cmp.Or(before[key], now); now.Sub(f[key]) < longestTransient {
-				results[i].Level, results[i].Action, results[i].StopsUpgrade = rule.Warn, rules.Warn, false
+				results[i].Level, results[i].Action, results[i].Consequence = rule.Warn, rules.Warn, 0
 			}
 		}
 	}

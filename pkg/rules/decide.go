@@ -53,7 +53,7 @@ func (e *evaluation) decide(found ruleFindings) Results {
 
 // denies is also true for a warning that would stop the coming upgrade, unless the policy sets the rule's level.
 func (e *evaluation) denies(id string, finding rule.Finding) bool {
-	return finding.Level == rule.Deny || finding.StopsUpgrade && e.env.UpgradeTo != 0 && e.policy.Rules[id] == ""
+	return finding.Level == rule.Deny || finding.Consequence.BlocksUpgrade() && e.env.UpgradeTo != 0 && e.policy.Rules[id] == ""
 }
 
 // waiveFaultsOf lets through the denials that an earlier object drew too.

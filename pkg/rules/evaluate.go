@@ -52,7 +52,7 @@ func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Result
 	if write.Stored == nil && cluster.Deleted != nil {
 		results.waiveFaultsOf(newEvaluation(policy, cluster.Facts, now).runOn(Write{Proposed: cluster.Deleted}))
 	}
-	return results.withUpgrade(e.metByUpgrade(write.Proposed.config(), write.UpgradeTo)).planned(cluster.Facts, nil, now)
+	return results.withUpgrade(e.metByUpgrade(write.Proposed.config(), write.UpgradeTo)).planned(cluster.Facts, now)
 }
 
 // evaluation is one pass of the rules over one thing.

@@ -92,7 +92,7 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 			notChecked = append(notChecked, object.secret.NotChecked(object.Name)...)
 		}
 	}
-	return Assessment{results.planned(state.Facts, nil, now), append(notChecked, stored.ReleaseNotChecked(state.UpgradeTo)...)}
+	return Assessment{results.planned(state.Facts, now), append(notChecked, stored.ReleaseNotChecked(state.UpgradeTo)...)}
 }
 
 // Find returns a guarded object by its name, or nil.

@@ -22,7 +22,7 @@ func EvaluateNodeFiles(policy Policy, snapshot *node.Snapshot, now time.Time) As
 		run(e, aheadOnNodes, nil, judged),
 		run(e, agreement.OnTheTarget(), nil, &agreement.Cluster{Config: snapshot.Config}))
 	return Assessment{
-		results.withSiblingOverrides().planned(snapshot.Facts, snapshot, now),
+		results.withSiblingOverrides().planned(snapshot.Facts, now),
 		slices.Concat(judged.NotChecked(), releaseNotChecked(snapshot.Config, snapshot.UpgradeTo)),
 	}
 }
@@ -40,7 +40,7 @@ func Report(snapshot *node.Snapshot, results Results, now time.Time) facts.Repor
 		report.Findings = append(report.Findings, facts.ReportedFinding{
 			Rule: result.Rule, Level: string(result.Level), Field: field, ConfigDigest: host.ConfigDigest(result.info, field, snapshot.Stored()),
 			Problem: text.Clip(text.Line(result.Problem), maxProblemBytes), KeyOf: result.KeyOf,
-			Files: slices.DeleteFunc(slices.Clone(result.Files), func(file string) bool { return text.Line(file) != file }), StopsUpgrade: result.StopsUpgrade,
+			Files: slices.DeleteFunc(slices.Clone(result.Files), func(file string) bool { return text.Line(file) != file }), StopsUpgrade: result.Consequence.BlocksUpgrade(),
 		})
 		report.Cut = report.Cut || result.Omitted > 0
 	}

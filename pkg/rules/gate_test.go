@@ -1,7 +1,6 @@
 package rules_test
 
 import (
-	"fmt"
 	"path"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/host"
-	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -101,11 +99,11 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 		{"not one that expires soon", "", reporting(retiring, "a-retired client", "a-retired client", "a-retired client"), "client.pem", ""},
 
 		{"a late joiner", "", reporting(nil, m01, m01, m01AndM03, "node-master03 node-master04"), "",
-			"Copy /etc/ssl/etcd/ssl/node-master03.pem and /etc/ssl/etcd/ssl/node-master03-key.pem from master03 to master01 and master02, but over no copy that works"},
-		{"a late joiner alone reports", "", reporting(nil, "?", "?", "?", "node-master03"), "", "master04 does not have it. Copy /etc/ssl/etcd/ssl/node-master03.pem"},
-		{"nobody has the stored pair", "", reporting(nil, m01, m01, ""), "", "from master01 to master03, but over no copy that works. Then run certlatch preflight --publish there."},
+			"A path must be the same"},
+		{"a late joiner alone reports", "", reporting(nil, "?", "?", "?", "node-master03"), "", "master04 does not have it."},
+		{"nobody has the stored pair", "", reporting(nil, m01, m01, ""), "", "A path must be the same"},
 		{"the policy trusts no node's pair", "kubeadm: {trustFoundingNode: false}", reporting(nil, m01, m01, m01AndM03), "", "A path must be the same"},
-		{"one node lists a name three times", "", reporting(aliases, "client", "", "node-master03"), "", "Copy "},
+		{"one node lists a name three times", "", reporting(aliases, "client", "", "node-master03"), "", "A path must be the same"},
 		{"a lapsed report lacks it", "", reporting(lapsed(2), m01, "", "?"), "", "Do not store /etc/ssl/etcd/ssl/node-master01.pem instead: master02 lacked it in its last report"},
 		{"its expiry has passed", "", reporting(expiredSince(3, m01), m01, m01, m01AndM03), "", "master03 reported that its copy would expire on"},
 		{"it is from another CA", "", reporting(fromAnotherCA(3, m01), m01, "?", m01AndM03), "", "master03 reported that it cannot use its copy"},
@@ -183,65 +181,5 @@ func TestAnInferredRepairSpellsTheFounderAsTheStoredPathSpellsItsNode(t *testing
 		if got := repairIn(onStored(rules.DefaultPolicy(), fixture.Kubespray(stored), fixture.Facts("cp1.example.com", "cp2.example.com"))); got != want {
 			t.Errorf("%s: got %s", stored, got)
 		}
-	}
-}
-
-func TestAdviceOnANodePassesTheGate(t *testing.T) {
-	const head = "apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.34.3\n"
-	const encrypted = head + "apiServer: {extraArgs: [{name: encryption-provider-config, value: /etc/kubernetes/pki/seal.yaml}]}\n"
-	shared := strings.ReplaceAll(good, m01, "client")
-	file := func(text string) func(*node.Snapshot) {
-		return func(s *node.Snapshot) {
-			s.FileError, s.FileModified, s.StoredWritten = s.SetConfigFile(text), time.Now(), fixture.Founded
-		}
-	}
-	running := func(stem string) func(*node.Snapshot) {
-		return func(s *node.Snapshot) {
-			s.Pods["kube-apiserver"] = fixture.Pod(map[string]string{
-				"etcd-servers": s.EtcdServers().Value, "etcd-cafile": fixture.EtcdDir + "ca.pem",
-				"etcd-certfile": fixture.EtcdDir + stem + ".pem", "etcd-keyfile": fixture.EtcdDir + stem + "-key.pem",
-			})
-		}
-	}
-	for _, test := range []struct {
-		name, policy, stored string
-		change               func(*node.Snapshot)
-		says                 string
-		offersUpload         bool
-	}{
-		{"a harmless upload", "", head, file(head + "clusterName: a"), "if it is right, upload it", true},
-		{"an upload that would undo a newer edit", "", head + "clusterName: a", func(s *node.Snapshot) {
-			file(head)(s)
-			s.FileModified = s.StoredWritten.Add(-time.Hour)
-		}, "may be the newer one. The file can go if nothing reads it.", false},
-		{"an upload that lowers the version", "", head, file(strings.Replace(head, "34.3", "33.0", 1) + "clusterName: a"), "Do not upload it as it is: version-skew would object", false},
-		{"an upload that drops encryption", "", encrypted, file(head), "encryption-dropped would object", false},
-		{"the same, with that rule off", "rules: {encryption-dropped: off}", encrypted, file(head), "upload it", true},
-		{"the same, overridden", "", encrypted, func(s *node.Snapshot) {
-			file(head)(s)
-			write := rules.Write{Stored: config(encrypted), Proposed: config(head)}
-			s.Overrides = []string{rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{}, time.Now())[0].Override}
-		}, "upload it", true},
-		{"its own pair in the manifest", "", shared, running("node-master02"), "nothing needs doing: the next upgrade moves this node to it.$", false},
-		{"its own pair, under an inventory's name", "", shared, running("node-inventory2"), "Do not store the pair that runs here: etcd-cert-node-specific would object", false},
-		{"a shared pair that a node lacks, with that rule off", "rules: {etcd-file-unavailable: off}", good, func(s *node.Snapshot) {
-			running("client")(s)
-			s.Facts = reporting(nil, m01+" client", m01+" client", m01)
-		}, "Do not store the pair that runs here: master03 does not have it", false},
-		{"a shared pair, without the Nodes", "", good, func(s *node.Snapshot) {
-			running("client")(s)
-			s.Facts = fixture.Missing(fixture.Facts(), facts.Nodes)
-		}, "Do not store the pair that runs here", false},
-		{"a shared pair", "", good, running("client"), "store the pair that runs here in etcd.external, once", false},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			snapshot := fixture.Must(node.NewSnapshot(test.stored))
-			snapshot.Self, snapshot.Facts = []string{"master02"}, threeMasters.Facts
-			test.change(snapshot)
-			problems := rules.EvaluateNodeFiles(fixture.Must(rules.ParsePolicy([]byte(test.policy))), snapshot, time.Now()).Results.Problems()
-			if len(problems) != 1 || !strings.Contains(problems[0].Advice+"$", test.says) || strings.Contains(fmt.Sprint(problems[0].Script), "upload-config") != test.offersUpload {
-				t.Errorf("got %v", problems.Worded())
-			}
-		})
 	}
 }

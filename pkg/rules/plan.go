@@ -11,21 +11,15 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
-	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// planned gives each of a run's results its advice. snapshot is nil unless a node's files were read.
-func (results Results) planned(known facts.Facts, snapshot *node.Snapshot, now time.Time) Results {
-	faults := make([]remedy.Fault, len(results))
-	for i, r := range results {
-		faults[i] = remedy.Fault{
-			Rule: r.Rule, Field: r.Field, Denies: r.Level == rule.Deny, Files: r.Files, Nodes: r.Nodes, Loses: r.Loses, Plans: r.Plans, Gate: r.gate,
-		}
-	}
-	for i, advice := range remedy.Advise(remedy.Setting{Facts: known, Now: now, Node: snapshot, Faults: faults}) {
+// planned gives each result its advice.
+func (results Results) planned(known facts.Facts, now time.Time) Results {
+	for i := range results {
 		r := &results[i]
-		r.Advice, r.Script, r.Repair, r.PairedRepair = advice.Sentences, advice.Script, advice.Repair, advice.PairedRepair
+		advice := remedy.Advise(r.Plans, remedy.Setting{Facts: known, Now: now, Gate: r.gate})
+		r.Advice, r.Repair, r.PairedRepair = advice.Sentences, advice.Repair, advice.PairedRepair
 	}
 	return results
 }
@@ -53,8 +47,8 @@ func (g *gateRules) asAPersonsWrite(stored, proposed *kubeadmconfig.Config) Resu
 	return run(e, kubeadmRules, kubeadm.Holding(stored), kubeadm.Holding(proposed))
 }
 
-func (g *gateRules) Against(candidate *kubeadmconfig.Config, orWarn bool) []string {
-	objections := slices.DeleteFunc(g.asAPersonsWrite(g.stored, candidate), func(r Result) bool { return r.Action != Deny && (!orWarn || r.Waiver != "") })
+func (g *gateRules) Against(candidate *kubeadmconfig.Config) []string {
+	objections := slices.DeleteFunc(g.asAPersonsWrite(g.stored, candidate), func(r Result) bool { return r.Action != Deny })
 	if len(objections) == 0 {
 		return nil
 	}
@@ -64,8 +58,6 @@ func (g *gateRules) Against(candidate *kubeadmconfig.Config, orWarn bool) []stri
 	}
 	return slices.DeleteFunc(objections, func(r Result) bool { return drawnAnyway.Has([3]string{r.Rule, r.Field, r.Value}) }).ruleIDs()
 }
-
-func (g *gateRules) Faulting() []string { return g.asAPersonsWrite(nil, g.stored).ruleIDs() }
 
 func (g *gateRules) OwnerOf(file string) string { return kubeadm.NodeNamedIn(file, g.known) }
 

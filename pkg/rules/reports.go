@@ -59,7 +59,10 @@ func (e *evaluation) reported(server facts.Server, stored *Object, onStored Resu
 		finding := rule.Finding{
 			Level: level, Field: f.Field, KeyOf: f.KeyOf, Nodes: []string{server.Name},
 			Problem: cmp.Or(f.Problem, info.Summary) + e.env.Facts.NoteOnDownNodes(server.Name),
-			Plans:   remedy.FirstOf(remedy.CheckThatNode), Files: f.Files, StopsUpgrade: f.StopsUpgrade,
+			Plans:   remedy.FirstOf(remedy.CheckThatNode), Files: f.Files,
+		}
+		if f.StopsUpgrade {
+			finding.Consequence = rule.StopsUpgrade
 		}
 		// Release 0.2.0 did not say which findings are one problem.
 		if f.Problem == "" && f.Field == kubeadmconfig.KeyFileField {

@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -37,9 +36,8 @@ const (
 type Result struct {
 	rule.Finding
 	Rule string
-	// Advice and Script are the first of the Plans whose guards passed. Repair and PairedRepair are zero unless fix can carry it out.
+	// Advice is the first of the Plans that is safe. Repair and PairedRepair are zero unless fix can carry it out.
 	Advice               string
-	Script               shell.Script
 	Repair, PairedRepair rule.Repair
 	// RestsOn are the other fields on which it depends.
 	RestsOn []string

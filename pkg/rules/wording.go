@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -44,14 +43,8 @@ func (results Results) Worded() []Wording {
 }
 
 // Worded returns the result with its closing sentence, and without anything that looks like a key.
-func (r Result) Worded() Wording { return r.WordedFor(shell.Target{}) }
-
-// WordedFor is Worded, with its commands pointed at a cluster.
-func (r Result) WordedFor(target shell.Target) Wording {
-	advice := text.Line(r.Advice)
-	if commands := target.Line(r.Script...); commands != "" {
-		advice += " Run: " + commands
-	}
+func (r Result) Worded() Wording {
+	advice := strings.TrimSpace(text.Line(r.Advice) + " More: " + r.Page() + ".")
 	message := strings.TrimSpace(text.Line(r.Problem) + " " + advice)
 	if r.Omitted > 0 {
 		message = fmt.Sprintf("(%d more like this are not shown.) %s", r.Omitted, message)
@@ -95,8 +88,10 @@ func (r Result) closing() string {
 	case r.deletion:
 		return "To delete it anyway, first annotate " + annotation
 	case r.mayBeServer:
-		return "To allow just this, annotate " + annotation +
-			" or, to let all writes through, run: kubectl label namespace kube-system " + BypassLabel + "=true"
+		return "A server cannot add an override itself. To allow just this, annotate " + annotation
 	}
 	return "To allow it anyway, annotate " + annotation
 }
+
+// Page is the command that shows the rule's page.
+func (r Result) Page() string { return "certlatch rules " + r.Rule }

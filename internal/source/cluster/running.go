@@ -90,7 +90,7 @@ func (s *surveyor) readKubeadmObjects(ctx context.Context) {
 			prefix = "/api/v1"
 		}
 		object, err := s.Core.RESTClient().Get().AbsPath(prefix).NamespaceIfScoped(need.Namespace, need.Namespace != "").Resource(need.Resource).Name(need.Name).Do(ctx).Get()
-		if !s.gotEvidence(facts.KubeadmsOwn, err) && !apierrors.IsNotFound(err) {
+		if !s.gotEvidence(facts.KubeadmRBAC, err) && !apierrors.IsNotFound(err) {
 			continue
 		}
 		// Any of these groups includes the one that kubeadm names.
@@ -114,7 +114,7 @@ func (s *surveyor) readKubeadmObjects(ctx context.Context) {
 }
 
 func (s *surveyor) readKubeProxy(ctx context.Context) {
-	if proxy, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{}); s.gotEvidence(facts.KubeadmsOwn, err) {
+	if proxy, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{}); s.gotEvidence(facts.KubeadmRBAC, err) {
 		s.running.Kubeadm.ProxyServer = facts.DiscoveryOf(&corev1.ConfigMap{Data: map[string]string{"kubeconfig": proxy.Data["kubeconfig.conf"]}}).Server
 	}
 }
@@ -156,7 +156,7 @@ func (s *surveyor) readLease(ctx context.Context) {
 	renewed := func() time.Time {
 		var lease coordinationv1.Lease
 		err := s.Core.RESTClient().Get().AbsPath("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases", kubeadmconfig.ControllerManager).Do(ctx).Into(&lease)
-		if !s.gotEvidence(facts.KubeadmsOwn, err) || lease.Spec.RenewTime == nil {
+		if !s.gotEvidence(facts.KubeadmRBAC, err) || lease.Spec.RenewTime == nil {
 			return time.Time{}
 		}
 		return lease.Spec.RenewTime.Time

@@ -3,21 +3,46 @@ package facts
 // Evidence is a part of a cluster that a rule may need, and that a source may fail to get. It reads as a noun in a sentence.
 type Evidence string
 
-// The kinds of evidence.
+// What is read from the API.
 const (
-	Nodes         Evidence = "the Nodes"
-	DiscoveryInfo Evidence = "cluster-info"
-	Pods          Evidence = "the control plane's Pods"
-	KubeadmsOwn   Evidence = "kubeadm's other objects"
-	Addresses     Evidence = "the API servers' addresses"
-	RootCA        Evidence = "kube-root-ca.crt"
-	Events        Evidence = "the Nodes' Events"
+	StoredConfig    Evidence = "ConfigMap kubeadm-config"
+	ServingSecret   Evidence = "the serving Secret"
+	SecretChanges   Evidence = "the serving Secret's changes"
+	Nodes           Evidence = "the Nodes"
+	KubeletVersions Evidence = "the kubelets' versions"
+	DiscoveryInfo   Evidence = "cluster-info"
+	Pods            Evidence = "the control plane's Pods"
+	KubeadmRBAC     Evidence = "kubeadm's roles and bindings"
+	KubeletSettings Evidence = "ConfigMap kubelet-config"
+	ProxyConfig     Evidence = "ConfigMap kube-proxy"
+	Lease           Evidence = "the controller manager's Lease"
+	Service         Evidence = "the Service kubernetes"
+	Addresses       Evidence = "the API servers' addresses"
+	RootCA          Evidence = "kube-root-ca.crt"
+	Events          Evidence = "the Nodes' Events"
+	StorageSize     Evidence = "the size of etcd's database"
+	DryRuns         Evidence = "a dry run of the upgrade's writes"
 )
 
-// Absent is why an object that does not exist was missed.
-const Absent = "not found"
+// What the engine finds lacking by itself, because it comes from each server, or from certlatch's own tables.
+const (
+	ServerAnswers Evidence = "each API server's certificate and token keys"
+	NodeFiles     Evidence = "the nodes' files"
+	KubeletFiles  Evidence = "the kubelets' flags and config.yaml"
+	EtcdStatus    Evidence = "etcd's members and alarms"
+	ServerArgs    Evidence = "the servers' arguments"
+	ReleaseTable  Evidence = "what the target release refuses"
+)
 
-// Miss notes that some evidence was looked for in vain. why is a word or two, such as "forbidden".
+// Why evidence can be lacking, besides a failed read.
+const (
+	// Absent is for an object that does not exist.
+	Absent = "not found"
+	// Forbidden is for one that the user may not read.
+	Forbidden = "forbidden"
+)
+
+// Miss notes that some evidence was looked for in vain. why is a few words, such as Forbidden.
 func (a *Assembler) Miss(evidence Evidence, why string) {
 	if a.missed == nil {
 		a.missed = map[Evidence]string{}
@@ -27,3 +52,8 @@ func (a *Assembler) Miss(evidence Evidence, why string) {
 
 // Missed says why some evidence is lacking. It is empty if that is there, or was never looked for.
 func (f Facts) Missed(evidence Evidence) string { return f.missed[evidence] }
+
+// CouldNotRead reports whether some evidence may well exist, and was looked for in vain.
+func (f Facts) CouldNotRead(evidence Evidence) bool {
+	return f.missed[evidence] != "" && f.missed[evidence] != Absent
+}

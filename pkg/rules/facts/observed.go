@@ -3,7 +3,9 @@ package facts
 import (
 	"crypto/x509"
 	"maps"
+	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
@@ -86,4 +88,29 @@ func (s Server) KeyLostByRestart() (lost string, isSafe bool) {
 // HasKubeadmsPods is false for a hosted control plane, which has kubeadm-config and need have nothing else of kubeadm's.
 func (f Facts) HasKubeadmsPods() bool {
 	return slices.ContainsFunc(f.controlPlane, func(server Server) bool { return server.Pods[kubeadmconfig.APIServer].Address != "" })
+}
+
+// ServiceAddress returns the address of the Service kubernetes, or "" if that is unknown. It counts only if some API
+// server runs with its range or has it as a SAN, because otherwise nothing ties it to this control plane.
+func (f Facts) ServiceAddress() string {
+	address := f.running.ServiceAddress
+	for _, server := range f.controlPlane {
+		isSigned := server.Served() != nil && hostname.Covers(hostname.In(server.Served()[0]), address)
+		isReported := server.Report != nil && hostname.Covers(server.Report.Names, address)
+		ranges := server.Pods[kubeadmconfig.APIServer].Flags.Last("service-cluster-ip-range")
+		if isSigned || isReported || FirstServiceAddress(ranges) == address {
+			return address
+		}
+	}
+	return ""
+}
+
+// FirstServiceAddress returns the address that the Service kubernetes gets in a list of ranges, or "".
+func FirstServiceAddress(ranges string) string {
+	first, _, _ := strings.Cut(ranges, ",")
+	prefix, err := netip.ParsePrefix(strings.TrimSpace(first))
+	if err != nil {
+		return ""
+	}
+	return prefix.Masked().Addr().Next().String()
 }

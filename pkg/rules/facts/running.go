@@ -28,6 +28,8 @@ type Running struct {
 	RootCAs []*x509.Certificate
 	// StalledSince is when the controller manager last renewed its Lease, if it has stopped doing that.
 	StalledSince time.Time
+	// ServiceAddress is the ClusterIP of the Service kubernetes, or empty.
+	ServiceAddress string
 	// Reached is the host:port through which the cluster was read.
 	Reached string
 	// Kubelets has the names of all Nodes, workers too, by their kubelet's minor. It is read only before an upgrade.

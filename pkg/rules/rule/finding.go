@@ -20,14 +20,16 @@ type Finding struct {
 
 	// Problem says what is wrong and what would break, in whole sentences. It gives no advice.
 	Problem string
-	// Plans are the ways to end it, the best first. The last must be one that needs no guard.
+	// Plans are the advice, the best first. A finding without any still points at its rule's page.
 	Plans []remedy.Plan
 	// Files are those on a node that are at fault.
 	Files []string
-	// StopsUpgrade makes a warning a denial for someone who is about to upgrade.
-	StopsUpgrade bool
-	// Loses is true if writing the manifests again would take away something that runs.
-	Loses bool
+	// Consequence is what it does to an upgrade or a join.
+	Consequence Consequence
+	// OnlyBeforeUpgrade is true if it is worth saying only to someone who is about to upgrade.
+	OnlyBeforeUpgrade bool
+	// IsRemark is true if, before an upgrade, it is no fault, and only a line under its question.
+	IsRemark bool
 	// IsTransient is true if a healthy upgrade or join shows the same for a short while.
 	IsTransient bool
 	// KeyOf is set on a key's finding that is one problem with its certificate's, and is the Field of that one.
@@ -42,6 +44,24 @@ type Finding struct {
 	// FormerValue is what release 0.1.0 hashed, where that may differ, so that its overrides stay valid.
 	FormerValue string
 }
+
+// Consequence is a set of the ways in which an upgrade or a join can go wrong.
+type Consequence uint8
+
+// The consequences.
+const (
+	// StopsUpgrade includes an upgrade that reports success and leaves a component that does not work.
+	StopsUpgrade Consequence = 1 << iota
+	LosesData
+	LosesSetting
+	StopsJoin
+)
+
+// Has reports whether the two sets overlap.
+func (c Consequence) Has(other Consequence) bool { return c&other != 0 }
+
+// BlocksUpgrade reports whether nobody should start an upgrade that has these consequences.
+func (c Consequence) BlocksUpgrade() bool { return c.Has(StopsUpgrade | LosesData) }
 
 // TiePair makes one problem of the findings on a certificate and on its key, if there are both.
 func TiePair(findings []Finding, pair kubeadmconfig.Identity) {
@@ -62,6 +82,8 @@ type NotChecked struct {
 	// Reason is a whole sentence that names the subject, and Remedy says what settles it.
 	Reason string `json:"reason"`
 	Remedy string `json:"remedy"`
+	// IsInAnswer is true if a question before an upgrade says the same.
+	IsInAnswer bool `json:"-"`
 }
 
 // Repair is an edit that ends a finding, and that certlatch fix or the latch can make.

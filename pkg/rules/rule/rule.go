@@ -29,10 +29,12 @@ type Info struct {
 	Levels []Level `json:"levels"`
 	// Summary is one sentence: when the rule fires.
 	Summary string `json:"summary"`
-	// Doc says why it matters and what to do, in paragraphs of Markdown.
+	// Doc is the rule's page: what a finding means, how to confirm it, what not to do, and where the procedure is.
+	// It reads as plain text and as Markdown.
 	Doc string `json:"doc"`
 
-	// Needs is the evidence without which it cannot judge. What a source missed of it is listed as not checked.
+	// Needs is the evidence without which it cannot judge in full, besides the object itself. While some of it
+	// is lacking, the rule's question is not seen.
 	Needs []facts.Evidence `json:"-"`
 	// RestsOn returns the settings on which a finding at a field depends. In a file, a placeholder in one of them makes
 	// the finding uncertain. In a node's report, the finding holds while their values stay, or without RestsOn the whole text.
@@ -78,40 +80,6 @@ type Rule[T any] struct {
 	Delete func(stored T, env Env) []Finding
 	// Absent judges a cluster that does not have the object.
 	Absent func(env Env) []Finding
-}
-
-// Env is all that a rule may know besides the object.
-type Env struct {
-	Facts facts.Facts
-	// History is this Secret's. It may be nil.
-	History *facts.History
-	Now     time.Time
-	// Writer is the field manager that makes this write, and User the user, if known.
-	Writer, User string
-	// Creating is true for a CREATE, and false for an update or for an object that is already stored.
-	Creating bool
-	// Inspecting is true for an object that is already stored, and false for a write.
-	Inspecting bool
-	// UpgradeTo is the minor of a coming upgrade, or zero.
-	UpgradeTo uint
-	Kubeadm   KubeadmPolicy
-	Serving   ServingPolicy
-}
-
-// KubeadmPolicy is the kubeadm section of a policy.
-type KubeadmPolicy struct {
-	// DenyKubeadmWrites denies kubeadm's own writes too, although it cannot roll back.
-	DenyKubeadmWrites bool `json:"denyKubeadmWrites"`
-	// TrustFoundingNode accepts evidence from the cluster that a node-named file is on every node.
-	TrustFoundingNode bool `json:"trustFoundingNode"`
-	// SharedFiles are paths, or patterns as for path.Match, known to exist on every control-plane node.
-	SharedFiles []string `json:"sharedFiles"`
-}
-
-// ServingPolicy is the serving section of a policy.
-type ServingPolicy struct {
-	// RequiredNames are names that servers need, besides those that their Nodes show.
-	RequiredNames []string `json:"requiredNames"`
 }
 
 // UnmarshalJSON also reads false as Off, because that is what YAML makes of an unquoted off.

@@ -28,9 +28,9 @@ updates the address only if the endpoint is known to answer, and every server's 
 			return nil
 		}
 		endpoint, server, proxys := c.Config.ControlPlaneEndpoint, env.Facts.Discovery().Server, env.Facts.Running().Kubeadm.ProxyServer
-		if stored, differs := otherAddress(endpoint, server); differs {
+		if _, differs := otherAddress(endpoint, server); differs {
 			findings = append(findings, rule.Finding{
-				Level: rule.Warn, Field: "cluster-info server", Value: server, Plans: remedy.FirstOf(remedy.PointClusterInfo{Endpoint: stored}, remedy.ClusterInfo),
+				Level: rule.Warn, Field: "cluster-info server", Value: server,
 				Problem: fmt.Sprintf("It is %s, but controlPlaneEndpoint is %s. Either may be the stale one, and a node that joins uses both.", text.Show(server), text.Show(endpoint)),
 			})
 		}
@@ -67,12 +67,12 @@ func missingCA(env rule.Env) []rule.Finding {
 			distrusted = append(distrusted, server.Name)
 		}
 	}
-	problem, note := "It lacks the CA that signed the API server's certificate on "+text.List(distrusted)+", so a node could not join through there.", remedy.CAsDiffer
+	problem, note := "It lacks the CA that signed the API server's certificate on "+text.List(distrusted)+", so a node could not join through there.", remedy.KeepAllCAs
 	switch {
 	case distrusted == nil:
 		return nil
 	case trusted == nil:
-		problem, note = problem+" No server is known to use its CA, so the fault is probably in cluster-info.", remedy.ClusterInfo
+		problem += " No server is known to use its CA, so the fault is probably in cluster-info."
 	}
 	return []rule.Finding{warning("cluster-info certificate-authority-data", distrusted, problem+env.Facts.NoteOnDownNodes(distrusted...), note)}
 }

@@ -58,7 +58,7 @@ func repeatedNames(nodes []facts.Server) []rule.Finding {
 		return nil
 	}
 	finding := warning(encryptionField, namesOf(nodes), fmt.Sprintf("Two secrets are called %s on %s, which makes about one value in 255 unreadable.",
-		text.Show(nodes[0].Report.Keys.Encryption.RepeatedName()), text.List(namesOf(nodes))), remedy.KeysDiffer)
+		text.Show(nodes[0].Report.Keys.Encryption.RepeatedName()), text.List(namesOf(nodes))), remedy.KeepEncryptionKeys)
 	finding.Level, finding.Files = rule.Deny, []string{facts.EncryptionField}
 	return []rule.Finding{finding}
 }
@@ -72,7 +72,7 @@ func loadedFilesDiffer(env rule.Env) []rule.Finding {
 	}
 	finding := warning("encryption file", oddOnes(groups), fmt.Sprintf("The one that runs on %s is not the one on %s. Outside a rotation, one side may not be able to read the other's Secrets.",
 		text.List(namesOf(slices.Concat(groups[1:]...))), text.List(namesOf(groups[0]))))
-	finding.Plans = []remedy.Plan{{remedy.Publish{}, remedy.KeysDiffer}}
+	finding.Plans = []remedy.Plan{{remedy.Publish{}, remedy.KeepEncryptionKeys}}
 	return []rule.Finding{finding}
 }
 
@@ -88,9 +88,9 @@ func unreadable(d *dispute, resource string, env rule.Env) rule.Finding {
 	}
 	problem := fmt.Sprintf("%s %s %s %s, and %s cannot read that.%s", text.List(writers), text.ByCount(writers, "stores", "store"), text.Show(resource), how, text.List(readers), why)
 
-	note := remedy.KeysDiffer
+	note := remedy.KeepEncryptionKeys
 	if slices.ContainsFunc(slices.Concat(d.issuers, d.refusers), func(node facts.Server) bool { return len(node.Report.Keys.Encryption) == 0 }) {
-		note = remedy.EncryptionOn
+		note = remedy.KeepEncryptionOn
 	}
 	finding := d.finding(encryptionField, problem, env, note)
 	// No API server may restart into this.
@@ -101,7 +101,7 @@ func unreadable(d *dispute, resource string, env rule.Env) rule.Finding {
 func spareKeysClash(d *dispute, resource string, env rule.Env) rule.Finding {
 	problem := fmt.Sprintf("The key %s has one secret on %s and another on %s. Nothing is encrypted with it now, but the next step of a rotation would make %s unreadable.",
 		text.Show(clashingName(d.issuers[0], d.refusers[0], resource)), text.List(namesOf(d.issuers)), text.List(namesOf(d.refusers)), text.Show(resource))
-	finding := d.finding(encryptionField, problem, env, remedy.KeysDiffer)
+	finding := d.finding(encryptionField, problem, env, remedy.KeepEncryptionKeys)
 	finding.Level = rule.Warn
 	return finding
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/host"
 	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -36,7 +35,7 @@ func refusedArguments(_ *Cluster, env rule.Env) (findings []rule.Finding) {
 		for _, passed := range passedBy {
 			for _, found := range kubeadm.RefusedArguments(target, passed[1], server.Args.Passed(passed[0])) {
 				_, flag, _ := strings.Cut(found.Field, " --")
-				found.Field, found.Plans = "--"+passed[0]+" "+flag, remedy.FirstOf(remedy.K3sUpgrade)
+				found.Field, found.Plans = "--"+passed[0]+" "+flag, nil
 				i := slices.IndexFunc(findings, func(f rule.Finding) bool { return f.Field == found.Field && f.Value == found.Value })
 				if i < 0 {
 					i, findings = len(findings), append(findings, found)
@@ -56,5 +55,5 @@ func expiryWarnings(_ *Cluster, env rule.Env) []rule.Finding {
 	if len(names) == 0 {
 		return nil
 	}
-	return []rule.Finding{warning("CertificateExpirationWarning", names, "The server's own Event says that certificates are running out on "+text.List(names)+".", remedy.Renewal)}
+	return []rule.Finding{warning("CertificateExpirationWarning", names, "The server's own Event says that certificates are running out on "+text.List(names)+".")}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,7 +24,7 @@ upgrade is a denial.
 
 An absent object counts only where the control plane runs in kubeadm's static pods. CoreDNS, the health-check Job, and a join's own token
 and kubeadm-certs are left to kubeadm, which checks them before it changes anything.`,
-		Needs: []facts.Evidence{facts.Nodes, facts.Pods, facts.KubeadmsOwn}, Alert: rule.OnNode,
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods, facts.KubeadmRBAC}, Alert: rule.OnNode,
 	},
 	State: func(c *Cluster, env rule.Env) []rule.Finding {
 		if !c.isReadable() {
@@ -52,8 +51,10 @@ const (
 )
 
 func lack(field, fault string, what stops, nodes ...string) rule.Finding {
-	finding := warning(field, nodes, fault+", so "+string(what)+".", remedy.KubeadmNeeds)
-	finding.StopsUpgrade = what != theJoin
+	finding := warning(field, nodes, fault+", so "+string(what)+".")
+	if finding.Consequence = 0; what != theJoin {
+		finding.Consequence = rule.StopsUpgrade
+	}
 	return finding
 }
 
@@ -101,13 +102,13 @@ func (c *Cluster) onNode(server facts.Server, env rule.Env) (findings []rule.Fin
 	name, on := []string{server.Name}, " on "+text.Show(server.Name)
 	if server.Unlabelled {
 		return []rule.Finding{warning("node-role.kubernetes.io/control-plane", name,
-			text.Show(server.Name)+" runs an API server, and lacks that label. Unless it is joining now, kubeadm's checks pass it over.", remedy.KubeadmNeeds)}
+			text.Show(server.Name)+" runs an API server, and lacks that label. Unless it is joining now, kubeadm's checks pass it over.")}
 	}
 	runtime, _, _ := strings.Cut(strings.Replace(server.Runtime, "cri-o", "crio", 1), ":")
 	if runtimes := []string{"containerd", "crio", "docker"}; slices.Contains(runtimes, runtime) && !strings.Contains(server.CRISocket, runtime) &&
 		slices.ContainsFunc(runtimes, func(other string) bool { return strings.Contains(server.CRISocket, other) }) {
 		findings = append(findings, warning("cri-socket", name,
-			fmt.Sprintf("The annotation says %s%s, but that node runs %s. kubeadm upgrade would use the wrong socket.", text.Show(server.CRISocket), on, runtime), remedy.KubeadmNeeds))
+			fmt.Sprintf("The annotation says %s%s, but that node runs %s. kubeadm upgrade would use the wrong socket.", text.Show(server.CRISocket), on, runtime)))
 	}
 	if !env.Facts.HasKubeadmsPods() {
 		return findings
@@ -122,7 +123,9 @@ func (c *Cluster) onNode(server facts.Server, env rule.Env) (findings []rule.Fin
 		switch pod := server.Pods[component.Name]; {
 		case !pod.Exists() && !server.NotReady:
 			finding := lack("pod/"+component.Name, "It has no mirror pod"+on, theUpgrade, server.Name)
-			finding.StopsUpgrade = isSettled
+			if finding.Consequence = 0; isSettled {
+				finding.Consequence = rule.StopsUpgrade
+			}
 			findings = append(findings, finding)
 		case pod.Exists() && pod.Address == "" && component.Name == kubeadmconfig.APIServer:
 			findings = append(findings, lack("pod/"+component.Name, "It lacks kubeadm's annotation"+on, theUpgrade, server.Name))

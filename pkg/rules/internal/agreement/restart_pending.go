@@ -29,7 +29,7 @@ lose the last copy of that key.`,
 			return lost != ""
 		}
 		if names := namesOf(where(nodes, wouldLose)); len(names) > 0 {
-			lost := warning(encryptionField, names, "The API server on "+text.List(names)+" encrypts with a key that its file no longer has.", remedy.EncryptionFile)
+			lost := warning(encryptionField, names, "The API server on "+text.List(names)+" encrypts with a key that its file no longer has.", remedy.KeepServerRunning)
 			lost.Level, lost.Files = rule.Deny, []string{facts.EncryptionField}
 			findings = append(findings, lost)
 		}
@@ -48,7 +48,6 @@ lose the last copy of that key.`,
 			}
 			if len(pending) > 0 {
 				finding := warning(component, pending, problem+env.Facts.NoteOnDownNodes(pending...))
-				finding.Plans = []remedy.Plan{{remedy.Restart{Component: component, Nodes: pending}, remedy.Restarting}, {remedy.Restarting}}
 				findings = append(findings, finding)
 			}
 		}

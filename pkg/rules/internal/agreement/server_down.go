@@ -43,8 +43,9 @@ So is a Node that has been silent for that long while an upgrade is under way.`,
 			default:
 				continue
 			}
-			finding := warning(server.Name, []string{server.Name}, "It "+fault+". "+c.slack(env.Facts), remedy.ServerDown)
-			if finding.StopsUpgrade = stopsUpgrade && c.Config != nil && server.ControlPlane && !server.Unlabelled; finding.StopsUpgrade {
+			finding := warning(server.Name, []string{server.Name}, "It "+fault+". "+c.slack(env.Facts), remedy.KeepOthersUp)
+			if stopsUpgrade && c.Config != nil && server.ControlPlane && !server.Unlabelled {
+				finding.Consequence = rule.StopsUpgrade
 				finding.Problem += " kubeadm would refuse to upgrade."
 			}
 			findings = append(findings, finding)
@@ -62,8 +63,10 @@ func stalled(env rule.Env) []rule.Finding {
 		return nil
 	}
 	finding := warning("lease/kube-controller-manager", nil, "It was last renewed "+duration.HumanDuration(env.Now.Sub(since))+
-		" ago. Either no controller manager works, or etcd takes no writes, as under the alarm NOSPACE.", remedy.EtcdMembers)
-	finding.StopsUpgrade = !isRecent(since, env.Now)
+		" ago. Either no controller manager works, or etcd takes no writes, as under the alarm NOSPACE.", remedy.OneMemberAtATime)
+	if finding.Consequence = 0; !isRecent(since, env.Now) {
+		finding.Consequence = rule.StopsUpgrade
+	}
 	return []rule.Finding{finding}
 }
 

@@ -65,13 +65,13 @@ func (k trustKind) compare(env rule.Env) []rule.Finding {
 		return nil
 	}
 
-	steps := []remedy.Step{remedy.CAsDiffer}
+	steps := []remedy.Step{remedy.KeepAllCAs}
 	switch k.field {
 	case tokenKey:
-		steps = []remedy.Step{remedy.CopyKeys{Sound: namesOf(d.sound), Odd: namesOf(d.odd)}, remedy.TokenKeys}
+		steps = []remedy.Step{remedy.KeepTokenKeys}
 	case clusterCA:
 		d.blameByClusterInfo(nodes, env)
-		steps = []remedy.Step{remedy.CopyKeys{IsCA: true, Sound: namesOf(d.sound), Odd: namesOf(d.odd)}, remedy.CAsDiffer}
+		steps = []remedy.Step{remedy.KeepAllCAs}
 	}
 	issuers, refusers := namesOf(d.issuers), namesOf(d.refusers)
 	problem := fmt.Sprintf("%s %s %s that %s %s not accept, so %s.", text.List(issuers), text.ByCount(issuers, "uses", "use"), k.issues,

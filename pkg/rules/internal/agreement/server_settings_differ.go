@@ -69,11 +69,11 @@ func settingDiffers(flag string, groups [][]facts.Server) rule.Finding {
 		}
 		values = append(values, value+" on "+text.List(namesOf(group)))
 	}
-	note := remedy.K3sSettings
+	var notes []remedy.Step
 	if strings.HasPrefix(flag, "secrets-encryption") {
-		note = remedy.K3sEncryption
+		notes = append(notes, remedy.KeepK3sEncryption)
 	}
-	return warning("--"+flag, oddOnes(groups), fmt.Sprintf("It is %s. What the cluster does then depends on which server is asked.", strings.Join(values, ", but ")), note)
+	return warning("--"+flag, oddOnes(groups), fmt.Sprintf("It is %s. What the cluster does then depends on which server is asked.", strings.Join(values, ", but ")), notes...)
 }
 
 // oddOnes names those outside the majority, or all if there is none.
@@ -100,7 +100,7 @@ func encryptionStateDiffers(servers []facts.Server) []rule.Finding {
 	}
 	return []rule.Finding{warning("encryption-config-hash", oddOnes(groups),
 		fmt.Sprintf("The encryption configuration on %s is not the one on %s, so one side may not be able to read the other's Secrets.",
-			text.List(namesOf(slices.Concat(groups[1:]...))), text.List(namesOf(groups[0]))), remedy.K3sEncryption)}
+			text.List(namesOf(slices.Concat(groups[1:]...))), text.List(namesOf(groups[0]))), remedy.KeepK3sEncryption)}
 }
 
 // nameOnOneServer finds what was added to one certificate by hand. Where several have names of their own, that is by design.
@@ -128,7 +128,7 @@ func nameOnOneServer(c *Cluster, env rule.Env) []rule.Finding {
 	}
 	node := slices.Collect(maps.Keys(own))
 	return []rule.Finding{warning("apiserver.crt", node,
-		fmt.Sprintf("Only the one on %s has %s, so a client that uses that name fails on the other servers.", text.List(node), text.List(own[node[0]])), remedy.ByHand)}
+		fmt.Sprintf("Only the one on %s has %s, so a client that uses that name fails on the other servers.", text.List(node), text.List(own[node[0]])))}
 }
 
 func settingsNotShown(known facts.Facts) []rule.NotChecked {

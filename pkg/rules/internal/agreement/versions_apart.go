@@ -51,11 +51,12 @@ func (c *Cluster) halfWay(env rule.Env) []rule.Finding {
 		return slices.ContainsFunc(releasesOn(server), func(v *version.Version) bool { return v.LessThan(newest) })
 	}))
 	problem := fmt.Sprintf("The cluster is at %s, but %s still %s as old as %s.", newest, text.List(behind), text.ByCount(behind, "runs a release", "run releases"), oldest)
-	finding := warning("version", behind, problem+" An upgrade is under way, or has stopped half way.", remedy.FinishFirst)
+	finding := warning("version", behind, problem+" An upgrade is under way, or has stopped half way.", remedy.NoSecondUpgrade)
 	if c.Config == nil {
 		finding.Plans = remedy.FirstOf(remedy.K3sUpgrade)
 	}
-	if finding.StopsUpgrade = newest.Minor()-oldest.Minor() > 1; finding.StopsUpgrade {
+	if newest.Minor()-oldest.Minor() > 1 {
+		finding.Consequence = rule.StopsUpgrade
 		finding.Problem = problem + " Kubernetes allows its servers to be one minor apart."
 	}
 	return []rule.Finding{finding}
@@ -85,8 +86,10 @@ func oldKubelets(env rule.Env) []rule.Finding {
 	if slices.Sort(names); names == nil {
 		return nil
 	}
-	finding := warning("kubelet", names, fmt.Sprintf("1.%d would leave %s more than three minors behind.", env.UpgradeTo, text.List(names)), remedy.FinishFirst)
-	finding.StopsUpgrade = true
+	finding := warning("kubelet", names, fmt.Sprintf("1.%d would leave %s more than three minors behind.", env.UpgradeTo, text.List(names)), remedy.NoSecondUpgrade)
+	if finding.Consequence = 0; true {
+		finding.Consequence = rule.StopsUpgrade
+	}
 	return []rule.Finding{finding}
 }
 

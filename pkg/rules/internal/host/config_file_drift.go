@@ -36,7 +36,7 @@ func (s *Node) fileDrift() []rule.Finding {
 	if s.FileError != nil {
 		return []rule.Finding{{
 			Level: rule.Warn, Field: path.Base(node.ConfigFilePath),
-			Problem: "It cannot be read, so it was not compared with the stored configuration.", Plans: remedy.FirstOf(remedy.ConfigFile),
+			Problem: "It cannot be read, so it was not compared with the stored configuration.", Plans: remedy.FirstOf(remedy.NoUploadOfTheFile),
 		}}
 	}
 	if s.FileSettings == nil {
@@ -62,11 +62,11 @@ func (s *Node) fileDrift() []rule.Finding {
 	if len(drifted) == 1 {
 		finding.Field = drifted[0]
 	}
-	finding.Plans = remedy.FirstOf(remedy.Upload{}, remedy.ConfigFile)
+	finding.Plans = remedy.FirstOf(remedy.NoUploadOfTheFile)
 	for _, field := range slices.Concat(drifted, alsoChanged) {
 		isForAllNodes := strings.HasSuffix(field, "SANs") || strings.HasSuffix(strings.ToLower(field), "endpoints")
 		if !isForAllNodes && s.fitsOnlySelf(strings.Join(s.FileSettings[field], ",")) {
-			finding.Problem, finding.Plans = finding.Problem+" Its "+text.Show(field)+" fits only this node.", finding.Plans[1:]
+			finding.Problem = finding.Problem + " Its " + text.Show(field) + " fits only this node."
 			break
 		}
 	}

@@ -34,13 +34,13 @@ func (d drift) finding() rule.Finding {
 		problem = "It is stored as " + text.At(d.flag, d.next...) + ", but this node runs without it until the next upgrade."
 	}
 	finding := rule.Finding{
-		Level: rule.Warn, Field: fieldOf(d.component.Name, text.Show(d.flag)), Value: strings.Join(d.running, ","), Problem: problem, Loses: d.running != nil,
+		Level: rule.Warn, Field: fieldOf(d.component.Name, text.Show(d.flag)), Value: strings.Join(d.running, ","), Problem: problem,
 	}
 	switch {
 	case d.flag == encryptionFlag && d.next == nil:
-		finding.StopsUpgrade, finding.Problem = true, problem+" What is stored encrypted could then not be read."
+		finding.Consequence, finding.Problem = rule.LosesData, problem+" What is stored encrypted could then not be read."
 	case d.flag == "data-dir" && d.running != nil:
-		finding.StopsUpgrade, finding.Problem = true, problem+" etcd would then start without its data."
+		finding.Consequence, finding.Problem = rule.LosesData, problem+" etcd would then start without its data."
 	}
 	return finding
 }

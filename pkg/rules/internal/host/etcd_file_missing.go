@@ -9,7 +9,6 @@ import (
 	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
-	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -44,18 +43,15 @@ or this node's own pair.`,
 
 func (s *Node) missingEtcdFile(setting kubeadmconfig.Setting) rule.Finding {
 	file, onHost := s.Files[setting.Value], s.Config.HostPathOf(setting)
-	finding := defect{unusableCert, rule.Deny, onHost, file.Absence}.finding(setting.Field, remedy.MissingFile)
+	finding := defect{unusableCert, rule.Deny, onHost, file.Absence}.finding(setting.Field)
 	finding.Value = setting.Value
 	// Each of kubeadm's own files has a purpose, and none stands in for another.
 	if found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool { return s.MadeAt(other).Phase != "" }); len(found) > 0 {
 		finding.Problem += " (this node has " + text.List(found) + ")"
-	} else if made := s.MadeAt(onHost); made.Phase != "" {
-		cert, key := s.InPKI(made.Stem+".crt"), s.InPKI(made.Stem+".key")
-		finding.Plans = s.signAnew(node.Credential{CertFile: cert, KeyFile: key, Cert: s.File(cert), User: made.User, Made: made})
 	}
 	finding.Problem += ", so kubeadm upgrade would fail here."
 	if setting.Field == kubeadmconfig.CertFileField || setting.Field == kubeadmconfig.KeyFileField {
-		finding.Plans = []remedy.Plan{{remedy.OtherPair, remedy.MissingFile}}
+		finding.Plans = []remedy.Plan{{remedy.OtherPair}}
 	}
 	return finding
 }

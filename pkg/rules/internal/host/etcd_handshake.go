@@ -36,10 +36,10 @@ A fault in httpEndpoints alone is a warning, because no join or upgrade connects
 				continue
 			}
 			problem := text.Show(probe.Endpoint) + " " + s.explain(probe)
-			finding := rule.Finding{Level: rule.Deny, Field: probe.Field, Value: problem, Problem: problem, Plans: remedy.FirstOf(remedy.EtcdSettings)}
+			finding := rule.Finding{Level: rule.Deny, Field: probe.Field, Value: problem, Problem: problem, Plans: remedy.FirstOf(remedy.KeepEtcdCA)}
 			switch {
 			case probe.Field == kubeadmconfig.HTTPEndpointsField:
-				finding.Level, finding.Plans = rule.Warn, remedy.FirstOf(remedy.StaleIsFine)
+				finding.Level, finding.Plans = rule.Warn, nil
 			case probe.Reply == node.Unreachable, probe.Reply == node.Silent:
 				finding.IsTransient, finding.Plans = true, remedy.FirstOf(remedy.CheckTheMember)
 			}

@@ -20,7 +20,7 @@ With --to, a data directory that the upgrade would leave behind is a denial.`,
 		var findings []rule.Finding
 		for _, d := range s.drifts() {
 			if d.isEtcds {
-				findings = append(findings, s.keepEtcdFlag(d))
+				findings = append(findings, d.finding())
 			}
 		}
 		rule.TiePair(findings, kubeadmconfig.Identity{

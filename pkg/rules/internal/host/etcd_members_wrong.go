@@ -32,8 +32,11 @@ knows of this only from a node's report.`,
 	State: func(s *Node, _ rule.Env) (findings []rule.Finding) {
 		add := func(level rule.Level, field, problem string, stopsUpgrade bool) {
 			findings = append(findings, rule.Finding{
-				Level: level, Field: field, Problem: problem, Plans: remedy.FirstOf(remedy.EtcdMembers), StopsUpgrade: stopsUpgrade, IsTransient: level == rule.Warn,
+				Level: level, Field: field, Problem: problem, Plans: remedy.FirstOf(remedy.OneMemberAtATime), IsTransient: level == rule.Warn,
 			})
+			if stopsUpgrade {
+				findings[len(findings)-1].Consequence = rule.StopsUpgrade
+			}
 		}
 		if len(s.Alarms) > 0 {
 			add(rule.Deny, "etcd alarm", "etcd has raised "+text.List(s.Alarms)+", so writes fail, and so do an upgrade and a join.", true)

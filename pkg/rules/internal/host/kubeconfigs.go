@@ -36,7 +36,7 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 		}
 		c := s.CredentialIn(file)
 		finding := defect{unusableCert, rule.Deny, file, fault}.finding(c.Field)
-		if finding.Plans = s.mend(c, foreign); isAdministrators(c) {
+		if isAdministrators(c) {
 			finding.Level = rule.Warn
 		}
 		findings = append(findings, finding)

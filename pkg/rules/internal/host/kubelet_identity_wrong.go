@@ -37,6 +37,6 @@ is compared with the Node that has this node's address, or else with the API ser
 			return nil
 		}
 		c := s.CredentialIn(node.KubeletKubeconfig)
-		return []rule.Finding{{Level: rule.Deny, Field: c.Field, Value: subject, Problem: problem, Plans: s.mend(c, foreign)}}
+		return []rule.Finding{{Level: rule.Deny, Field: c.Field, Value: subject, Problem: problem}}
 	},
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -36,7 +35,7 @@ certificatesDir that holds no CA while the pods use another. The check also name
 		}
 		for _, d := range s.drifts() {
 			if !d.isEtcds {
-				findings = append(findings, s.flagDrift(d))
+				findings = append(findings, d.finding())
 			}
 		}
 		return findings
@@ -45,33 +44,14 @@ certificatesDir that holds no CA while the pods use another. The check also name
 
 const encryptionFlag, etcdData = "encryption-provider-config", "etcd-data"
 
-func (s *Node) flagDrift(d drift) rule.Finding {
-	finding := d.finding()
-	switch {
-	case d.running != nil:
-		if finding = s.keepFlag(d); d.component.Args.Values(d.flag) == nil {
-			finding.Problem += s.caveat()
-		}
-	case d.flag == encryptionFlag:
-		// The first server to get it would write what the others cannot read.
-		finding.Plans, finding.Loses = remedy.FirstOf(remedy.EncryptionOn), true
-	case d.component.Name == kubeadmconfig.Etcd:
-		finding.Plans = remedy.FirstOf(remedy.UpgradeMovesIt)
-	default:
-		finding.Plans = remedy.FirstOf(remedy.WriteManifests{}, remedy.ByHand)
-	}
-	return finding
-}
-
 // otherPKI stands in for every path that follows from certificatesDir.
 func (s *Node) otherPKI() []rule.Finding {
 	if s.StoredPKI == "" {
 		return nil
 	}
 	finding := rule.Finding{
-		Level: rule.Warn, Field: "certificatesDir", Value: s.StoredPKI, Loses: true,
+		Level: rule.Warn, Field: "certificatesDir", Value: s.StoredPKI,
 		Problem: fmt.Sprintf("It is stored as %s, but this node's pods use %s.", text.Show(s.StoredPKI), text.Show(s.Config.CertificatesDir)),
-		Plans:   remedy.FirstOf(remedy.SetField(s.Stored(), "certificatesDir", s.Config.CertificatesDir), remedy.ByHand),
 	}
 	if s.File(path.Join(s.StoredPKI, "ca.crt")).Absence != "" {
 		finding.Level, finding.Problem = rule.Deny, finding.Problem+" The stored directory has no ca.crt, so kubeadm upgrade would fail here."
@@ -90,7 +70,7 @@ func (s *Node) lostAddress() []rule.Finding {
 		return nil
 	}
 	return []rule.Finding{{
-		Level: rule.Warn, Field: fieldOf(apiServer, "advertise-address"), Value: s.Address(), Loses: true, Plans: remedy.FirstOf(remedy.NewAddress),
+		Level: rule.Warn, Field: fieldOf(apiServer, "advertise-address"), Value: s.Address(),
 		Problem: fmt.Sprintf("It is %s, but the Node has %s. If the address has changed, nothing reaches this server.", s.Address(), text.List(server.Addresses)),
 	}}
 }
@@ -98,7 +78,7 @@ func (s *Node) lostAddress() []rule.Finding {
 func (s *Node) brokenManifest(component kubeadmconfig.Component) []rule.Finding {
 	file := node.ManifestDir + component.Name + ".yaml"
 	if unread := s.Unread[file]; unread.IsBroken {
-		return []rule.Finding{{Level: rule.Warn, Field: path.Base(file), Files: []string{file}, Problem: "It " + unread.Why + ".", Plans: remedy.FirstOf(remedy.MissingFile)}}
+		return []rule.Finding{{Level: rule.Warn, Field: path.Base(file), Files: []string{file}, Problem: "It " + unread.Why + "."}}
 	}
 	return nil
 }
@@ -131,8 +111,10 @@ func (s *Node) volumeDrift(component kubeadmconfig.Component) []rule.Finding {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: component.Name + ".yaml volume " + text.Show(mount.Name), Value: mount.HostPath + "\n" + mount.MountPath,
 			Problem: fmt.Sprintf("It mounts %s at %s now, but the next upgrade %s.%s", source, text.Show(mount.MountPath), fate, s.caveat()),
-			Plans:   s.keepVolume(component.Name, mount), Loses: true, StopsUpgrade: mount.Name == etcdData || isMounted && now != next,
 		})
+		if mount.Name == etcdData || isMounted && now != next {
+			findings[len(findings)-1].Consequence = rule.LosesData
+		}
 	}
 	return findings
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -25,8 +24,8 @@ kubeadm upgrade then waits in vain, or reports success while the old API server 
 			others := s.Shadows[component]
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: component + ".yaml", Value: strings.Join(others, ","), Files: []string{node.ManifestDir + component + ".yaml"},
-				Problem: text.List(others) + text.ByCount(others, " defines", " define") + " the same pod, so the kubelet may ignore what an upgrade writes.",
-				Plans:   remedy.FirstOf(remedy.SecondPod), StopsUpgrade: true, Loses: true,
+				Problem:     text.List(others) + text.ByCount(others, " defines", " define") + " the same pod, so the kubelet may ignore what an upgrade writes.",
+				Consequence: rule.StopsUpgrade,
 			})
 		}
 		return findings

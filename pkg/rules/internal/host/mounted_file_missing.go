@@ -5,7 +5,6 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -27,7 +26,7 @@ lacks it. The component then exits at start. The check follows the pod's mounts 
 				findings = append(findings, rule.Finding{
 					Level: rule.Deny, Field: file.Field, Value: file.Value,
 					Problem: fmt.Sprintf("%s %s, so the pod with this argument would not start here.", text.Show(file.Value), absence),
-					Files:   []string{file.Value}, Plans: remedy.FirstOf(remedy.MissingFile),
+					Files:   []string{file.Value},
 				})
 			}
 		}

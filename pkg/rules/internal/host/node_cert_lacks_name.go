@@ -12,6 +12,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -74,8 +75,7 @@ func (s *Node) lackingNames(pod, certFlag, keyFlag string, made node.Artifact) [
 	if field := lacking[0].storedIn; field != "" {
 		finding.Level, finding.Field, finding.Problem = rule.Warn, field, problem+", so a client that starts to use it will be refused."
 	}
-	c := s.CredentialOf(pod, certFlag, keyFlag, "")
-	finding.Plans = s.signAnew(c)
+	finding.Plans = remedy.FirstOf(remedy.NoRenewalForSANs)
 	return []rule.Finding{finding}
 }
 

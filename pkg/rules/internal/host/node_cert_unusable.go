@@ -55,7 +55,7 @@ func (s *Node) judgeCredential(c node.Credential, now time.Time) []rule.Finding 
 		return nil
 	case c.Field == fieldOf(apiServer, "etcd-certfile") && s.Files[d.file].Absence != "":
 		d.level, d.says = rule.Warn, d.says+" The API server cannot start again with this manifest."
-		return []rule.Finding{d.finding(c.Field, remedy.MissingFile)}
+		return []rule.Finding{d.finding(c.Field)}
 	case isAdministrators(c):
 		d.level = rule.Warn
 	}
@@ -87,7 +87,7 @@ func (s *Node) judgeRotation(c node.Credential, now time.Time) []rule.Finding {
 	if d.kind == none {
 		return nil
 	}
-	return []rule.Finding{d.finding(c.Field, remedy.Kubelet)}
+	return []rule.Finding{d.finding(c.Field)}
 }
 
 // isMissingElsewhere is true for a file whose absence mounted-file-missing reports.
@@ -115,15 +115,7 @@ func (s *Node) foreignAuthorities(now time.Time) []string {
 
 // foreignAuthority also covers a node that has just been given the right CA, and must sign everything again.
 func (s *Node) foreignAuthority(ca string, now time.Time) rule.Finding {
-	finding := defect{foreign, rule.Deny, ca, "signed none of the certificates that it must vouch for on this node."}.finding(path.Base(ca), remedy.CAsDiffer)
-	var plan remedy.Plan
-	for _, c := range s.Credentials() {
-		isServed := c.Made == node.APIServerPair && len(c.Cert.Certificates) > 0 && ca == s.InPKI("ca.crt")
-		if c.Made != node.KubeletConf && (c.Judge == ca || isServed && !chain.LeadsTo(c.Cert.Certificates, s.Files[ca].Certificates, now)) {
-			plan = append(plan, remedy.Renew{Credential: c, KeepsBackup: true})
-		}
-	}
-	finding.Plans = append([]remedy.Plan{append(plan, remedy.Kubelet)}, finding.Plans...)
+	finding := defect{foreign, rule.Deny, ca, "signed none of the certificates that it must vouch for on this node."}.finding(path.Base(ca), remedy.KeepAllCAs)
 	return finding
 }
 

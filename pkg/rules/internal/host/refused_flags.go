@@ -7,7 +7,6 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -37,7 +36,7 @@ func (s *Node) refusedFlags() []rule.Finding {
 			if slices.ContainsFunc(foundInStored, func(other rule.Finding) bool { return other.Value == finding.Value }) {
 				continue
 			}
-			finding.Level, finding.Plans = rule.Warn, remedy.FirstOf(remedy.UpgradeDropsIt)
+			finding.Level, finding.Plans = rule.Warn, nil
 			findings = append(findings, finding)
 		}
 	}

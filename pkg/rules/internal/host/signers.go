@@ -36,9 +36,9 @@ func (s *Node) judgeAuthorities(now time.Time) []rule.Finding {
 
 func (d defect) onAuthority(field string) rule.Finding {
 	if d.kind == unusableCert {
-		return d.finding(field, remedy.MissingKey)
+		return d.finding(field, remedy.KeepSharedKey)
 	}
-	finding := d.finding(field, remedy.CAEnds)
+	finding := d.finding(field, remedy.NoCAOnOneNode)
 	if d.level == rule.Warn {
 		// It still works, so nothing has to wait for it.
 		finding.Files = nil
@@ -55,13 +55,13 @@ func (s *Node) judgeSigner(now time.Time) []rule.Finding {
 	case c.KeyFile == "" || s.isMissingElsewhere(c.KeyFile):
 	case len(c.Cert.Certificates) > 1:
 		d = defect{unusableCert, rule.Deny, c.CertFile, "is a bundle, so the controller manager exits when it becomes the leader."}
-		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.Signer)}
+		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.KeepCABundle)}
 	case d.kind == foreign:
 		d.says = "is not in " + text.Show(c.Judge) + ", so the API server would refuse the kubelets' next certificates."
-		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.CAsDiffer)}
+		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.KeepAllCAs)}
 	case d.kind == unusableKey:
 		d.says += " The controller manager needs it to sign."
-		return []rule.Finding{d.finding(fieldOf(pod, keyFlag), remedy.MissingKey)}
+		return []rule.Finding{d.finding(fieldOf(pod, keyFlag), remedy.KeepSharedKey)}
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (s *Node) judgeTokenKeys() []rule.Finding {
 			d := lacking(unusableKey, file, s.File(file))
 			if d.kind != none && !seen.Has(file) && !s.isMissingElsewhere(file) && (use.flag != acceptedFlag || s.Files[file].PublicKeys == nil) {
 				d.says = strings.Replace(d.says, "private key", "key", 1)
-				findings = append(findings, d.finding(fieldOf(use.pod, use.flag), remedy.MissingKey))
+				findings = append(findings, d.finding(fieldOf(use.pod, use.flag), remedy.KeepSharedKey))
 			}
 			seen.Insert(file)
 		}
@@ -85,10 +85,10 @@ func (s *Node) judgeTokenKeys() []rule.Finding {
 	case tokens == nil:
 	case tokens.Refuses(tokens):
 		d := defect{foreign, rule.Deny, s.FileOf(apiServer, signingFlag), "does not match any key in " + text.List(s.FilesOf(apiServer, acceptedFlag)) + ", so this API server refuses its own tokens."}
-		findings = append(findings, d.finding(fieldOf(apiServer, signingFlag), remedy.TokenKeys))
+		findings = append(findings, d.finding(fieldOf(apiServer, signingFlag), remedy.KeepTokenKeys))
 	case key != nil && !slices.Contains(tokens.Accepts, facts.KeyDigest(key)):
 		d := defect{foreign, rule.Warn, managers, "is no key that the API server accepts, so the tokens that the controller manager puts into Secrets would be refused."}
-		findings = append(findings, d.finding(fieldOf(kubeadmconfig.ControllerManager, managersFlag), remedy.TokenKeys))
+		findings = append(findings, d.finding(fieldOf(kubeadmconfig.ControllerManager, managersFlag), remedy.KeepTokenKeys))
 	}
 	return findings
 }
@@ -97,10 +97,10 @@ func (s *Node) judgeEncryption() []rule.Finding {
 	d := defect{unusableKey, rule.Deny, s.FileOf(apiServer, encryptionFlag), s.EncryptionFault + ", so the API server would exit at its next start."}
 	switch name := s.Encryption.RepeatedName(); {
 	case s.EncryptionFault != "" && !s.isMissingElsewhere(d.file):
-		return []rule.Finding{d.finding(facts.EncryptionField, remedy.EncryptionFile)}
+		return []rule.Finding{d.finding(facts.EncryptionField, remedy.KeepServerRunning)}
 	case name != "":
 		d.says = "has two secrets called " + name + ", which makes about one value in 255 unreadable."
-		return []rule.Finding{d.finding(facts.EncryptionField, remedy.KeysDiffer)}
+		return []rule.Finding{d.finding(facts.EncryptionField, remedy.KeepEncryptionKeys)}
 	}
 	return nil
 }

@@ -17,11 +17,11 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// adviseOnFile offers other pairs for a denial of a file in etcd.external, and then what to copy.
+// adviseOnFile offers other pairs for a denial of a file in etcd.external.
 func adviseOnFile(field string, config *kubeadmconfig.Config, env rule.Env) []remedy.Plan {
 	client, lastResort := config.KubeadmClient(), remedy.Plan{remedy.Publish{}, remedy.EtcdPaths}
 	if field == client.CA.Field {
-		return append(remedy.FirstOf(remedy.CopyEtcdFiles{Files: []string{client.CA.Value}}), lastResort)
+		return []remedy.Plan{lastResort}
 	}
 	holders := reportedPairs(path.Dir(path.Clean(client.Cert.Value)), env)
 	best := bestFirst(holders, env)
@@ -35,13 +35,6 @@ func adviseOnFile(field string, config *kubeadmconfig.Config, env rule.Env) []re
 		steps = append(steps, remedy.UsePair(config, field, founders, remedy.Founders, env.Facts))
 	} else if founders.Cert != "" {
 		steps = append(steps, remedy.UsePair(config, field, founders, remedy.FoundersProbably, env.Facts))
-	}
-	// The configured pair comes first, because copying that needs no edit afterwards.
-	if cert := client.Cert.Value; isTrusted(cert, env) && len(reportsOn(cert, env).present) > 0 {
-		steps = append(steps, remedy.CopyEtcdFiles{Files: []string{cert, client.Key.Value}})
-	}
-	if len(best) > 0 {
-		steps = append(steps, remedy.CopyEtcdFiles{Files: []string{best[0].Cert, best[0].Key}})
 	}
 	return append(remedy.FirstOf(steps...), lastResort)
 }

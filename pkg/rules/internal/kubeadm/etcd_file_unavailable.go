@@ -50,7 +50,7 @@ func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owne
 			continue
 		}
 		finding := lackingFile(arg.Field, file, "the pod with this argument would fail there after the next upgrade", env)
-		finding.Plans = remedy.FirstOf(remedy.CopyEtcdFiles{Files: []string{file}}, remedy.EtcdPaths)
+		finding.Plans = remedy.FirstOf(remedy.EtcdPaths)
 		findings = append(findings, finding)
 	}
 	return findings

@@ -47,5 +47,5 @@ func mount(config *kubeadmconfig.Config, component, file string) []remedy.Plan {
 	if component == kubeadmconfig.Etcd {
 		return remedy.FirstOf(remedy.Patches)
 	}
-	return remedy.FirstOf(remedy.AddVolume(config, component, kubeadmconfig.Mount{Name: file, HostPath: file, MountPath: file}), remedy.ByHand)
+	return remedy.FirstOf(remedy.AddVolume(config, component, kubeadmconfig.Mount{Name: file, HostPath: file, MountPath: file}))
 }

@@ -36,8 +36,10 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 			consequence = "their kubeadm would refuse to join or upgrade"
 		}
 		findings := skew(config, fmt.Sprintf("%s is behind every control-plane node (1.%d or newer), so %s.",
-			text.Show(config.StoredVersion()), lowest, consequence), remedy.SetField(config, "kubernetesVersion", env.Facts.OldestVersion()), remedy.FinishFirst)
-		findings[0].StopsUpgrade = lowest-configured > 1
+			text.Show(config.StoredVersion()), lowest, consequence), remedy.SetField(config, "kubernetesVersion", env.Facts.OldestVersion()))
+		if lowest-configured > 1 {
+			findings[0].Consequence = rule.StopsUpgrade | rule.StopsJoin
+		}
 		return findings
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {

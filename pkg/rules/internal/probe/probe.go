@@ -3,7 +3,6 @@ package probe
 
 import (
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -25,7 +24,7 @@ not match the pods' certificate, a network policy, and a forgotten bypass label.
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "webhook",
-			Problem: "A faulty dry-run write drew no finding, so certlatch is not judging this object. " + outcome.Suspect, Plans: remedy.FirstOf(remedy.WebhookDown),
+			Problem: "A faulty dry-run write drew no finding, so certlatch is not judging this object. " + outcome.Suspect,
 		}}
 	},
 }

@@ -24,10 +24,7 @@ type Gate struct {
 // Engine is what the gate asks of the rules.
 type Engine interface {
 	// Against returns the rules that would deny a person's write of a candidate, and not the alternative to it.
-	// With orWarn, a warning counts too.
-	Against(candidate *kubeadmconfig.Config, orWarn bool) []string
-	// Faulting returns the rules that find anything in what is stored.
-	Faulting() []string
+	Against(candidate *kubeadmconfig.Config) []string
 	// OwnerOf returns the Node after which a file is named, or "".
 	OwnerOf(file string) string
 	// DeniesPair reports whether a report has a denial that holds for a configuration's etcd pair.
@@ -48,7 +45,7 @@ func (g *Gate) objection(e Edit, s *Setting) string {
 		g.verdicts = map[string]string{}
 	}
 	if verdict = cmp.Or(g.harmToNodes(e, s), g.unknown(e, s)); verdict == "" {
-		if ids := g.Against(e.config, e.isUpload); len(ids) > 0 {
+		if ids := g.Against(e.config); len(ids) > 0 {
 			verdict = text.List(ids) + " would object."
 		}
 	}
@@ -59,7 +56,7 @@ func (g *Gate) objection(e Edit, s *Setting) string {
 // unknown refuses an edit that rests on what could not be read.
 func (g *Gate) unknown(e Edit, s *Setting) string {
 	switch {
-	case s.Facts.Missed(facts.Nodes) != "" && s.Node != nil, e.setsPair && len(s.Facts.ControlPlane()) == 0:
+	case e.setsPair && len(s.Facts.ControlPlane()) == 0:
 		return "without the Nodes, nothing shows that it fits every control-plane node."
 	case !e.isGuess:
 		return ""

@@ -1,34 +1,28 @@
-// Package remedy holds all that certlatch may advise. A rule can only name steps, and only this package can define one,
-// so none is worded, printed or carried out without its guard.
+// Package remedy holds all that certlatch may advise: an edit of a guarded object, what not to do, or a certlatch command.
+// A rule can only name steps, and only this package can define one. A step is words, and has no way to carry a command.
 package remedy
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
-// Step is one thing to do.
+// Step is one piece of advice.
 type Step interface {
-	// refusal is the guard. It is empty if the step is known to be safe, and otherwise says why not, in sentences.
+	// refusal is empty if the step is known to be safe, and otherwise says why not, in sentences.
 	refusal(*Setting) string
 	words(*Setting) string
 }
 
-// scripted is a step that a shell can carry out.
-type scripted interface {
-	script(*Setting) shell.Script
+// repairing is a step that certlatch fix can carry out.
+type repairing interface {
+	repairs() [2]Repair
 }
 
-// Plan is steps that end a finding together.
+// Plan is steps that belong together.
 type Plan []Step
 
 // FirstOf makes a plan of each step, the best first.
@@ -40,37 +34,18 @@ func FirstOf(steps ...Step) []Plan {
 	return plans
 }
 
-// Fault is what the guards know of one finding of a run.
-type Fault struct {
-	Rule, Field string
-	Denies      bool
-	// Files are those at fault. Nodes are where, and are empty for the node that is being looked at.
-	Files, Nodes []string
-	// Loses is true if writing the manifests again would take away something that runs.
-	Loses bool
-	Plans []Plan
-	// Gate judges the edits in its Plans.
-	Gate *Gate
-}
-
-// Setting is all that a guard may go by.
+// Setting is all that a step may go by when it decides whether it is safe.
 type Setting struct {
 	Facts facts.Facts
 	Now   time.Time
-	// Node is nil unless a node's files were read.
-	Node   *node.Snapshot
-	Faults []Fault
-
-	// fault is the one that is being planned for, and mended has those that the run's renewal ends.
-	fault  *Fault
-	mended sets.Set[*Fault]
+	// Gate judges the edits. It is nil for a finding that is not about kubeadm-config.
+	Gate *Gate
 }
 
-// Advice is a plan that has passed its guards, in words.
+// Advice is a plan that was found safe, in words.
 type Advice struct {
 	Sentences string
-	Script    shell.Script
-	// Repair is zero unless fix can carry the plan out. PairedRepair is the edit to the other half of a pair.
+	// Repair is zero unless fix can carry the plan out. PairedRepair is the edit to the other half of a key pair.
 	Repair, PairedRepair Repair
 }
 
@@ -83,72 +58,39 @@ type Repair struct {
 	Proven bool `json:"proven"`
 }
 
-// Advise gives each fault the first of its plans whose guards all pass. Equal commands are given once.
-func Advise(s Setting) []Advice {
-	advice, printed := make([]Advice, len(s.Faults)), sets.New[string]()
-	renewals := s.planRenewals()
-	for i := range s.Faults {
-		s.fault = &s.Faults[i]
-		plan, refusal := s.choose()
-		if slices.ContainsFunc(plan, isRenewal) {
-			plan = append(Plan{renewals}, slices.DeleteFunc(slices.Clone(plan), isRenewal)...)
-		}
-		advice[i] = s.word(plan, refusal)
-		if line := (shell.Target{}).Line(advice[i].Script...); line != "" && printed.Has(line) {
-			advice[i] = Advice{Sentences: "The commands of an earlier finding mend this too."}
-		} else {
-			printed.Insert(line)
-		}
-	}
-	return advice
-}
-
-func (s *Setting) word(plan Plan, refusal string) (advice Advice) {
-	advice.Sentences = refusal
+// Advise words the first of a finding's plans whose steps are all safe.
+func Advise(plans []Plan, s Setting) Advice {
+	plan, refusal := s.choose(plans)
+	advice := Advice{Sentences: refusal}
 	for _, step := range plan {
-		advice.Sentences = strings.TrimSpace(advice.Sentences + " " + step.words(s))
-		if runs, isScripted := step.(scripted); isScripted {
-			advice.Script = append(advice.Script, runs.script(s)...)
-		}
-		if edit, isRepair := step.(interface{ repairs() [2]Repair }); isRepair {
+		advice.Sentences = strings.TrimSpace(advice.Sentences + " " + step.words(&s))
+		if edit, isRepair := step.(repairing); isRepair {
 			advice.Repair, advice.PairedRepair = edit.repairs()[0], edit.repairs()[1]
 		}
 	}
 	return advice
 }
 
-// choose also returns the first refusal, unless another edit has passed in its place.
-func (s *Setting) choose() (chosen Plan, refusal string) {
-	for _, plan := range s.fault.Plans {
-		var refused string
-		for _, step := range plan {
-			refused = cmp.Or(refused, s.refuses(step))
+// choose also returns why the first unsafe plan was refused, unless another edit takes its place.
+func (s *Setting) choose(plans []Plan) (chosen Plan, firstRefusal string) {
+	for _, plan := range plans {
+		refusal := s.refusalOf(plan)
+		if refusal != "" {
+			firstRefusal = cmp.Or(firstRefusal, refusal)
+			continue
 		}
-		if _, isEdit := plan[0].(Edit); refused == "" && isEdit {
+		if _, isEdit := plan[0].(Edit); isEdit {
 			return plan, ""
-		} else if refused == "" {
-			return plan, refusal
 		}
-		refusal = cmp.Or(refusal, refused)
+		return plan, firstRefusal
 	}
-	return nil, refusal
+	return nil, firstRefusal
 }
 
-func (s *Setting) refuses(step Step) string {
-	if refusal := step.refusal(s); refusal != "" {
-		return refusal
-	}
-	if runs, isScripted := step.(scripted); isScripted && (shell.Target{}).Lines(runs.script(s)) == nil {
-		return "The commands are withheld, because a name in them cannot be printed as it is."
-	}
-	return ""
-}
-
-// first refuses a step for the sake of another finding that matches, or is empty.
-func (s *Setting) first(matches func(*Fault) bool) string {
-	for i := range s.Faults {
-		if other := &s.Faults[i]; other != s.fault && !s.mended.Has(other) && matches(other) {
-			return fmt.Sprintf("First settle %s at %s.", other.Rule, other.Field)
+func (s *Setting) refusalOf(plan Plan) string {
+	for _, step := range plan {
+		if refusal := step.refusal(s); refusal != "" {
+			return refusal
 		}
 	}
 	return ""
