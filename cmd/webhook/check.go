@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -48,7 +49,8 @@ literal values are judged. In a folder, unrelated files are passed over.` + exit
 	flags.StringVar(&o.check.Old, "old", "", "`file` with the stored object; without it the edit is a creation")
 	flags.StringArrayVar(&o.check.Clusters, "cluster", nil, "`file` with Nodes or cluster-info as kubectl prints them; repeatable")
 	flags.StringVar(&o.check.As, "as", "", "who writes: kubeadm, kubeone, or a `user` name to match against exemptUsers")
-	flags.BoolVar(&o.check.AllowEmpty, "allow-empty", false, "for hooks: pass over unrelated files, and succeed if there is nothing to judge")
+	flags.BoolVar(&o.check.AllowEmpty, "allow-empty", false,
+		"for hooks: judge what the named files bear on, and succeed if there is nothing to judge")
 	flags.StringVar(&o.check.Release, "release", "", "the `release` that files are for if they name none, such as 1.34")
 	flags.StringArrayVar((*[]string)(&o.check.Exclude), "exclude", nil, "`pattern` for files and folders to leave out, such as vendor or '*.j2'; repeatable")
 	(*target)(&o.check.To).addFlag(cmd)
@@ -57,14 +59,19 @@ literal values are judged. In a folder, unrelated files are passed over.` + exit
 
 func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	inputs := slices.Concat(paths, o.check.Clusters, []string{o.check.Old, o.policyFile})
-	if first := slices.Index(inputs, "-"); first >= 0 && slices.Contains(inputs[first+1:], "-") {
+	first := slices.Index(inputs, "-")
+	if first >= 0 && slices.Contains(inputs[first+1:], "-") {
 		return errors.New("only one file can be standard input")
 	}
 	policy, err := o.policy(cmd)
 	if err != nil {
 		return err
 	}
+	if o.check.AllowEmpty && slices.ContainsFunc(paths, o.bearsOnEveryFile) {
+		paths = append(paths, ".")
+	}
 	o.check.Paths, o.check.Stdin, o.check.Policy = paths, cmd.InOrStdin(), policy
+	o.check.KeepFields = o.format.value == "json"
 
 	outcome, err := o.check.Run()
 	if outcome == nil {
@@ -72,4 +79,12 @@ func (o *checkOptions) run(cmd *cobra.Command, paths []string) error {
 	}
 	// An error decides the exit status, but what was found is printed first.
 	return cmp.Or(err, o.finish(cmd, *outcome))
+}
+
+// bearsOnEveryFile is true of the file that holds a hook's arguments, such as --release, and of those that the flags name.
+func (o *checkOptions) bearsOnEveryFile(changed string) bool {
+	inputs := slices.Concat(o.check.Clusters, []string{o.check.Old, o.policyFile, ".pre-commit-config.yaml"})
+	return slices.ContainsFunc(inputs, func(input string) bool {
+		return input != "" && filepath.Clean(input) == filepath.Clean(changed)
+	})
 }

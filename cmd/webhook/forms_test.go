@@ -82,12 +82,12 @@ func TestAFileWithNothingToJudgeIsAnError(t *testing.T) {
 	good := string(fixture.Must(os.ReadFile(goodExample)))
 	for input, cause := range map[string]string{
 		"":                          "it is empty",
-		"# only a comment\n":        "holds no kubeadm-config",
+		"# only a comment\n":        "holds no configuration",
 		"k\x00i\x00n\x00d\x00":      "UTF-16 with a byte-order mark",
 		"# caf\xe9\n" + good:        "not a text file in UTF-8",
 		"%YAML 1.1\n---\n" + good:   "not valid YAML: line 1",
 		good + "--- kind: Secret\n": "document separator",
-		"hello":                     "holds no kubeadm-config",
+		"hello":                     "holds no configuration",
 		"\x7fELF\x02\x00\x00":       "not a text file",
 		good[:len(good)/2]:          "truncated",
 		good + "---\n" + good:       "comes twice",

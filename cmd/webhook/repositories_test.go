@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,32 @@ func TestTheFilesOfRepositories(t *testing.T) {
 		if code != want.Exit || lacks(want.Rule) || lacks(want.MustPrint) || has(want.NotRule) || has(want.MustNotPrint) {
 			t.Errorf("%s: exit %d, want %+v:\n%s", name, code, want, output)
 		}
+	}
+}
+
+// Each case is a repository of its own, and is run in its folder.
+func TestWholeRepositories(t *testing.T) {
+	const folders = "testdata/repositories/folders/"
+	var cases map[string]struct {
+		Args, Named                      []string
+		Exits                            []int
+		Rule, NotRule, MustNotPrint, Why string
+	}
+	err := json.Unmarshal(fixture.Must(os.ReadFile(folders+"expected.json")), &cases)
+	if err != nil || len(cases) == 0 {
+		t.Fatal("no cases:", err)
+	}
+	for name, want := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(folders + name)
+			code, output := certlatch(nil, want.Args...)
+			has := func(text string) bool { return text != "" && strings.Contains(output, text) }
+			lacks := func(text string) bool { return !strings.Contains(output, text) }
+			lacksAny := lacks(want.Rule) || slices.ContainsFunc(want.Named, lacks)
+			if !slices.Contains(want.Exits, code) || lacksAny || has(want.NotRule) || has(want.MustNotPrint) {
+				t.Errorf("exit %d, want %+v:\n%s", code, want, output)
+			}
+		})
 	}
 }
 

@@ -25,22 +25,24 @@ func TestCheckForAComingUpgrade(t *testing.T) {
 	}{
 		{removed, "", 0, "no findings"},
 		{removed, "--to v1.32.9", 0, "no findings"},
-		{removed, "--to next", 1, "cloud-provider was removed in 1.33"},
-		{removed, "--to 1.35", 1, "kube-apiserver 1.35 would not start"},
+		{removed, "--to next", 1, "argument-removed"},
+		{removed, "--to 1.35", 1, "kube-apiserver 1.35"},
 		{removed, "--to next --old " + removed, 1, "1 denied"},
 		{removed, "--to next --as kubeadm", 0, "kubeadm wrote it"},
-		{removed, "--to 1.99", 1, "cannot say what else 1.99 refuses"},
-		{removed, "--to 1.31", 2, "1.31 is older than the current version, v1.32.3"},
-		{removed, "--to soon", 2, "soon is not a release of Kubernetes"},
+		{removed, "--to 1.99", 1, "Kubernetes up to"},
+		{removed, "--to 1.31", 2, "v1.32.3"},
+		{removed, "--to soon", 2, "soon"},
 		{removed, "--to=", 2, "is not a release of Kubernetes"},
 		{save(t, storedOn("v1.33.0", cloudProvider)), "--to next", 1, "1 denied"},
-		{save(t, storedOn("v1.99.0", "")), "", 1, "cannot say what else 1.99 refuses"},
+		{save(t, storedOn("v1.99.0", "")), "", 1, "Kubernetes up to"},
 		{save(t, storedOn("stable", cloudProvider)), "--to next", 0, "Name the release"},
 		{save(t, storedOn("stable", cloudProvider)), "--to 1.33", 1, "removed in 1.33"},
 		// Only the first step has to read the stored API version.
-		{save(t, storedOn("v1.35.0", "")), "--to 1.37", 0, "no findings"},
+		{save(t, storedOn("v1.35.0", "")), "--to 1.37", 1, "versions-apart"},
+		{save(t, storedOn("v1.35.0", "")), "--to 1.37", 1, "1 denied, 0 warned"},
+		{save(t, storedOn("v1.35.0", "")), "--to 1.36", 0, "no findings"},
 		{save(t, storedOn("v1.36.0", "")), "--to next", 1, "1 denied, 0 warned"},
-		{save(t, fixture.JSON(fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: fixture.Names()}))), "--to next", 0, "k3s and RKE2 have no kubeadm-config"},
+		{save(t, fixture.JSON(fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: fixture.Names()}))), "--to next", 0, "Not checked:"},
 	} {
 		code, output := certlatch(nil, append([]string{"check", test.file}, strings.Fields(test.flags)...)...)
 		if code != test.code || !strings.Contains(output, test.want) {

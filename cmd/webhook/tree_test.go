@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -188,6 +190,72 @@ func TestASkippedFileShowsInEveryFormat(t *testing.T) {
 		}
 		if (format == "text" || format == "github") && !strings.HasSuffix(output, "\n1 judged, 1 skipped\n") {
 			t.Errorf("%s does not end with the counts:\n%s", format, output)
+		}
+	}
+}
+
+func TestTextHasOneLineForEachReasonAndJSONEveryFile(t *testing.T) {
+	contents := map[string]string{"whole.yaml": "tls-san: [lb]", "broken.yaml": "tls-san: [", "unrelated.yaml": "a: b"}
+	for n := range 40 {
+		contents[fmt.Sprint(n, ".sh")] = "k3s server --tls-san lb"
+		contents[fmt.Sprint(n, ".yaml")] = fmt.Sprintf("tls-san: ['${VIP%d}']", n)
+	}
+	t.Chdir(writeTree(t, contents))
+	_, output := certlatch(nil, "check", ".")
+	if strings.Count(output, "\n  - 40 files ") != 2 || strings.Count(output, "\n  - ") != 2 || !strings.Contains(output, "0.sh") {
+		t.Error(output)
+	}
+
+	var report struct {
+		NotChecked []struct{ Subject string }
+		Files      []struct{ Path, Status string }
+	}
+	_, output = certlatch(nil, "check", ".", "-o", "json")
+	if err := json.NewDecoder(strings.NewReader(output)).Decode(&report); err != nil {
+		t.Fatal(err, output)
+	}
+	statuses := map[string]int{}
+	for _, file := range report.Files {
+		statuses[file.Status]++
+	}
+	if got := fmt.Sprint(statuses); got != "map[judged:1 judgedInPart:40 skipped:40 unreadable:1]" || len(report.NotChecked) != 80 {
+		t.Errorf("%s, and %d not checked", got, len(report.NotChecked))
+	}
+}
+
+// pre-commit runs the hook's entry, then the user's args, then the changed files.
+func TestTheHookJudgesWhatTheChangedFilesBearOn(t *testing.T) {
+	var hooks []struct {
+		Entry         string
+		Verbose       bool
+		RequireSerial bool `json:"require_serial"`
+	}
+	err := yaml.Unmarshal(fixture.Must(os.ReadFile("../../.pre-commit-hooks.yaml")), &hooks)
+	if err != nil || !hooks[0].Verbose || !hooks[0].RequireSerial {
+		t.Fatalf("the hook must run once, and show its output: %+v, %v", hooks, err)
+	}
+	t.Chdir(writeTree(t, map[string]string{
+		"raised/group_vars/all/release.yml": "kube_version: 1.33.0",
+		"raised/group_vars/all/time.yml":    "ntp_enabled: true",
+		"raised/host_vars/cp1.yml":          "kube_kubeadm_apiserver_extra_args: {cloud-provider: external}",
+		"behind/group_vars/release.yml":     "kube_version: 1.32.0",
+		"behind/group_vars/api.yml":         "kube_kubeadm_apiserver_extra_args: {cloud-provider: external}",
+		".pre-commit-config.yaml":           "repos: []",
+		"policy.yaml":                       "mode: enforce",
+	}))
+	for args, want := range map[string]int{
+		"raised/group_vars/all/release.yml":                     1,
+		"raised/host_vars/cp1.yml":                              1,
+		"raised/group_vars/all/time.yml":                        0,
+		"behind/group_vars/release.yml":                         0,
+		"--release 1.34 behind/group_vars/api.yml":              0,
+		".pre-commit-config.yaml":                               1,
+		"--policy ./policy.yaml policy.yaml":                    1,
+		"--exclude host_vars raised/group_vars/all/release.yml": 0,
+	} {
+		code, output := certlatch(nil, strings.Fields(hooks[0].Entry + " " + args)[1:]...)
+		if code != want || strings.Contains(output, " raised/host_vars/cp1.yml:1") != (want == 1) {
+			t.Errorf("%s: exit %d, want %d:\n%s", args, code, want, output)
 		}
 	}
 }

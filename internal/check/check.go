@@ -7,15 +7,12 @@ import (
 	"io"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/output"
 	"github.com/certlatch/certlatch/internal/source/files"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
-	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
 // Check is one run over files and folders. Any path may be "-", for Stdin.
@@ -34,8 +31,12 @@ type Check struct {
 	// Release is the one that a file is for if it names none, or empty.
 	Release string
 	Exclude files.Exclusions
-	// AllowEmpty passes over unrelated files among Paths, and accepts that there is nothing to judge.
+	// AllowEmpty is for the changed files of a commit. It passes over unrelated ones, judges the whole inventory
+	// if one names its release, and accepts that there is nothing to judge.
 	AllowEmpty bool
+	// KeepFields is for JSON, which scripts read. Each finding keeps the field of kubeadm's configuration,
+	// and its message names the installer's key. Otherwise the key takes the field's place.
+	KeepFields bool
 }
 
 // Run returns what there is to print, which is nil if it could not start. It may return an error too,
@@ -44,7 +45,8 @@ func (c Check) Run() (*output.Outcome, error) {
 	if err := c.Exclude.Validate(); err != nil {
 		return nil, fmt.Errorf("--exclude: %w", err)
 	}
-	if _, err := kubeadmconfig.Target(c.Release, ""); err != nil && c.Release != "" {
+	_, err := kubeadmconfig.Target(c.Release, "")
+	if err != nil && c.Release != "" {
 		return nil, fmt.Errorf("--release: %s is not a release of Kubernetes; write it like 1.34", text.Show(c.Release))
 	}
 	known, err := c.facts()
@@ -52,61 +54,33 @@ func (c Check) Run() (*output.Outcome, error) {
 		return nil, err
 	}
 	tree := files.ReadTree(c.Paths, c.Exclude, c.Stdin, c.AllowEmpty)
-	guarded, failures := tree.Guarded(), tree.Errors
-	if len(failures) == 0 && len(guarded) == 0 && !c.AllowEmpty {
-		failures = append(failures, tree.Nothing())
-	}
+	guarded := tree.Guarded()
 	stored, err := c.stored(guarded)
 	if err != nil {
 		return nil, err
 	}
 
-	outcome := &output.Outcome{Tally: tally(tree)}
+	report := newReport(c.KeepFields)
 	for _, file := range tree.Files {
-		var notChecked []rule.NotChecked
+		hasGaps := false
 		for _, proposed := range file.Guarded {
-			results, left, err := judgement{c, file.Path, stored.Find(proposed.Ref), proposed, known}.run()
+			j := &judgement{Check: c, path: file.Path, stored: stored.Find(proposed.Ref), proposed: proposed, known: known}
+			results, err := j.run()
 			if err != nil {
-				failures = append(failures, files.InFile(file.Path, err))
+				report.failures = append(report.failures, files.InFile(file.Path, err))
 			}
-			notChecked = append(notChecked, left...)
-			outcome.Parts = append(outcome.Parts, output.Part{
-				Results: results, File: file.Path, LineOf: proposed.LineOf, TakesOverride: proposed.TakesOverride,
-			})
+			report.addJudged(j, results)
+			hasGaps = hasGaps || len(j.gaps) > 0
 		}
-		// One file can hold several configurations of which the same is to say.
-		notChecked = slices.Concat(slices.Compact(notChecked), leftOut(file))
-		outcome.NotChecked = append(outcome.NotChecked, notChecked...)
+		report.addFile(file, hasGaps)
 	}
-	for _, err := range failures {
-		inFile, _ := errors.AsType[files.FileError](err)
-		outcome.Failures = append(outcome.Failures, output.Failure{File: inFile.Path, Message: err.Error()})
+	for _, err := range tree.Errors {
+		report.addUnreadable(err)
 	}
-	return outcome, errors.Join(failures...)
-}
-
-// leftOut names the placeholders in a file, and what was skipped.
-func leftOut(file files.File) []rule.NotChecked {
-	var entries []rule.NotChecked
-	fields := sets.New[string]()
-	for _, guarded := range file.Guarded {
-		fields.Insert(guarded.Known.Placeholders()...)
+	if len(tree.Errors) == 0 && len(guarded) == 0 && !c.AllowEmpty {
+		report.failures = append(report.failures, tree.Nothing())
 	}
-	const remedy = "To judge all of it, render it and pipe the result to certlatch check -"
-	if slices.ContainsFunc(file.Guarded, func(guarded files.Guarded) bool { return guarded.IsUnrendered }) {
-		entries = append(entries, notChecked(file.Path, "is a template, and only the literal values outside its conditions were judged.", remedy))
-	} else if fields.Len() > 0 {
-		entries = append(entries, notChecked(file.Path, "has a placeholder in "+text.List(sets.List(fields))+".", remedy))
-	}
-	for _, skip := range file.Skipped {
-		entries = append(entries, notChecked(file.Path, skip.Reason, skip.Remedy))
-	}
-	return entries
-}
-
-// notChecked takes a reason that lacks only its subject.
-func notChecked(path, reason, remedy string) rule.NotChecked {
-	return rule.NotChecked{Subject: path, Reason: files.Name(path) + " " + reason, Remedy: remedy}
+	return report.finish()
 }
 
 // The rules know these programs by their field manager.
@@ -148,26 +122,4 @@ func (c Check) facts() (facts.Facts, error) {
 		assembler.Miss(facts.DiscoveryInfo, "not given")
 	}
 	return assembler.Facts(), nil
-}
-
-func tally(tree *files.Tree) string {
-	judged, inPart, skipped := 0, 0, 0
-	for _, file := range tree.Files {
-		judged += len(file.Guarded)
-		skipped += len(file.Skipped)
-		for _, guarded := range file.Guarded {
-			if len(guarded.Known.Placeholders()) > 0 || guarded.IsUnrendered {
-				inPart++
-			}
-		}
-	}
-	line := fmt.Sprintf("%d judged", judged)
-	if inPart > 0 {
-		line += fmt.Sprintf(" (%d only in part, because of placeholders)", inPart)
-	}
-	line += fmt.Sprintf(", %d skipped", skipped)
-	if len(tree.Errors) > 0 {
-		line += fmt.Sprintf(", %d unreadable", len(tree.Errors))
-	}
-	return line
 }

@@ -46,6 +46,23 @@ func folderOf(t *testing.T, contents map[string]string) string {
 // TestWhatIsLeftOfAJudgedFileIsNamed covers these.
 var aboutAPart = regexp.MustCompile(`has a placeholder in|only the literal values|names no release`)
 
+// reasons has a short name for each reason why a file is skipped, by a word that only that reason has.
+var reasons = map[string]string{
+	"template": "template", "script": "inside text", "JSON patch": "JSON patch", "kube-system": "other namespace",
+	"deeply": "too deep", "drops": "dropped", "of the type": "other form", "a condition": "conditional",
+	"kind cluster": "plain kind", "API version": "unread patch", "40000 values": "too many values", "2 MiB": "too large",
+}
+
+func reasonIn(entry rule.NotChecked) string {
+	reason := strings.TrimPrefix(entry.Reason, entry.Subject+" ")
+	for word, name := range reasons {
+		if strings.Contains(reason, word) {
+			return name
+		}
+	}
+	return reason
+}
+
 // summary has each result as "action rule field:line", each reason for a skip, and the tally.
 func summary(t *testing.T, c Check) string {
 	t.Helper()
@@ -65,7 +82,7 @@ func summary(t *testing.T, c Check) string {
 	}
 	for _, entry := range outcome.NotChecked {
 		if !aboutAPart.MatchString(entry.Reason) {
-			parts = append(parts, strings.TrimPrefix(entry.Reason, entry.Subject+" "))
+			parts = append(parts, reasonIn(entry))
 		}
 	}
 	return strings.Join(append(parts, outcome.Tally), "; ")
@@ -130,7 +147,7 @@ func TestAPlaceholderIsUnknownAndTheRestIsJudged(t *testing.T) {
 		{"beside a fault", head + "apiServer:\n  certSANs:\n  - ${VIP}\n  - lb:6443\n", "deny config-invalid-value apiServer.certSANs:6; " + inPart},
 		{"in the embedded text", embedded(head + "controlPlaneEndpoint: ${VIP}:6443"), inPart},
 		{"that breaks the embedded text", embedded(head + "kubernetesVersion: {{ release }}\n" + badSAN), "deny config-invalid-value apiServer.certSANs:9; " + inPart},
-		{"for the embedded text", embedded("${CONFIG}"), "is a template.; " + skipped},
+		{"for the embedded text", embedded("${CONFIG}"), "template; " + skipped},
 		{"for the namespace", strings.Replace(embedded(head+badSAN), "kube-system", "'${NS}'", 1), "deny config-invalid-value apiServer.certSANs:8; " + clean},
 		{"for the API version", "apiVersion: '{{ api }}'\nkind: ClusterConfiguration\n" + badSAN, "deny config-invalid-value apiServer.certSANs:3; " + inPart},
 		{"around the API group", "a:\n  apiVersion: '{% if a %}kubeadm.k8s.io/v1beta3{% endif %}'\n  kind: ClusterConfiguration\n", inPart},
@@ -142,7 +159,7 @@ func TestAPlaceholderIsUnknownAndTheRestIsJudged(t *testing.T) {
 		{"in a node's path", strings.ReplaceAll(fixture.Kubespray("master03"), "master03", "${HOST}"), inPart},
 		{"in a mount", head + audit + "  extraVolumes: [{name: a, hostPath: /a, mountPath: '${DIR}'}]\n", inPart},
 		{"far from a missing mount", head + audit + "clusterName: ${NAME}\n", "warn file-not-mounted apiServer.extraArgs.audit-policy-file:4; " + inPart},
-		{"for a Secret's pair", "kind: Secret\nmetadata: {name: k3s-serving}\nstringData: {tls.crt: '${CERT}'}\n", "is a template.; " + skipped},
+		{"for a Secret's pair", "kind: Secret\nmetadata: {name: k3s-serving}\nstringData: {tls.crt: '${CERT}'}\n", "template; " + skipped},
 		{"for a Secret's name", "kind: Secret\nmetadata: {name: k3s-serving, annotations: {listener.cattle.io/cn-a: '${VIP}'}}\n", inPart},
 	})
 }
@@ -183,8 +200,14 @@ func TestAPatchIsJudgedOnWhatItSets(t *testing.T) {
 		{"an argument taken away", kind("apiServer: {extraArgs: {v: null}}"), clean},
 		{"an unquoted argument", kind("apiServer:\n  extraArgs:\n    v: 2"), "deny config-unreadable apiServer.extraArgs.v:8; " + clean},
 		{"the wrong form for its version", kind("apiVersion: kubeadm.k8s.io/v1beta4\napiServer: {extraArgs: {v: '2'}}"), "deny config-unreadable apiServer.extraArgs:7; " + clean},
+		{"one taken away in a named version", kind("apiVersion: kubeadm.k8s.io/v1beta3\nkubernetesVersion: v1.34.0\napiServer: {extraArgs: {cloud-provider: null}}"), clean},
+		{"an item that is deleted", kind("apiServer:\n  extraArgs:\n  - {name: v, $patch: delete}\n  - {name: a, value: 2}"), "deny config-unreadable apiServer.extraArgs.a:9; " + clean},
+		{"a list that is replaced", kind("apiServer: {extraArgs: [{$patch: replace}]}"), clean},
+		{"a section that is deleted", head + "apiServer: {$patch: delete, certSANs: ['lb:6443']}", clean},
+		{"a cloud whose gates may be elsewhere", kind("kubernetesVersion: v1.29.0\napiServer: {extraArgs: {cloud-provider: gce}}"), clean},
+		{"a cloud that no gate brings back", kind("kubernetesVersion: v1.29.0\napiServer: {extraArgs: {cloud-provider: aws}}"), removed("apiServer.extraArgs.cloud-provider:7") + clean},
 		{"half a pair", kind("etcd: {external: {keyFile: /a.key}}"), clean},
-		{"a JSON patch", "kubeadmConfigPatchesJSON6902: [{kind: ClusterConfiguration, patch: '[]'}]", "has a JSON patch for a configuration.; " + skipped},
+		{"a JSON patch", "kubeadmConfigPatchesJSON6902: [{kind: ClusterConfiguration, patch: '[]'}]", "JSON patch; " + skipped},
 	})
 }
 
@@ -203,6 +226,19 @@ apiServer: {extraArgs: [{name: encryption-provider-config, value: /etc/kubernete
 		root := folderOf(t, map[string]string{"new.yaml": e.content, "old.yaml": stored})
 		if got := summary(t, Check{Paths: []string{root + "/new.yaml"}, Old: root + "/old.yaml"}); got != e.want {
 			t.Errorf("%s:\n got %s\nwant %s", e.name, got, e.want)
+		}
+	}
+}
+
+func TestAnUnknownCertificatesDirIsNoChange(t *testing.T) {
+	for content, want := range map[string]string{
+		head + "certificatesDir: ${DIR}":                                inPart,
+		"a: {kind: ClusterConfiguration, etcd: {local: {imageTag: a}}}": clean,
+		head + "certificatesDir: /etc/kubernetes/pki":                   "warn etcd-trust-changed etcd.local:1; " + clean,
+	} {
+		root := folderOf(t, map[string]string{"new.yaml": content, "old.yaml": head + "certificatesDir: /etc/kubernetes/ssl"})
+		if got := summary(t, Check{Paths: []string{root + "/new.yaml"}, Old: root + "/old.yaml"}); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", content, got, want)
 		}
 	}
 }
@@ -237,7 +273,7 @@ func TestAClusterAPIObjectCarriesItsOverride(t *testing.T) {
 }
 
 func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
-	const inside = "has a configuration inside other text.; " + skipped
+	const inside = "inside text; " + skipped
 	script := "#!/bin/sh\ncat > a <<EOF\n" + head + badSAN + "EOF\n"
 	for name, e := range map[string]example{
 		"init.sh":       {content: script, want: inside},
@@ -245,10 +281,25 @@ func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 		"notes.txt":     {content: "[a]\n" + head, want: inside},
 		"main.tf":       {content: "locals {\n  a = yamlencode({\n    kind = \"ClusterConfiguration\"\n  })\n}\n", want: inside},
 		"task.yaml":     {content: block("- shell:", script), want: inside},
-		"class.yaml":    {content: "- {op: add, path: /spec/clusterConfiguration/apiServer, value: {}}", want: "has a JSON patch for a configuration.; " + skipped},
-		"chart.yaml":    {content: "{{ if .a }}\n- path: /spec/clusterConfiguration/apiServer", want: "is a template.; " + skipped},
-		"staging.yaml":  {content: strings.Replace(embedded(head), "kube-system", "staging", 1), want: "has an object with a guarded name outside kube-system.; " + skipped},
-		"deep.yaml":     {content: "a: " + strings.Repeat("[", 99) + "kubeadm-config" + strings.Repeat("]", 99), want: "is nested too deeply to be searched.; " + skipped},
+		"class.yaml":    {content: "- {op: add, path: /spec/clusterConfiguration/apiServer, value: {}}", want: "JSON patch; " + skipped},
+		"chart.yaml":    {content: "{{ if .a }}\n- path: /spec/clusterConfiguration/apiServer", want: "template; " + skipped},
+		"staging.yaml":  {content: strings.Replace(embedded(head), "kube-system", "staging", 1), want: "other namespace; " + skipped},
+		"deep.yaml":     {content: "a: " + strings.Repeat("[", 99) + "kubeadm-config" + strings.Repeat("]", 99), want: "too deep; " + skipped},
+		"hosts.ini":     {content: "[all:vars]\nkube_pods_subnet=10.0.0.0/16\n", want: inside},
+		"Makefile":      {content: "up:\n\tk3s server --kubelet-arg v=2\n", want: inside},
+		"args.yaml":     {content: "- --tls-san\n- lb\n", want: inside},
+		"options.yaml":  {content: "options: {--tls-san: lb}", want: inside},
+		"cis.env":       {content: "RKE2_CIS_PROFILE=cis-1.23\n", want: inside},
+		"values.yaml":   {content: block("clusterConfiguration:", badSAN), want: inside},
+		"passed.yaml":   {content: "clusterConfiguration: '{{ config }}'", want: "template; " + skipped},
+		"ended.yaml":    {content: "a: b\n...\ntls-san: [lb]\n", want: "dropped; " + skipped},
+		"repeated.yaml": {content: "k3s: {tls-san: [lb]}\nk3s: {}\n", want: "dropped; " + skipped},
+		"colon.yaml":    {content: "kubelet-arg:\n- max-pods: 9\n", want: "other form; 1 judged, 1 skipped"},
+		"schema.json":   {content: `{"kube_pods_subnet": {"type": "string"}}`, want: "other form; 1 judged, 1 skipped"},
+		"kind.yaml":     {content: kindCluster, want: "plain kind; " + skipped},
+		"remark.yaml":   {content: "a: b # tls-san: [lb]\n", want: nothing},
+		"uses.j2":       {content: "{% if kube_pods_subnet == a %}{{ kube_feature_gates }}", want: nothing},
+		"proxy.yaml":    {content: "args: [--cluster-cidr=10.0.0.0/8]\nextra_args: {cluster-cidr: a}", want: nothing},
 		"kubeadm.conf":  {content: "[Service]\nEnvironment=\"A=--config=/etc/kubeadm-config\"\n", want: nothing},
 		"pod.yaml":      {content: "kind: Pod\nspec: {volumes: [{configMap: {name: kubeadm-config}}]}", want: nothing},
 		"lookup.yaml":   {content: "- k8s: {definition: {kind: ConfigMap, metadata: {name: kubeadm-config}}}", want: nothing},
@@ -291,8 +342,8 @@ func TestAHugeFileStopsNothing(t *testing.T) {
 		"dense.yaml":     "kube_feature_gates: [" + strings.Repeat("a,", 40_000) + "a]",
 		"rendered.yaml":  crd + crd + "---\n" + head + badSAN + crd,
 	})
-	const want = "deny config-invalid-value apiServer.certSANs:10; could not be read: it is over the limit of 40000 values.; " +
-		"could not be read: it is over the limit of 2 MiB.; 1 judged, 2 skipped"
+	const want = "deny config-invalid-value apiServer.certSANs:10; too many values; " +
+		"too large; 1 judged, 2 skipped"
 	if got := summary(t, Check{Paths: []string{root}}); got != want {
 		t.Error(got)
 	}

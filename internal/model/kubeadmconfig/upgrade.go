@@ -79,5 +79,5 @@ func (c *Config) unreadableInNext(valueSuffix string) []Problem {
 	}
 	return []Problem{newProblem("apiVersion", Group+"/"+c.APIVersion+valueSuffix,
 		fmt.Sprintf("The upgrade to 1.%d starts by reading this text, and that kubeadm no longer knows %s.", minor+1, c.APIVersion),
-		migrateAdvice(span))}
+		MigrateAdvice(span))}
 }

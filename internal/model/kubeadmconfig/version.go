@@ -70,7 +70,7 @@ func (c *Config) chooseSchema(root mapping) shape {
 		if hasMinor && !span.Has(minor) {
 			advice := useUsual
 			if span.EndedBy(minor) {
-				advice = migrateAdvice(span)
+				advice = MigrateAdvice(span)
 			}
 			c.fail("apiVersion", apiVersion, fmt.Sprintf("kubeadm 1.%d does not know %s.", minor, apiVersion), advice)
 		}
@@ -85,8 +85,8 @@ func (c *Config) chooseSchema(root mapping) shape {
 	return nil
 }
 
-// migrateAdvice names the last kubeadm that can convert an API version.
-func migrateAdvice(span releases.Span) string {
+// MigrateAdvice names the last kubeadm that can convert an API version.
+func MigrateAdvice(span releases.Span) string {
 	last := span.Until - 1
 	return fmt.Sprintf("Convert the text to %s with kubeadm config migrate, using kubeadm 1.%d.", releases.StoredAPIVersion(last), last)
 }

@@ -23,20 +23,21 @@ var (
 // Unknown stands for a tag in the result of WithoutDirectives. It is a placeholder itself, and plain text in YAML.
 const Unknown = "__TEMPLATE__"
 
-// branch is the text since a directive that opens a block, or since its else.
-type branch struct {
+// openBranch is the text since a directive that opens a block, or since its else.
+type openBranch struct {
 	start         int
 	isConditional bool
 }
 
 // WithoutDirectives returns a template as YAML, with each line where it was. A loop runs once. What is under
-// a condition is left out, because it may be meant for another release, unless isWanted says that it is the point.
+// a condition is left out, because it may be meant for another release, unless isWanted asks for it.
 func WithoutDirectives(template []byte, isWanted func(branch []byte) bool) []byte {
 	var out []byte
-	var open []branch
+	var open []openBranch
 	closeBranch := func() {
 		last := open[len(open)-1]
-		if inside := out[last.start:]; last.isConditional && !isWanted(inside) {
+		inside := out[last.start:]
+		if last.isConditional && !isWanted(inside) {
 			out = append(out[:last.start], lineBreaksOf(inside)...)
 		}
 		open = open[:len(open)-1]
@@ -54,7 +55,7 @@ func WithoutDirectives(template []byte, isWanted func(branch []byte) bool) []byt
 			if len(open) == maxDepth {
 				return nil
 			}
-			open = append(open, branch{len(out), role != loops})
+			open = append(open, openBranch{len(out), role != loops})
 		}
 		done = match[1]
 	}

@@ -23,6 +23,9 @@ var apiVersions = map[string]Span{
 	"v1":      {Since: 37},
 }
 
+// V1beta4InFiles is the first minor whose kubeadm takes v1beta4 in a file. Earlier ones refuse it as experimental.
+const V1beta4InFiles = 31
+
 // APIVersion returns the minors at which a version of kubeadm's API, such as v1beta4, can be read.
 func APIVersion(name string) (span Span, known bool) {
 	span, known = apiVersions[name]

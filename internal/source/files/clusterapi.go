@@ -25,8 +25,13 @@ func (s *search) addClusterAPI(o object) {
 	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
 	unstructured.RemoveNestedField(o.Object, path...)
 	config := object{location: o.at(path...)}
-	if config.Object, _ = value.(map[string]any); config.Object == nil {
-		if _, isText := value.(string); isText || s.extent == unrendered {
+	config.Object, _ = value.(map[string]any)
+	if isDeletion(config.Object) {
+		config.Object = map[string]any{}
+	}
+	if config.Object == nil {
+		_, isText := value.(string)
+		if isText || s.extent == unrendered {
 			s.skip(template)
 			return
 		}
@@ -43,7 +48,7 @@ func (s *search) addClusterAPI(o object) {
 	}
 	version, _, _ := unstructured.NestedString(o.Object, "spec", "version")
 	if version != "" {
-		config.Object["kubernetesVersion"] = located{version, o.at("spec", "version")}
+		config.Object["kubernetesVersion"] = located{version, o.at("spec", "version").calledBy("spec.version")}
 	}
 	// A ClusterClass adds to a template, and an object without its machines is a patch for kustomize.
 	extent := patch
@@ -55,9 +60,10 @@ func (s *search) addClusterAPI(o object) {
 	guarded.TakesOverride = true
 	// What these lack comes from the Cluster.
 	for _, field := range []string{"clusterName", "controlPlaneEndpoint", "networking.dnsDomain", "networking.podSubnet", "networking.serviceSubnet"} {
-		if value, _, _ := unstructured.NestedString(config.Object, strings.Split(field, ".")...); value == "" {
+		value, _, _ := unstructured.NestedString(config.Object, strings.Split(field, ".")...)
+		if value == "" {
 			guarded.Known.forget(field)
 		}
 	}
-	s.guarded = append(s.guarded, guarded)
+	s.add(guarded)
 }

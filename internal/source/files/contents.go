@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -140,14 +141,23 @@ func (c *Contents) addNode(o object) error {
 type titles []string
 
 func (t *titles) add(o object) {
-	if o.GetKind() != "" {
+	switch {
+	case o.GetKind() != "":
 		*t = append(*t, o.title())
+	case o.has("apiVersion"):
+		*t = append(*t, withoutKind)
 	}
 }
 
+// withoutKind is the title of an object that has an apiVersion and no kind. kubectl prints the kind after the data.
+const withoutKind = ""
+
 func (t titles) lack(wanted string) error {
-	if len(t) == 0 {
-		return fmt.Errorf("it holds no %s, nor any object with a kind; is it truncated?", wanted)
+	switch {
+	case len(t) == 0:
+		return fmt.Errorf("it holds no %s", wanted)
+	case slices.Contains(t, withoutKind):
+		return fmt.Errorf("it holds no %s, and an object in it has no kind; is it truncated?", wanted)
 	}
 	return fmt.Errorf("it holds no %s, only %s", wanted, text.List(t))
 }

@@ -26,10 +26,7 @@ func toNewestVersion(config map[string]any) {
 func asList(args map[string]any) []any {
 	list := []any{}
 	for _, name := range slices.Sorted(maps.Keys(args)) {
-		// In a merge patch, null takes an argument away.
-		if args[name] != nil {
-			list = append(list, map[string]any{"name": name, "value": args[name]})
-		}
+		list = append(list, map[string]any{"name": name, "value": args[name]})
 	}
 	return list
 }

@@ -32,9 +32,9 @@ type document struct {
 // How far kubectl looks for the brace that starts JSON.
 const sniffBytes = 4096
 
-// readDocuments decodes a file with kubectl's own decoder.
-func readDocuments(data []byte) ([]document, error) {
-	written, err := asWritten(data)
+// readDocuments decodes a file with kubectl's own decoder. within is nil unless the text is a string inside a file.
+func readDocuments(data []byte, within *location) ([]document, error) {
+	written, err := asWritten(data, within)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func readDocuments(data []byte) ([]document, error) {
 }
 
 // asWritten returns the text of each YAML document, which the decoder does not hand out.
-func asWritten(data []byte) ([]document, error) {
+func asWritten(data []byte, within *location) ([]document, error) {
 	var documents []document
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
 	for line := 0; ; {
@@ -74,9 +74,9 @@ func asWritten(data []byte) ([]document, error) {
 			err = yamlguard.CheckAliases(string(text))
 		}
 		if err != nil {
-			return nil, explain(err, data, document{line: line})
+			return nil, explain(err, data, document{line: line, within: within})
 		}
-		documents = append(documents, document{text: text, line: line})
+		documents = append(documents, document{text: text, line: line, within: within})
 		// One more for the separator.
 		line += bytes.Count(text, []byte("\n")) + 1
 	}
@@ -107,12 +107,13 @@ func explain(err error, data []byte, in document) error {
 		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
 		return fmt.Errorf("it is not valid JSON: line %d: %w", line, syntax.Err)
 	}
-	if line, cause := yamlguard.Slip(string(in.text)); line > 0 {
-		return fault(fmt.Sprintf("it is not valid YAML: line %d: %s", in.line+line, cause))
+	line, cause := yamlguard.Slip(string(in.text))
+	if line > 0 {
+		return fault(fmt.Sprintf("it is not valid YAML: line %d: %s", in.lineInFile(line), cause))
 	}
 	inFile := func(match string) string {
 		n, _ := strconv.Atoi(match[len("line "):])
-		return "line " + strconv.Itoa(in.line+n)
+		return "line " + strconv.Itoa(in.lineInFile(n))
 	}
 	return errors.New("it is not valid YAML: " + lineNumber.ReplaceAllStringFunc(yamlguard.Cause(err), inFile))
 }

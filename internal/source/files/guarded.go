@@ -24,8 +24,14 @@ type Guarded struct {
 	IsPatch bool
 	// IsOfK3s is true for the arguments of a k3s or RKE2 server, which no ConfigMap shares among nodes.
 	IsOfK3s bool
+	// IsJoiningServer is true for the whole config.yaml of such a server, where an absent option has its default.
+	IsJoiningServer bool
 	// IsUnrendered is true if it is from a template that was read without its directives.
 	IsUnrendered bool
+	// IsConditional is true if all of it is under a template's condition, or under an Ansible when.
+	IsConditional bool
+	// IsKubeadmFile is true for a document that is given to kubeadm as it is, with --config.
+	IsKubeadmFile bool
 	// TakesOverride is true if the file has an object whose annotations reach the rules.
 	TakesOverride bool
 	// Release is the minor that a label names, or a key beside the configuration. It is zero without one.
@@ -34,6 +40,11 @@ type Guarded struct {
 	source      location
 	fields      object
 	annotations map[string]string
+	// isOfInstaller is true if the configuration was made from an installer's keys.
+	isOfInstaller bool
+	options       []option
+	// branches are the file's lines under a condition, but for any condition around the whole configuration.
+	branches []placeholder.Branch
 }
 
 // isPatch reports whether a guarded object only adds something, such as a label, to one that is stored.
@@ -52,7 +63,7 @@ func (o object) isPatch() bool {
 			return true
 		}
 	}
-	return o.has("immutable") || o.has("$patch")
+	return o.has("immutable") || o.has(patchDirective)
 }
 
 func (o object) hasData() bool { return o.has("data") || o.has("stringData") }
@@ -86,7 +97,7 @@ func (s *search) addSecret(o object) error {
 	}
 	names, _, _ := unstructured.NestedFieldNoCopy(o.Object, "metadata", "annotations")
 	known := knownIn(map[string]any{"metadata": map[string]any{"annotations": names}, "data": pair}, o.location, whole)
-	s.guarded = append(s.guarded, Guarded{
+	s.add(Guarded{
 		Object: rules.FromSecret(secret), Known: known, IsPatch: o.isPatch(), TakesOverride: true, source: o.location,
 	})
 	return nil
@@ -100,14 +111,16 @@ func (s *search) addConfiguration(o object) error {
 	}
 	inConfigMap, text := o.isCore(rules.KindConfigMap), configMap.Data[kubeadmconfig.Key]
 	fields := object{location: o.location}
-	if holder := o.at("data", kubeadmconfig.Key); inConfigMap && text != "" {
+	if inConfigMap && text != "" {
+		holder := o.at("data", kubeadmconfig.Key)
 		fields.location = location{in: &document{text: []byte(text), within: &holder}}
 	}
 
 	extent, parses := s.extent, fields.decode([]byte(text))
 	if !parses && placeholder.InText([]byte(text)) || extent == unrendered && len(fields.Object) == 0 {
-		rest := placeholder.WithoutDirectives([]byte(text), isConfiguration)
-		if !inConfigMap || !fields.decode(rest) || len(fields.Object) == 0 {
+		rest := placeholder.WithoutDirectives([]byte(text), hasConfiguration)
+		parses = fields.decode(rest)
+		if !inConfigMap || !parses || len(fields.Object) == 0 {
 			s.skip(template)
 			return nil
 		}
@@ -122,7 +135,8 @@ func (s *search) addConfiguration(o object) error {
 		guarded.InConfigMap, guarded.IsPatch = inConfigMap, inConfigMap && o.isPatch()
 	}
 	guarded.TakesOverride, guarded.IsUnrendered, guarded.source = inConfigMap, extent == unrendered, o.location
-	s.guarded = append(s.guarded, guarded)
+	guarded.IsKubeadmFile = !inConfigMap && guarded.Known.All("apiVersion")
+	s.add(guarded)
 	return nil
 }
 
@@ -133,14 +147,20 @@ func (o *object) decode(text []byte) (parses bool) {
 
 // addFields takes a configuration that a tool will complete before kubeadm sees it.
 func (s *search) addFields(o object, extent extent) {
-	s.guarded = append(s.guarded, fromFields(o, max(extent, s.extent), nil))
+	if !isDeletion(o.Object) {
+		s.add(fromFields(o, max(extent, s.extent), nil))
+	}
 }
 
 func fromFields(o object, extent extent, annotations map[string]string) Guarded {
 	// kind used to match its patches by name.
 	delete(o.Object, "metadata")
+	blankDeletions(o.Object)
 	known, release := knownIn(o.Object, o.location, extent), minorIn(o.Object["kubernetesVersion"])
-	if version := o.anyCase("apiVersion"); !strings.HasPrefix(version, kubeadmconfig.Group) || placeholder.In(version) {
+	dropBlankItems(o.Object)
+
+	version := o.anyCase("apiVersion")
+	if !strings.HasPrefix(version, kubeadmconfig.Group) || placeholder.In(version) {
 		toNewestVersion(o.Object)
 		known.forget("apiVersion")
 	}

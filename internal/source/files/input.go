@@ -69,7 +69,8 @@ func readBytes(path string, stdin io.Reader, limit int64) ([]byte, error) {
 			return nil, errors.Unwrap(err)
 		}
 		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
+		info, err := file.Stat()
+		if err == nil && info.Size() > limit {
 			return nil, tooLarge(limit)
 		}
 		source = file

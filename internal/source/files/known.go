@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -34,7 +35,7 @@ type Known struct {
 	unknown, aroundUnknown sets.Set[string]
 	// single are the fields that have one value, and no list or mapping.
 	single sets.Set[string]
-	// placeholders are the values and keys that hold one, and unfilled their fields.
+	// placeholders are the values and keys that hold a placeholder. unfilled are their fields, as the file calls them.
 	placeholders, unfilled sets.Set[string]
 }
 
@@ -50,13 +51,16 @@ type located struct {
 func (l located) MarshalJSON() ([]byte, error) { return json.Marshal(l.value) }
 
 func knownIn(fields map[string]any, at location, extent extent) *Known {
-	none := sets.New[string]
-	k := &Known{extent, map[setting]location{}, none(), none(), none(), none(), none()}
+	k := &Known{
+		extent: extent, written: map[setting]location{},
+		unknown: sets.New[string](), aroundUnknown: sets.New[string](), single: sets.New[string](),
+		placeholders: sets.New[string](), unfilled: sets.New[string](),
+	}
 	k.add(kubeadmconfig.Place{Value: fields}, at, 0)
 	return k
 }
 
-// Placeholders returns the fields in which a value or a key holds one.
+// Placeholders returns the fields in which a value or a key holds a placeholder.
 func (k *Known) Placeholders() []string { return sets.List(k.unfilled) }
 
 // Keys reports whether kubeadm will get the keys as the file spells them.
@@ -144,12 +148,13 @@ func (k *Known) add(place kubeadmconfig.Place, at location, depth int) {
 	}
 	for child := range place.Children() {
 		// A finding may call an entry by its value alone, as it does a name on a Secret.
-		if value, _ := child.Value.(string); value != "" && !child.IsItem && !place.IsNamedBy(child) {
+		value, _ := child.Value.(string)
+		if value != "" && !child.IsItem && !place.IsNamedBy(child) {
 			k.note(field, value, at.at(child.Key))
 		}
 		switch {
 		case placeholder.InText([]byte(child.Name())):
-			k.addPlaceholder(dashed(child.Field), child.Name())
+			k.addPlaceholder(dashed(child.Field), child.Name(), nameAt(child, at))
 		case depth <= maxFieldSteps && !place.IsNamedBy(child):
 			k.add(child, at.at(child.Key), depth+1)
 		}
@@ -162,7 +167,7 @@ func (k *Known) addText(place kubeadmconfig.Place, value string, at location) {
 		k.single.Insert(field)
 	}
 	if placeholder.In(value) {
-		k.addPlaceholder(field, value)
+		k.addPlaceholder(field, value, at)
 	} else if value != "" {
 		k.note(field, value, at)
 	}
@@ -177,7 +182,8 @@ func (k *Known) addText(place kubeadmconfig.Place, value string, at location) {
 		return
 	}
 	for item := range strings.SplitSeq(value, ",") {
-		if name, _, _ := strings.Cut(strings.TrimSpace(item), "="); name != "" {
+		name, _, _ := strings.Cut(strings.TrimSpace(item), "=")
+		if name != "" {
 			k.note(field, name, at)
 		}
 	}
@@ -187,9 +193,18 @@ func (k *Known) note(field, value string, at location) {
 	k.written[setting{field, strings.ToLower(value)}] = at
 }
 
-func (k *Known) addPlaceholder(field, value string) {
+// nameAt returns where the file has the name of an argument: for an installer's, that is where its value is.
+func nameAt(argument kubeadmconfig.Place, list location) location {
+	fields, _ := argument.Value.(map[string]any)
+	if value, isElsewhere := fields["value"].(located); isElsewhere {
+		return value.at
+	}
+	return list
+}
+
+func (k *Known) addPlaceholder(field, value string, at location) {
 	k.placeholders.Insert(strings.ToLower(value))
-	k.unfilled.Insert(field)
+	k.unfilled.Insert(cmp.Or(at.key, field))
 	k.forget(field)
 }
 

@@ -13,15 +13,29 @@ import (
 // LineOf returns the line in the file that a result on this object is about.
 // Where the field is not there, as after its removal, that is the line of the nearest one around it.
 func (g Guarded) LineOf(result rules.Result) int {
-	at := g.Known.locate(result.Field, result.Value)
-	switch {
-	case result.Field == "immutable":
-		at = g.source.at("immutable")
-	case result.Line > 0:
+	at := g.locate(result)
+	if result.Line > 0 {
 		return at.in.lineInFile(result.Line)
 	}
-	return at.in.lineInFile(at.entry().line)
+	return at.line()
 }
+
+// KeyOf returns the key under which the file has what a result is about. For an installer's settings,
+// that is not the result's field.
+func (g Guarded) KeyOf(result rules.Result) string { return cmp.Or(g.locate(result).key, result.Field) }
+
+func (g Guarded) locate(result rules.Result) location {
+	if result.Field == "immutable" {
+		return g.source.at("immutable")
+	}
+	if at, isOption := g.locateOption(result.Field, result.Value); isOption {
+		return at
+	}
+	return g.Known.locate(result.Field, result.Value)
+}
+
+// line is counted from the top of the file.
+func (l location) line() int { return l.in.lineInFile(l.entry().line) }
 
 // lineInFile turns a line of the document into one of the file.
 func (d *document) lineInFile(line int) int {
@@ -80,7 +94,8 @@ func entriesOf(node *yaml.Node) map[string]entry {
 		value := cmp.Or(item.Alias, item)
 		if node.Kind == yaml.SequenceNode {
 			entries[strconv.Itoa(i)] = entry{item.Line, value}
-		} else if key := node.Content[i-i%2]; key != item {
+		} else if i%2 == 1 {
+			key := node.Content[i-1]
 			entries[key.Value] = entry{key.Line, value}
 		}
 	}

@@ -21,7 +21,7 @@ func eachObject(data []byte, within *location, visit visitor) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return errors.New("it is empty")
 	}
-	documents, err := readDocuments(data)
+	documents, err := readDocuments(data, within)
 	if err != nil {
 		return err
 	}
@@ -55,9 +55,10 @@ func (visit visitor) value(value any, at location) error {
 		return visit.items(items, o, at)
 	}
 	o.Object, _ = value.(map[string]any)
+	o.text, _ = value.(string)
 
-	// For kubectl, whatever has items is a List.
-	if o.has("items") {
+	// For kubectl, any object with items is a List. In other YAML, items is a key like any other.
+	if o.has("items") && (o.has("kind") || o.has("apiVersion")) {
 		items, _ := o.Object["items"].([]any)
 		if o.GetKind() == "" && len(items) > 0 {
 			return errors.New("it has items but no kind, as if truncated")
@@ -71,7 +72,7 @@ func (visit visitor) value(value any, at location) error {
 	return err
 }
 
-// Each value keeps its way down, so the depth is bounded.
+// Each value keeps the path that leads to it, so the depth has to be bounded.
 const maxPathSteps = 40
 
 func (visit visitor) items(items []any, list object, at location) error {
@@ -80,7 +81,8 @@ func (visit visitor) items(items []any, list object, at location) error {
 	}
 	for i, item := range items {
 		// The items of a NodeList, say, have no kind of their own.
-		if fields, ok := item.(map[string]any); ok && fields["kind"] == nil && list.GetKind() != "" {
+		fields, isMapping := item.(map[string]any)
+		if isMapping && fields["kind"] == nil && list.GetKind() != "" {
 			fields["kind"] = strings.TrimSuffix(list.GetKind(), "List")
 			if fields["apiVersion"] == nil {
 				fields["apiVersion"] = list.GetAPIVersion()

@@ -2,134 +2,78 @@ package files
 
 import (
 	"bytes"
-	"errors"
-	"io"
+	"iter"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/certlatch/certlatch/internal/text"
 )
 
-// keywords are in every text that is worth parsing.
-var keywords = []string{
-	"lusterConfiguration", "luster_configuration", "kubeadm", "k3s-serving", "rke2-serving", "kind.x-k8s.io/",
-	"kube-apiserver-arg", "kube-controller-manager-arg", "kube-scheduler-arg", "tls-san", "extra_server_args",
-	"k3s_version", "k3s_release_version", "rke2_",
-	"kube_version", "_feature_gates", "kube_api", "kube_etcd_", "kube_service_addresses", "kube_pods_subnet", "_in_ssl_keys",
-}
-
-// startsKeyword has the first two bytes of each. It saves a pass over every file for each keyword.
-var startsKeyword = func() (starts [256][256]bool) {
-	for _, keyword := range keywords {
-		starts[keyword[0]][keyword[1]] = true
-	}
-	return starts
-}()
-
-func hasKeyword(text []byte) bool {
-	for i := 1; i < len(text); i++ {
-		if !startsKeyword[text[i-1]][text[i]] {
-			continue
-		}
-		for _, keyword := range keywords {
-			if keyword[0] == text[i-1] && bytes.HasPrefix(text[i-1:], []byte(keyword)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// sieve looks for the keywords in files of any size, with the same buffers for all of them.
-type sieve struct {
-	block [64 << 10]byte
-	// text has room for a block of UTF-16 as UTF-8, after the end of the one before.
-	text [128 << 10]byte
-}
-
-// overlap is longer than any keyword, so that the end of a block cuts none in two.
-const overlap = 64
-
-func (s *sieve) hasKeyword(path string) (bool, error) {
-	// Without this flag Go sets and clears it for each file, which is a fifth of the time.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return false, errors.Unwrap(err)
-	}
-	defer file.Close()
-	decoder := unicode.BOMOverride(transform.Nop)
-	for kept := 0; ; {
-		n, err := io.ReadFull(file, s.block[:])
-		// A character that the block cuts in two is in no keyword.
-		n, _, _ = decoder.Transform(s.text[kept:], s.block[:n], true)
-		text := s.text[:kept+n]
-		switch {
-		case hasKeyword(text):
-			return true, nil
-		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return false, nil
-		case err != nil:
-			return false, errors.Unwrap(err)
-		}
-		kept = copy(s.text[:], text[max(len(text)-overlap, 0):])
-	}
-}
-
-// readRelated reads a file. Of one that is too large to parse, such as a rendered chart, it keeps the documents
-// with a keyword, each in its line.
-func readRelated(path string, stdin io.Reader) ([]byte, error) {
-	data, err := readBytes(path, stdin, maxStreamBytes)
-	if err != nil || len(data) <= MaxBytes {
-		return data, err
-	}
-	if data, err = text.Decode(data); err != nil {
-		return nil, tooLarge(MaxBytes)
-	}
-	const separator = "\n---"
-	var kept []byte
-	size := 0
-	for document := range bytes.SplitSeq(data, []byte(separator)) {
-		if hasKeyword(document) {
-			size += len(document)
-		} else {
-			document = bytes.Repeat([]byte("\n"), bytes.Count(document, []byte("\n")))
-		}
-		if size += len(separator); size > MaxBytes {
-			return nil, tooLarge(MaxBytes)
-		}
-		kept = append(append(kept, document...), separator...)
-	}
-	return kept, nil
-}
-
-// These tell a text that does not parse but matters from one that only talks about kubeadm.
+// These patterns tell a line that sets something from one that only talks about kubeadm or k3s.
 var (
 	startsConfiguration = regexp.MustCompile(strings.Join([]string{
 		`kind\\?["']? *[:=][\s\x{a0}]*\\?["']?ClusterConfiguration\b`,
-		`^\s*(` + strings.Join(slices.Concat(slices.Collect(maps.Keys(kubespray)), slices.Collect(maps.Keys(k3s))), "|") + `)\+?:`,
 		`\b[cC]lusterConfiguration["']? *[:=]\s*($|[|>{"'#$&])`,
+	}, "|"))
+	setsSomething = regexp.MustCompile(strings.Join([]string{
+		startsConfiguration.String(),
 		`path["']?: .*/clusterConfiguration\b`,
+		`apiVersion\\?["']? *[:=][\s\x{a0}]*\\?["']?kind\.x-k8s\.io/`,
+		// An installer's key in YAML, JSON, HCL or an INI file.
+		`(^|[^\w-])(` + anyKeyOf(kubespray) + `|` + anyKeyOf(k3sKeys) + `)\+?\\?["']?[\s\x{a0}]*(:|=$|=[^=])`,
+		`--(` + anyKeyOf(k3sKeys) + `)\b`,
+		`^(cluster|service)-cidr:`,
+		`(?i:profile)\\?["']?[ :=]+\\?["']?cis-1\.\d`,
 	}, "|"))
 	namesKubeadm = regexp.MustCompile(`(?im)^\s*["']?apiVersion["']?:.*kubeadm`)
 	namesGuarded = regexp.MustCompile(`\bname["']? *[:=] *["']?(kubeadm-config|k3s-serving|rke2-serving)["']?\s*($|[,}#])`)
 )
 
-func isConfiguration(text []byte) bool { return mentions(text, startsConfiguration) }
+func anyKeyOf[V any](keys map[string]V) string {
+	return strings.Join(slices.Sorted(maps.Keys(keys)), "|")
+}
 
-// mentions reports whether a line that is no comment matches one of the patterns.
-func mentions(text []byte, patterns ...*regexp.Regexp) bool {
-	for line := range bytes.Lines(text) {
-		if !hasKeyword(line) || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
-			continue
+// hasConfiguration reports whether a ClusterConfiguration starts in a text.
+func hasConfiguration(text []byte) bool { return mentions(text, startsConfiguration) }
+
+// mentionsSetting reports whether a text sets anything that certlatch knows. A file with such a text
+// must be judged, be an error, or be named as not checked.
+func mentionsSetting(text []byte) bool { return mentions(text, setsSomething) }
+
+// mentions reports whether a line that is not a comment matches the pattern.
+func mentions(text []byte, pattern *regexp.Regexp) bool {
+	for line := range linesWithKeyword(text) {
+		if pattern.Match(line) {
+			return true
 		}
-		if slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(line) }) {
+	}
+	return false
+}
+
+// linesWithKeyword leaves out comment lines. As in YAML, a carriage return ends a line too.
+func linesWithKeyword(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			isComment := bytes.HasPrefix(bytes.TrimSpace(line), []byte("#"))
+			if !isComment && hasKeyword(line) && !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// dropsSetting reports whether the document's text has a setting that is missing from what the parser made of it.
+func (d *document) dropsSetting() bool {
+	missing := slices.DeleteFunc(slices.Clone(keywords), func(keyword string) bool {
+		return !bytes.Contains(d.text, []byte(keyword)) || bytes.Contains(d.json, []byte(keyword))
+	})
+	if len(missing) == 0 {
+		return false
+	}
+	for line := range linesWithKeyword(d.text) {
+		line, _, _ = bytes.Cut(line, []byte(" #"))
+		isMissing := slices.ContainsFunc(missing, func(keyword string) bool { return bytes.Contains(line, []byte(keyword)) })
+		if isMissing && (setsSomething.Match(line) || namesGuarded.Match(line)) {
 			return true
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// fault is an error that no rendering of a template would mend.
+// fault is an error that remains however a template is rendered.
 type fault string
 
 func (f fault) Error() string { return string(f) }
@@ -26,7 +26,7 @@ var kubeadmKinds = []string{
 
 var kindLine = regexp.MustCompile(`^kind: *["']?(\w+)`)
 
-// misread returns the fault in a document that is meant for kubeadm, parses, and is not what it is meant to be.
+// misread returns an error for a document that is valid YAML, and that kubeadm would take for something else or ignore.
 func (o object) misread() error {
 	if len(o.path) > 0 || o.Object == nil {
 		return nil
@@ -35,7 +35,7 @@ func (o object) misread() error {
 	if placeholder.In(kind) {
 		return nil
 	}
-	line := o.in.line
+	line := 0
 	for written := range bytes.Lines(o.in.text) {
 		line++
 		match := kindLine.FindSubmatch(written)
@@ -43,17 +43,19 @@ func (o object) misread() error {
 			continue
 		}
 		if kind == "" {
-			return fault(fmt.Sprintf("the document ends before its kind in line %d; its first line must not be indented", line))
+			return fault(fmt.Sprintf("the document ends before its kind in line %d; its first line must not be indented", o.in.lineInFile(line)))
 		}
-		return fault(fmt.Sprintf("the kind in line %d is followed by another in the same document; put --- between the two", line))
+		return fault(fmt.Sprintf("the kind in line %d is followed by another in the same document; put --- between the two", o.in.lineInFile(line)))
 	}
 
 	group, version, _ := strings.Cut(apiVersion, "/")
 	_, isKnownVersion := releases.APIVersion(version)
 	switch {
+	case apiVersion == "v1" && kind == "" && o.has("data", kubeadmconfig.Key):
+		return fault("it has a ConfigMap's data but no kind, as if truncated")
 	case group == kubeadmconfig.Group && isKnownVersion && kind != "" && !isKubeadmKind(kind):
 		return fault("kubeadm has no such kind; it has " + text.List(kubeadmKinds[:5]))
-	case group != kubeadmconfig.Group && version != "" && isKubeadmKind(kind) && isNearKubeadms(group):
+	case group != kubeadmconfig.Group && version != "" && isKubeadmKind(kind) && looksLikeKubeadmGroup(group):
 		return fault("kubeadm's API group is " + kubeadmconfig.Group + ", not " + text.Show(group))
 	}
 	return nil
@@ -61,8 +63,8 @@ func (o object) misread() error {
 
 func isKubeadmKind(kind string) bool { return slices.Contains(kubeadmKinds, kind) }
 
-// isNearKubeadms tells a slip from another product's group. Several of those have a ClusterConfiguration too.
-func isNearKubeadms(group string) bool {
+// looksLikeKubeadmGroup tells a typo from another product's group. Several of those have a ClusterConfiguration too.
+func looksLikeKubeadmGroup(group string) bool {
 	const maxTypos, maxGroupBytes = 3, 253
 	if placeholder.In(group) || len(group) > maxGroupBytes {
 		return false

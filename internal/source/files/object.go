@@ -21,16 +21,25 @@ import (
 type object struct {
 	unstructured.Unstructured
 	location
+	// text is the value, if that is a string and not a mapping.
+	text string
 }
 
 // location is a document, and the keys and indexes that lead to a value in it.
 type location struct {
 	in   *document
 	path []string
+	// key is the name of the value in the file, where a finding's field would be another.
+	key string
 }
 
 func (l location) at(steps ...string) location {
-	return location{l.in, slices.Concat(l.path, steps)}
+	return location{in: l.in, path: slices.Concat(l.path, steps)}
+}
+
+func (l location) calledBy(key string) location {
+	l.key = key
+	return l
 }
 
 func (o object) title() string {
@@ -64,7 +73,7 @@ func (o object) kubeadmKind() string {
 		return ""
 	}
 	// kubeadm needs no kind. It sorts its keys, so a text that was cut off before its kind lacks the version too.
-	if _, whole := o.Object["kubernetesVersion"]; kind == "" && group == kubeadmconfig.Group && hasGroup && whole {
+	if kind == "" && group == kubeadmconfig.Group && hasGroup && o.has("kubernetesVersion") {
 		return kubeadmconfig.Key
 	}
 	return kind

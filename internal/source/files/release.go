@@ -3,7 +3,6 @@ package files
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,9 +19,19 @@ var releaseKeys = []string{"kube_version", "k3s_version", "k3s_release_version",
 // releaseName matches a version, with or without its patch, a label such as stable-1.33, and kind's image.
 var releaseName = regexp.MustCompile(`^(?:(?:ci/|release/)?(?:stable|latest)-|(?:.*/)?kindest/node:)?v?1\.(\d\d)(?:$|[.@])`)
 
+// k3sRelease matches a version such as v1.31.4+rke2r1, which no other program has.
+var k3sRelease = regexp.MustCompile(`^v?1\.\d\d\.\d+[+-](k3s|rke2r)\d+$`)
+
 // minorIn returns zero for a value that names no release.
 func minorIn(value any) uint {
-	name, _ := value.(string)
+	var name string
+	switch value := value.(type) {
+	case string:
+		name = value
+	case float64:
+		// YAML reads an unquoted 1.31 as a number.
+		name = fmt.Sprint(value)
+	}
 	match := releaseName.FindStringSubmatch(name)
 	if match == nil {
 		return 0
@@ -31,46 +40,31 @@ func minorIn(value any) uint {
 	return uint(minor)
 }
 
-// noteReleases takes the releases that a mapping names for the settings beside it.
-func (s *search) noteReleases(o object) {
-	for _, key := range releaseKeys {
-		if value, found := o.Object[key]; found {
-			s.releases = append(s.releases, minorIn(value))
+// releasesNamed returns the releases that a mapping names for the settings in it, with zero for one that cannot be read.
+func (o object) releasesNamed() []uint {
+	var named []uint
+	for key, value := range o.Object {
+		if slices.Contains(releaseKeys, key) || o.isVersionKey(key) && minorIn(value) != 0 {
+			named = append(named, minorIn(value))
 		}
 	}
-	if nodes, _ := o.Object["nodes"].([]any); o.isKindCluster() {
+	if o.isKindCluster() {
+		nodes, _ := o.Object["nodes"].([]any)
 		for _, node := range nodes {
 			fields, _ := node.(map[string]any)
-			s.releases = append(s.releases, minorIn(fields["image"]))
+			named = append(named, minorIn(fields["image"]))
 		}
 	}
+	slices.Sort(named)
+	return slices.Compact(named)
 }
 
-// inventoryOf returns the folder that holds the group_vars or host_vars with this file, or else the file itself.
-func inventoryOf(path string) string {
-	steps := strings.Split(filepath.ToSlash(realPath(path)), "/")
-	for i, step := range slices.Backward(steps) {
-		if step == "group_vars" || step == "host_vars" {
-			return strings.Join(steps[:i], "/")
-		}
-	}
-	return path
-}
-
-// shareReleases gives a configuration that names no release the one of its file, or else that of its inventory.
-// Where several are named, nothing tells which is meant.
-func (t *Tree) shareReleases() {
-	for _, file := range t.Files {
-		named := t.releases[file.Path]
-		if len(named) == 0 {
-			named = t.releases[inventoryOf(file.Path)]
-		}
-		for i, guarded := range file.Guarded {
-			if guarded.Release == 0 && len(slices.Compact(slices.Clone(named))) == 1 {
-				file.Guarded[i].Release = named[0]
-			}
-		}
-	}
+// isVersionKey matches the key with which a chart's values, Rancher or a Cluster API topology name the release.
+func (o object) isVersionKey(key string) bool {
+	value, _ := o.Object[key].(string)
+	isInTopology := len(o.path) > 0 && o.path[len(o.path)-1] == "topology"
+	return key == "kubernetesVersion" || key == "kubernetes_version" || key == "version" && isInTopology ||
+		strings.HasSuffix(strings.ToLower(key), "version") && k3sRelease.MatchString(value)
 }
 
 // Readers returns the releases that can read the configuration's API version, which is all if it names none.

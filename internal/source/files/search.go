@@ -1,6 +1,8 @@
 package files
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -23,19 +25,37 @@ type search struct {
 	// releases are the minors that it names beside its settings, with zero for one that cannot be read.
 	releases []uint
 
-	// extent is unrendered while it reads a template without its directives.
+	// finds counts what was added or skipped. Unlike skipped, it counts each repeat.
+	finds int
+	scope
+}
+
+// scope is what holds for the part of a file that is being searched.
+type scope struct {
+	// extent is unrendered while a template is read without its directives.
 	extent extent
 	// isOfOneHost is true for a file in Ansible's host_vars.
 	isOfOneHost bool
+	// isOnlyK3sFile is true for a config.yaml that has no config.yaml.d beside it.
+	isOnlyK3sFile bool
+	// isConditional is true inside an Ansible task with a when.
+	isConditional bool
+	// release is the minor that the nearest mapping around this part names, or zero.
+	release uint
 }
 
 // read visits the objects of a file, or of a string in one. It finds nothing unless all of them can be read.
 func (s *search) read(text []byte, within *location, visit func(*search, object) error) error {
-	inner := search{extent: s.extent, isOfOneHost: s.isOfOneHost}
+	inner := search{scope: s.scope}
+	var current *document
 	err := eachObject(text, within, func(o object) error {
 		if err := o.misread(); err != nil {
 			return err
 		}
+		if o.in != current && o.in.dropsSetting() {
+			inner.skip(dropped)
+		}
+		current = o.in
 		return visit(&inner, o)
 	})
 	if err == nil {
@@ -46,8 +66,9 @@ func (s *search) read(text []byte, within *location, visit func(*search, object)
 
 // readTemplate is read for a template that does not parse. It names the file as skipped if that finds nothing.
 func (s *search) readTemplate(text []byte, within *location, visit func(*search, object) error) {
-	inner := search{extent: unrendered, isOfOneHost: s.isOfOneHost}
-	err := inner.read(placeholder.WithoutDirectives(text, isConfiguration), within, visit)
+	inner := search{scope: s.scope}
+	inner.extent = unrendered
+	err := inner.read(placeholder.WithoutDirectives(text, hasConfiguration), within, visit)
 	inner.guarded = slices.DeleteFunc(inner.guarded, func(g Guarded) bool { return !g.Known.hasSettings() })
 	if err != nil || len(inner.guarded) == 0 {
 		s.skip(template)
@@ -60,19 +81,26 @@ func (s *search) readTemplate(text []byte, within *location, visit func(*search,
 }
 
 func (s *search) take(other search) {
-	s.guarded, s.titles = append(s.guarded, other.guarded...), append(s.titles, other.titles...)
+	s.guarded = append(s.guarded, other.guarded...)
+	s.titles = append(s.titles, other.titles...)
 	s.releases = append(s.releases, other.releases...)
+	s.finds += len(other.guarded)
 	for _, why := range other.skipped {
 		s.skip(why)
 	}
 }
 
-func (s *search) count() int { return len(s.guarded) + len(s.skipped) }
+func (s *search) add(guarded Guarded) {
+	guarded.Release, guarded.IsConditional = cmp.Or(guarded.Release, s.release), s.isConditional
+	s.guarded = append(s.guarded, guarded)
+	s.finds++
+}
 
 func (s *search) skip(why Skip) {
 	if !slices.Contains(s.skipped, why) {
 		s.skipped = append(s.skipped, why)
 	}
+	s.finds++
 }
 
 // addTopLevel takes an object that kubectl or kubeadm would read from the file.
@@ -81,7 +109,7 @@ func (s *search) addTopLevel(o object) error {
 	switch {
 	case (o.isGuarded(rules.KindSecret) || o.isGuarded(rules.KindConfigMap)) && !o.isPatch():
 		return s.addWhole(o, s.addObject)
-	case o.kubeadmKind() == kubeadmconfig.Key:
+	case o.kubeadmKind() == kubeadmconfig.Key && !bytes.Contains(o.in.json, []byte(`"`+patchDirective+`":`)):
 		return s.addWhole(o, s.addConfiguration)
 	}
 	return s.addNested(o)
@@ -102,9 +130,13 @@ func (s *search) addWhole(o object, add visitor) error {
 // addNested takes any other mapping, and looks inside it.
 func (s *search) addNested(o object) error {
 	switch {
-	case o.Object == nil && len(o.path) == 0 && isConfiguration(o.in.text):
+	case o.Object == nil && len(o.path) > 0:
+		return s.addString([]byte(o.text), o.location)
+	case o.Object == nil:
 		// Prose can be one long YAML string.
-		s.skip(insideText)
+		if mentionsSetting(o.in.text) {
+			s.skip(insideText)
+		}
 	case o.isGuarded(rules.KindSecret), o.isGuarded(rules.KindConfigMap):
 		// Otherwise it only points at the object, as a task does that looks it up.
 		if o.hasData() || o.isPatch() {
@@ -120,10 +152,34 @@ func (s *search) addNested(o object) error {
 	case o.GetKind() == "CustomResourceDefinition":
 		// Its schema has the keys of a configuration, and no values.
 	default:
-		s.noteReleases(o)
-		s.addSettings(o)
-		s.addClusterAPI(o)
-		return s.addChildren(o)
+		return s.addMapping(o)
+	}
+	return nil
+}
+
+// addMapping takes a mapping that is no configuration itself, and may hold some.
+func (s *search) addMapping(o object) error {
+	outer, findsBefore := s.scope, s.finds
+	defer func() { s.scope = outer }()
+	named := o.releasesNamed()
+	s.releases = append(s.releases, named...)
+	if len(named) == 1 {
+		s.release = named[0]
+	}
+	s.isConditional = s.isConditional || o.has("when")
+
+	read := s.addSettings(o)
+	s.addClusterAPI(o)
+	for _, key := range slices.Sorted(maps.Keys(o.Object)) {
+		if slices.Contains(read, key) {
+			continue
+		}
+		if err := s.addChild(o, key); err != nil {
+			return err
+		}
+	}
+	if o.isKindCluster() && s.finds == findsBefore {
+		s.skip(plainKindCluster)
 	}
 	return nil
 }
@@ -137,27 +193,35 @@ func (o object) isJSONPatch() bool {
 // valuesKey is how a chart or an Ansible role calls the part of a configuration that its user writes.
 var valuesKey = regexp.MustCompile(`[cC]luster(C|_c)onfiguration$`)
 
-// Other products have such a key too.
+// isPartOfConfiguration tells kubeadm's fields from those that other products keep under a key of the same name.
 func (o object) isPartOfConfiguration() bool {
 	return !o.has("kind") && slices.ContainsFunc(slices.Collect(maps.Keys(o.Object)), kubeadmconfig.IsTopLevelKey)
 }
 
-func (s *search) addChildren(o object) error {
-	for _, key := range slices.Sorted(maps.Keys(o.Object)) {
-		// kubectl apply keeps a copy of an object in its annotations, and a role describes its variables under their own names.
-		if key == "metadata" || key == "argument_specs" {
-			continue
-		}
-		values := object{location: o.at(key)}
-		if values.Object = mappingAt(o.Object, key); valuesKey.MatchString(key) && values.isPartOfConfiguration() {
-			s.addFields(values, settings)
-			continue
-		}
-		if err := s.addValue(o.Object[key], o.at(key)); err != nil {
-			return err
-		}
+func (s *search) addChild(o object, key string) error {
+	// kubectl apply keeps a copy of an object in its annotations, and a role describes its variables under their own names.
+	if key == "metadata" && o.has("kind") || key == "argument_specs" {
+		return nil
 	}
-	return nil
+	child := object{location: o.at(key)}
+	child.Object = mappingAt(o.Object, key)
+	isValuesKey := valuesKey.MatchString(key)
+	if isValuesKey && child.isPartOfConfiguration() {
+		s.addFields(child, settings)
+		return nil
+	}
+
+	findsBefore := s.finds
+	err := s.addValue(o.Object[key], child.location)
+	text, _ := o.Object[key].(string)
+	switch {
+	case s.finds > findsBefore:
+	case isValuesKey && placeholder.In(text):
+		s.skip(template)
+	case isValuesKey && strings.Contains(text, ":"), mentionsSetting([]byte(key)):
+		s.skip(insideText)
+	}
+	return err
 }
 
 func (s *search) addValue(value any, at location) error {
@@ -167,7 +231,7 @@ func (s *search) addValue(value any, at location) error {
 	}
 	switch value := value.(type) {
 	case string:
-		s.addString([]byte(value), at)
+		return s.addString([]byte(value), at)
 	case map[string]any:
 		o := object{location: at}
 		o.Object = value
@@ -183,24 +247,30 @@ func (s *search) addValue(value any, at location) error {
 }
 
 // addString looks into a string such as a patch of kind's, or a file that Ansible or cloud-init writes.
-// It may as well be a script, so nothing in it is an error.
-func (s *search) addString(text []byte, at location) {
-	if !hasKeyword(text) {
-		return
-	}
+// Any but kind's may as well be a script, so a fault in it is no error.
+func (s *search) addString(text []byte, at location) error {
 	// Aliases multiply with each string inside a string, so the search stops at the first.
-	before, isOutermost := s.count(), at.in.within == nil
+	isOutermost := at.in.within == nil
+	if isOutermost && at.isKindPatch() && s.extent != unrendered && !placeholder.InText(text) {
+		return s.addKindPatch(text, at)
+	}
+	if !hasKeyword(text) {
+		return nil
+	}
+	findsBefore := s.finds
 	var err error
 	if isOutermost {
 		err = s.read(text, &at, (*search).addNested)
 	}
-	switch _, isFault := errors.AsType[fault](err); {
+	_, isFault := errors.AsType[fault](err)
+	switch {
 	case isFault:
 		s.skip(unparsed(err))
-	case s.count() > before, !isConfiguration(text):
+	case s.finds > findsBefore, !mentionsSetting(text):
 	case err != nil && placeholder.InText(text):
 		s.readTemplate(text, &at, (*search).addNested)
 	default:
 		s.skip(insideText)
 	}
+	return nil
 }

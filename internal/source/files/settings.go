@@ -5,22 +5,20 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
-	"github.com/certlatch/certlatch/internal/model/placeholder"
 )
 
-// tool has the keys under which an installer keeps settings, and what it makes of each entry of one.
-type tool map[string]func(config map[string]any, entry located)
+// installer has the keys under which a tool keeps settings, and how each entry of a key goes into a configuration.
+type installer map[string]func(config map[string]any, entry located)
 
 const apiServer, controllerManager, scheduler = "apiServer", "controllerManager", "scheduler"
 
 // kubespray and kind give their gates to every component. One finding is enough, so the API server stands for all.
 var (
-	kubespray = tool{
+	kubespray = installer{
 		"kube_feature_gates":                       argument(apiServer, "feature-gates"),
 		"kube_apiserver_feature_gates":             argument(apiServer, "feature-gates"),
 		"kube_controller_feature_gates":            argument(controllerManager, "feature-gates"),
@@ -38,97 +36,86 @@ var (
 		"kube_etcd_cert_file":                      etcdFile("certFile"),
 		"kube_etcd_key_file":                       etcdFile("keyFile"),
 	}
-	kind = tool{
+	kind = installer{
 		"featureGates":  argument(apiServer, "feature-gates"),
 		"runtimeConfig": argument(apiServer, "runtime-config"),
 	}
-	// k3s has RKE2's keys too, and those of the usual Ansible roles for both.
-	k3s = tool{
-		"kube-apiserver-arg":               arguments(apiServer),
-		"kube-controller-manager-arg":      arguments(controllerManager),
-		"kube-scheduler-arg":               arguments(scheduler),
-		"tls-san":                          noArguments,
-		"extra_server_args":                commandLine,
-		"rke2_kube_apiserver_args":         arguments(apiServer),
-		"rke2_kube_controller_manager_arg": arguments(controllerManager),
-		"rke2_kube_scheduler_arg":          arguments(scheduler),
-	}
 )
 
-// addSettings takes what a mapping has of the installers' keys.
-func (s *search) addSettings(o object) {
-	if config := kubespray.lift(o); config != nil {
-		// A host's own variables may well name its own files.
-		if s.isOfOneHost || slices.Contains(o.path[:max(len(o.path)-1, 0)], "hosts") {
-			delete(config, "etcd")
-		}
-		s.addLifted(config, o)
+// addSettings takes what a mapping has of the installers' keys, and returns the keys that it has read.
+func (s *search) addSettings(o object) []string {
+	tool := kubespray
+	if o.isKindCluster() {
+		tool = kind
 	}
-	if config := kind.lift(o); config != nil && o.isKindCluster() {
-		s.addLifted(config, o)
-	}
-	if config := k3s.lift(o); config != nil {
-		s.addLifted(config, o)
-		s.guarded[len(s.guarded)-1].IsOfK3s = true
-	}
-}
-
-var componentOption = regexp.MustCompile(`--kube-(apiserver|controller-manager|scheduler)-arg[= ]+["']?([^\s"']+)`)
-
-// commandLine takes the options of a k3s server.
-func commandLine(config map[string]any, entry located) {
-	noArguments(config, entry)
-	components := map[string]string{"apiserver": apiServer, "controller-manager": controllerManager, "scheduler": scheduler}
-	literal := placeholder.WithoutDirectives([]byte(entry.value), func([]byte) bool { return false })
-	for _, option := range componentOption.FindAllStringSubmatch(string(literal), -1) {
-		arguments(components[option[1]])(config, located{option[2], entry.at})
-	}
-}
-
-// noArguments is for a key that only shows whose file it is. A server that leaves its components alone is healthy.
-func noArguments(config map[string]any, _ located) { section(config, apiServer) }
-
-func (s *search) addLifted(config map[string]any, from object) {
-	from.Object = config
-	s.addFields(from, settings)
-}
-
-func (o object) isKindCluster() bool { return strings.HasPrefix(o.GetAPIVersion(), "kind.x-k8s.io/") }
-
-// lift returns the part of a configuration that a mapping sets, or nil if that is none.
-func (t tool) lift(o object) map[string]any {
 	config := map[string]any{}
+	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(o.Object)) {
-		// With a plus, one of k3s's files adds to another.
-		if set := t[strings.TrimSuffix(key, "+")]; set != nil {
-			for _, entry := range entriesIn(o.Object[key], o.at(key)) {
-				set(config, entry)
-			}
+		set := tool[key]
+		if set == nil {
+			continue
+		}
+		keys = append(keys, key)
+		takesMapping := o.isKindCluster() || strings.HasSuffix(key, "_extra_args")
+		for _, entry := range s.entriesAt(o, key, takesMapping) {
+			set(config, entry)
 		}
 	}
-	if len(config) == 0 {
-		return nil
+	// A host's own variables may well name its own files.
+	if s.isOfOneHost || slices.Contains(o.path[:max(len(o.path)-1, 0)], "hosts") {
+		delete(config, "etcd")
 	}
-	return config
+	if len(keys) > 0 {
+		s.addInstallers(s.fromInstaller(config, o))
+	}
+	return append(keys, s.addK3s(o)...)
 }
 
-// entriesIn returns a text itself, the items of a list, or each name=value of a mapping.
-func entriesIn(value any, at location) (entries []located) {
-	if text, _ := value.(string); text != "" {
-		return []located{{text, at}}
+// fromInstaller takes the configuration that was made from the keys of a mapping.
+func (s *search) fromInstaller(config map[string]any, from object) Guarded {
+	from.Object = config
+	guarded := fromFields(from, settings, nil)
+	guarded.isOfInstaller = true
+	return guarded
+}
+
+// addInstallers leaves out settings under an Ansible when, because they may be meant for another release.
+func (s *search) addInstallers(guarded Guarded) {
+	if s.isConditional {
+		s.skip(underWhen)
+		return
 	}
-	for child := range (kubeadmconfig.Place{Value: value}).Children() {
-		switch child.Value.(type) {
-		case nil, map[string]any, []any:
+	s.add(guarded)
+}
+
+// entriesAt returns a key's single value, the items of its list, or each name=value of its mapping.
+// If it cannot read one of them, it names the file as not checked.
+func (s *search) entriesAt(o object, key string, takesMapping bool) (entries []located) {
+	add := func(value any, prefix string, at location) {
+		switch value.(type) {
+		case nil:
+		case map[string]any, []any:
+			s.skip(otherForm)
 		default:
-			text := fmt.Sprint(child.Value)
-			if !child.IsItem {
-				text = child.Key + "=" + text
-			}
-			entries = append(entries, located{text, at.at(child.Key)})
+			entries = append(entries, located{prefix + fmt.Sprint(value), at})
 		}
 	}
-	if _, isMapping := value.(map[string]any); isMapping {
+
+	value := o.Object[key]
+	_, isList := value.([]any)
+	_, isMapping := value.(map[string]any)
+	if value != "" && !isList && !(isMapping && takesMapping) {
+		add(value, "", o.at(key).calledBy(key))
+		return entries
+	}
+	for child := range (kubeadmconfig.Place{Field: key, Value: value}).Children() {
+		if child.IsItem {
+			add(child.Value, "", o.at(key, child.Key).calledBy(key))
+		} else {
+			add(child.Value, child.Key+"=", o.at(key, child.Key).calledBy(child.Field))
+		}
+	}
+	if isMapping {
 		slices.SortFunc(entries, func(a, b located) int { return cmp.Compare(a.value, b.value) })
 	}
 	return entries
@@ -162,9 +149,25 @@ func podSubnet(config map[string]any, entry located) {
 	argument(controllerManager, "allocate-node-cidrs")(config, located{"false", entry.at})
 }
 
+// etcdCertDir is where kubespray keeps the files that its variables name.
+const etcdCertDir = "/etc/ssl/etcd/ssl/"
+
+// kubesprayTerms turns what etcdFile has added back into what the inventory says.
+var kubesprayTerms = strings.NewReplacer(
+	etcdCertDir, "", "caFile", "kube_etcd_cacert_file", "certFile", "kube_etcd_cert_file", "keyFile", "kube_etcd_key_file",
+)
+
+// InFilesTerms rewrites a finding's sentences, so that they quote no path or key that is only in the derived configuration.
+func (g Guarded) InFilesTerms(sentences string) string {
+	if !g.isOfInstaller || mappingAt(g.fields.Object, "etcd") == nil {
+		return sentences
+	}
+	return kubesprayTerms.Replace(sentences)
+}
+
 func etcdFile(key string) func(map[string]any, located) {
 	return func(config map[string]any, entry located) {
-		section(section(config, "etcd"), "external")[key] = located{path.Join("/etc/ssl/etcd/ssl", entry.value), entry.at}
+		section(section(config, "etcd"), "external")[key] = located{path.Join(etcdCertDir, entry.value), entry.at}
 	}
 }
 

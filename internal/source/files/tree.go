@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -26,9 +27,10 @@ type Tree struct {
 	lastParsed string
 	seen       map[string]bool
 	sieve      sieve
-	// releases are the minors that each file and each inventory names.
-	releases map[string][]uint
-	exclude  Exclusions
+	// releases are the minors that each file names, and namingRelease those files in the order in which they were read.
+	releases      map[string][]uint
+	namingRelease []string
+	exclude       Exclusions
 }
 
 // File is what was found in one file.
@@ -39,8 +41,9 @@ type File struct {
 	Skipped []Skip
 }
 
-// ReadTree reads files, folders and "-". In a folder it passes over whatever is unrelated, and with
-// anyFile it does the same for the files that are named.
+// ReadTree reads files, folders and "-". In a folder it passes over whatever is unrelated. With anyFile, which is
+// for the changed files of a commit, it does the same for the files that are named, and a file that names
+// an inventory's release brings in the whole inventory.
 func ReadTree(paths []string, exclude Exclusions, stdin io.Reader, anyFile bool) *Tree {
 	tree := &Tree{seen: map[string]bool{}, releases: map[string][]uint{}, exclude: exclude}
 	for _, path := range paths {
@@ -56,15 +59,25 @@ func ReadTree(paths []string, exclude Exclusions, stdin io.Reader, anyFile bool)
 			tree.addNamed(path, stdin, anyFile)
 		}
 	}
+	tree.readInventories(anyFile)
 	tree.shareReleases()
 	return tree
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // sift reads a file that may be unrelated. Most are, and are never parsed.
 func (t *Tree) sift(path string) {
 	t.count++
 	hasKeyword, err := t.sieve.hasKeyword(path)
-	if err == nil && !hasKeyword || !t.isNew(path) {
+	if err == nil && !hasKeyword {
+		return
+	}
+	isNew := t.markSeen(path)
+	if !isNew {
 		return
 	}
 	var data []byte
@@ -83,7 +96,8 @@ func (t *Tree) sift(path string) {
 
 // addNamed reads a file at once, because it may be a pipe.
 func (t *Tree) addNamed(path string, stdin io.Reader, mayBeUnrelated bool) {
-	if !t.isNew(path) {
+	isNew := t.markSeen(path)
+	if !isNew {
 		return
 	}
 	t.count++
@@ -96,44 +110,73 @@ func (t *Tree) addNamed(path string, stdin io.Reader, mayBeUnrelated bool) {
 }
 
 func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
-	found := search{isOfOneHost: Exclusions{"host_vars"}.cover(path)}
+	found := search{scope: scope{
+		isOfOneHost:   Exclusions{"host_vars"}.cover(path),
+		isOnlyK3sFile: filepath.Base(path) == "config.yaml" && !isFolder(path+".d"),
+	}}
 	decoded, err := text.Decode(data)
 	if err == nil {
-		data, err = decoded, found.read(decoded, nil, (*search).addTopLevel)
+		data = decoded
+		err = found.read(data, nil, (*search).addTopLevel)
 	}
-
-	if err != nil {
-		// YAML takes a carriage return for the end of a line, and so must what follows.
+	// YAML takes a carriage return for the end of a line, and so must what follows.
+	if bytes.ContainsRune(data, '\r') {
 		data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	}
-	_, isFault := errors.AsType[fault](err)
-	matters := err != nil && !errors.Is(err, ErrTooLarge) && (mentions(data, startsConfiguration, namesGuarded) || isFault && namesKubeadm.Match(data))
+
 	switch {
-	case err == nil && found.count() == 0 && mayBeUnrelated && !isManifest(path) && isConfiguration(data):
+	case err != nil:
+		if failure := found.addUnparsed(path, data, err, mayBeUnrelated); failure != nil {
+			t.Errors = append(t.Errors, InFile(path, failure))
+		}
+	case !isManifest(path) && len(found.guarded) == 0 && mentionsSetting(data):
 		// The parser stops at the end of a value, so a script or a page can pass for YAML.
-		found.skip(insideText)
-	case errors.Is(err, ErrTooLarge) && mayBeUnrelated:
-		found.skip(unread(err))
-	case err == nil, !matters && mayBeUnrelated:
-	case matters && hasExtension(path, proseAndCode...):
-		found.skip(insideText)
-	case matters && !isFault && placeholder.InText(data):
-		found.readTemplate(data, nil, (*search).addTopLevel)
-	case mayBeUnrelated && path != "-" && !isManifest(path):
-		found.skip(unparsed(err))
-	default:
-		t.Errors = append(t.Errors, InFile(path, err))
+		found.skipped = slices.DeleteFunc(found.skipped, func(why Skip) bool { return why == dropped })
+		if len(found.skipped) == 0 {
+			found.skip(insideText)
+		}
 	}
+	found.noteConditions(data)
 
 	if len(found.releases) > 0 {
-		inventory := inventoryOf(path)
-		t.releases[inventory], t.releases[path] = append(t.releases[inventory], found.releases...), found.releases
+		t.releases[path] = found.releases
+		t.namingRelease = append(t.namingRelease, path)
 	}
-	if found.count() > 0 {
+	if found.finds > 0 {
 		t.Files = append(t.Files, File{path, found.guarded, found.skipped})
 	} else if err == nil {
 		t.lastParsed, t.lastTitles = path, found.titles
 	}
+}
+
+// addUnparsed takes a file that did not parse. It reads it as a template, names it as skipped, passes over it
+// if it is unrelated, or returns the error.
+func (s *search) addUnparsed(path string, data []byte, err error, mayBeUnrelated bool) error {
+	if errors.Is(err, ErrTooLarge) {
+		if !mayBeUnrelated {
+			return err
+		}
+		s.skip(unread(err))
+		return nil
+	}
+
+	_, isFault := errors.AsType[fault](err)
+	isForKubeadm := hasConfiguration(data) || mentions(data, namesGuarded) || isFault && namesKubeadm.Match(data)
+	isRelated := isForKubeadm || mentionsSetting(data)
+	switch {
+	case !isRelated && mayBeUnrelated:
+	case isRelated && hasExtension(path, proseAndCode...):
+		s.skip(insideText)
+	case isRelated && !isFault && placeholder.InText(data):
+		s.readTemplate(data, nil, (*search).addTopLevel)
+	case !mayBeUnrelated || path == "-" || isManifest(path):
+		return err
+	case isForKubeadm:
+		s.skip(unparsed(err))
+	default:
+		s.skip(insideText)
+	}
+	return nil
 }
 
 // proseAndCode are the files that nobody renders, whatever marks they hold.
@@ -157,12 +200,11 @@ func (t *Tree) Guarded() []Guarded {
 
 // Nothing returns the error for a Tree without a guarded object.
 func (t *Tree) Nothing() error {
-	const wanted = "kubeadm-config, k3s-serving or rke2-serving of kube-system"
 	switch {
 	case len(t.Files) > 0:
 		return errors.New("nothing was judged, because all that was found was skipped; --allow-empty accepts that")
 	case t.count == 1 && t.lastParsed != "":
-		return InFile(t.lastParsed, t.lastTitles.lack(wanted))
+		return InFile(t.lastParsed, t.lastTitles.lack("configuration or setting that certlatch reads"))
 	}
 	return fmt.Errorf("none of the %d files holds a configuration that certlatch reads; --allow-empty accepts that", t.count)
 }

@@ -14,7 +14,8 @@ func (t *Tree) walk(root string, file func(path string)) {
 	var links []string
 	var enter func(folder string)
 	enter = func(folder string) {
-		if !t.isNew(folder) {
+		isNew := t.markSeen(folder)
+		if !isNew {
 			return
 		}
 		entries, err := os.ReadDir(folder)
@@ -22,7 +23,8 @@ func (t *Tree) walk(root string, file func(path string)) {
 			t.Errors = append(t.Errors, InFile(folder, errors.Unwrap(err)))
 		}
 		for _, entry := range entries {
-			switch path := filepath.Join(folder, entry.Name()); {
+			path := filepath.Join(folder, entry.Name())
+			switch {
 			case entry.Name() == ".git", t.exclude.match(path):
 			case entry.IsDir():
 				enter(path)
@@ -37,7 +39,8 @@ func (t *Tree) walk(root string, file func(path string)) {
 
 	// Links come last, so that a file that can be reached in two ways goes by its own name.
 	for i := 0; i < len(links); i++ {
-		switch info, err := os.Stat(links[i]); {
+		info, err := os.Stat(links[i])
+		switch {
 		case err != nil:
 			// It leads nowhere.
 		case info.Mode().IsRegular():
@@ -49,12 +52,12 @@ func (t *Tree) walk(root string, file func(path string)) {
 	}
 }
 
-// isNew reports whether a file or folder is met for the first time, under any name.
-func (t *Tree) isNew(path string) bool {
+// markSeen records a file or folder, and reports whether this is the first time, under any of its names.
+func (t *Tree) markSeen(path string) (isNew bool) {
 	if path != "-" {
 		path = realPath(path)
 	}
-	isNew := !t.seen[path]
+	isNew = !t.seen[path]
 	t.seen[path] = true
 	return isNew
 }

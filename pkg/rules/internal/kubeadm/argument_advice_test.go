@@ -36,13 +36,13 @@ func TestFollowingTheAdviceOnReleasesAndValuesEndsAllFindings(t *testing.T) {
 		from, to string
 	}{
 		{"", api("1.33.0", "cloud-provider=external"), "Remove the argument.", "", api("1.33.0")},
-		{"", api("1.34.3", "feature-gates=DryRun=true,KMSv1=true"), "Remove DryRun from feature-gates.", "DryRun=true,", ""},
-		{"", api("1.34.3", "feature-gates=NodeSwap=false"), "Remove NodeSwap from feature-gates.", "NodeSwap=false", ""},
-		{"", api("1.25.3", "enable-admission-plugins=PodSecurityPolicy"), "Remove PodSecurityPolicy from enable-admission-plugins.", "PodSecurityPolicy", ""},
+		{"", api("1.34.3", "feature-gates=DryRun=true,KMSv1=true"), "Remove DryRun from", "DryRun=true,", ""},
+		{"", api("1.34.3", "feature-gates=NodeSwap=false"), "Remove NodeSwap from", "NodeSwap=false", ""},
+		{"", api("1.25.3", "enable-admission-plugins=PodSecurityPolicy"), "Remove PodSecurityPolicy from", "PodSecurityPolicy", ""},
 		{"", withArgs("1.37.0", "etcd", "experimental-initial-corrupt-check=true"), "put InitialCorruptCheck=true in the argument feature-gates.",
 			"", withArgs("1.37.0", "etcd", "feature-gates=InitialCorruptCheck=true")},
 		{"", api("1.34.3", "profilng=false"), "If you meant profiling,", "profilng", "profiling"},
-		{"", api("1.34.3", "node-monitor-period=5s"), "belongs in controllerManager.extraArgs", "apiServer", "controllerManager"},
+		{"", api("1.34.3", "node-monitor-period=5s"), "kube-controller-manager", "apiServer", "controllerManager"},
 		{"", api("1.24.3", "feature-gates=SidecarContainers=true"), "Remove SidecarContainers from", "SidecarContainers=true", ""},
 
 		{"", now + "featureGates: {KMSv1: true}", "takes its gates in the argument feature-gates", "", api("1.34.3", "feature-gates=KMSv1=true")},

@@ -28,7 +28,7 @@ func ReplaceItem(config *kubeadmconfig.Config, component string, arg kubeadmconf
 	}
 	edited := config.WithArg(component, arg.Name, strings.Join(items, ","))
 	if to == "" {
-		return newEdit(edited, "remove it", "Remove "+text.Show(from)+" from "+arg.Name+".", component)
+		return newEdit(edited, "remove it", "Remove "+text.Show(from)+" from the list.", component, arg.Name)
 	}
 	return newEdit(edited, "write "+to, "If you meant "+to+", write that in its place.", component, from)
 }
@@ -39,7 +39,8 @@ func MoveArgument(config *kubeadmconfig.Config, component string, arg kubeadmcon
 	if toComponent == component {
 		return newEdit(moved, "rename it to "+toName, "If you meant "+toName+", rename it to that.", component, arg.Name)
 	}
-	return newEdit(moved, "move it", "It is one of "+toComponent+"'s, and belongs in "+kubeadmconfig.Sections[toComponent]+".extraArgs.", component, arg.Name)
+	advice := "It is a flag of " + toComponent + ", so move it to that component's arguments."
+	return newEdit(moved, "move it", advice, component, arg.Name)
 }
 
 // AddGate puts a setting such as KMSv1=true into a component's feature-gates, and takes away the argument that it replaces.
