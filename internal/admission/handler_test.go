@@ -88,6 +88,32 @@ func TestDenials(t *testing.T) {
 	}
 }
 
+// storing is a Watcher whose watch and API server each have, or lack, the object.
+type storing struct {
+	Watcher
+	isWatched, exists bool
+}
+
+func (s storing) ConfirmExists(context.Context, rules.Ref) bool { return s.exists }
+
+func (s storing) Stored(rules.Ref) (*rules.Object, bool) {
+	if s.isWatched {
+		return rules.FromConfigMap(good), true
+	}
+	return nil, true
+}
+
+func TestACreationThatCannotBeStoredPassesInSilence(t *testing.T) {
+	for _, watcher := range []storing{{isWatched: true, exists: true}, {exists: true}, {isWatched: true}, {}} {
+		h := newHandler(rules.Enforce)
+		watcher.Watcher = h.watcher
+		h.watcher = watcher
+		if response := review(t, h, fixture.Review(nil, bad)); response.Allowed != watcher.exists || len(response.Warnings) > 0 {
+			t.Errorf("%+v: got %+v", watcher, response)
+		}
+	}
+}
+
 func TestRealKubeadmRequestsAreRecognised(t *testing.T) {
 	for _, version := range []string{"1.30", "1.34"} {
 		var requests []*admissionv1.AdmissionRequest

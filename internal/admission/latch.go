@@ -7,11 +7,10 @@ import (
 	"net/http"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
-
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
@@ -30,12 +29,12 @@ func (h *Handler) latch(_ context.Context, request *webhook.AdmissionRequest, wr
 	}
 
 	isSafe, isEnforced := len(plan.Repairs) > 0, h.policy.Mode == rules.Enforce
-	message := "certlatch did not keep the stored etcd pair: " + plan.Reason
+	message := "certlatch did not keep the stored etcd key pair: " + plan.Reason
 	if isSafe {
 		cert, key := plan.Repairs[0], plan.Repairs[1]
 		patch, err := keepingPatch(request, cert, key)
 		if err != nil {
-			cause := "could not keep the stored etcd pair: " + err.Error()
+			cause := "could not keep the stored etcd key pair: " + err.Error()
 			h.recorder.BadObject(cause)
 			response.Warnings = wrap("certlatch "+cause, "certlatch: ")
 			return response
@@ -45,7 +44,8 @@ func (h *Handler) latch(_ context.Context, request *webhook.AdmissionRequest, wr
 			verb = "kept"
 			response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
 		}
-		message = fmt.Sprintf("certlatch %s the stored etcd pair, %s and its key, in place of the uploaded one. %s", verb, text.Show(cert.To), plan.Reason)
+		message = fmt.Sprintf("certlatch %s the stored etcd key pair, %s and its key, in place of the uploaded one. %s",
+			verb, text.Show(cert.To), plan.Reason)
 	}
 	h.recorder.LatchDecided(write, message, isSafe, isEnforced, ptr.Deref(request.DryRun, false))
 	response.Warnings = wrap(message, "certlatch: ")

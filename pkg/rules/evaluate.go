@@ -14,7 +14,8 @@ import (
 type Write struct {
 	Stored, Proposed *Object
 	Writer           Writer
-	// UpgradeTo is a minor from Target, or zero. With it, kubeadm-config is also judged as the upgrade to that release would meet it.
+	// UpgradeTo is a minor from Target, or zero.
+	// With it, kubeadm-config is also judged as the upgrade to that release would read it.
 	UpgradeTo uint
 }
 
@@ -40,6 +41,8 @@ type Cluster struct {
 	// Deleted is the last version of kubeadm-config, if it is gone now.
 	// It may be created again as it was, even if it had a fault.
 	Deleted *Object
+	// Replaced lets the last edit of kubeadm-config be taken back. It may be nil.
+	Replaced *Replaced
 }
 
 // Evaluate runs the rules on a write.
@@ -48,6 +51,7 @@ func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Result
 	e.env.History = cluster.History
 	e.env.Writer, e.env.User = write.Writer.Manager, write.Writer.User
 	e.env.Creating = write.Stored == nil
+	e.env.TakesBack = cluster.Replaced.isRestoredBy(policy, write, now)
 	results := e.runOn(write)
 	if write.Stored == nil && cluster.Deleted != nil {
 		results.waiveFaultsOf(newEvaluation(policy, cluster.Facts, now).runOn(Write{Proposed: cluster.Deleted}))

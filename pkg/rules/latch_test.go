@@ -23,17 +23,24 @@ func TestWithoutTheNodesTheLatchLetsAnUploadPass(t *testing.T) {
 func TestLatch(t *testing.T) {
 	shared := strings.ReplaceAll(good, "node-master01", "client")
 	moved := func(from, to string) *rules.Object { return config(strings.ReplaceAll(bad, from, to)) }
+	mistyped := strings.ReplaceAll(good, m01, "clinet")
+	const listed = "kubeadm: {sharedFiles: [/etc/ssl/etcd/ssl/client*]}"
 	const all = "node-master01 node-master02 node-master03"
 	for _, test := range []struct {
 		name, policy, manager string
 		stored, proposed      *rules.Object
 		reports               []string
 		change                func([]facts.Server)
-		keeps, says           string
+		// runs is the key pair of every API server.
+		runs        string
+		keeps, says string
 	}{
 		{name: "another node's pair", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
 		{name: "over a shared name", stored: config(shared), proposed: config(bad), keeps: "client.pem"},
-		{name: "the founder's over a shared name", stored: config(shared), proposed: config(good), keeps: "client.pem"},
+		{name: "the founder's over a listed name", policy: listed, stored: config(shared), proposed: config(good), keeps: "client.pem"},
+		{name: "the founder's over a name that all run with", stored: config(shared), proposed: config(good), runs: "client", keeps: "client.pem"},
+		{name: "another node's over the founder's, with the token", stored: config(good), proposed: config(bad), runs: m01,
+			keeps: "node-master01.pem", says: "certlatch.io/allow=" + badOverride},
 		{name: "with denyKubeadmWrites", policy: "kubeadm: {denyKubeadmWrites: true}", stored: config(good), proposed: config(bad), keeps: "node-master01.pem"},
 		{name: "one member is replaced too", stored: config(good), proposed: moved("100.12", "100.13"), keeps: "node-master01.pem"},
 		{name: "proven by reports", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", all}, keeps: "node-master01.pem"},
@@ -53,13 +60,18 @@ func TestLatch(t *testing.T) {
 		{name: "no node has the stored pair, and that rule is off", policy: "rules: {etcd-file-unavailable: off}", stored: config(shared), proposed: config(bad),
 			reports: []string{m01, m01, all}, says: "master03 does not have it"},
 		{name: "no reporting node has the stored pair, and that rule is off", policy: "rules: {etcd-file-unavailable: off}", stored: config(shared), proposed: config(bad),
-			reports: []string{m01, m01, "?"}, says: "nothing shows that more nodes have the stored pair"},
+			reports: []string{m01, m01, "?"}, says: "nothing shows that more nodes have the stored key pair"},
 		{name: "cluster-info was created again", stored: config(good), proposed: config(bad), reports: []string{"?", "?", "?"},
 			change: func(s []facts.Server) { s[0].Created = s[0].Created.Add(-fixture.Day) }, keeps: "node-master01.pem"},
 		{name: "every node has the new pair", stored: config(good), proposed: config(bad), reports: []string{all, all, all}},
 		{name: "a node lacks the stored pair", stored: config(good), proposed: config(bad), reports: []string{"node-master01", "node-master01", "node-master03"}},
 		{name: "the stored pair has expired", stored: config(shared), proposed: config(bad), reports: []string{"client!", "?", "?"}},
 		{name: "the stored pair is faulty", stored: config(fixture.Kubespray("master02")), proposed: config(bad)},
+		{name: "the founder's over a name alone", stored: config(shared), proposed: config(good)},
+		{name: "the founder's over a mistyped name", stored: config(mistyped), proposed: config(good), runs: m01},
+		{name: "another node's over a mistyped name", stored: config(mistyped), proposed: config(bad), runs: m01, says: "no API server runs with it"},
+		{name: "the founder's over a listed name with a mistyped key", policy: listed,
+			stored: config(strings.Replace(shared, "client-key", "clinet-key", 1)), proposed: config(good)},
 		{name: "a person", manager: "kubectl-edit", stored: config(good), proposed: config(bad)},
 		{name: "a creation", proposed: config(bad)},
 		{name: "a deletion", stored: config(good)},
@@ -81,6 +93,11 @@ func TestLatch(t *testing.T) {
 			if test.reports != nil {
 				known = reporting(test.change, test.reports...)
 			}
+			if test.runs != "" {
+				world := configWalk{showsPods: true, running: healthyDraft}
+				world.running.pair = test.runs
+				known = world.facts()
+			}
 			var kept rule.Repair
 			plan := rules.PlanLatch(fixture.Must(rules.ParsePolicy([]byte(test.policy))), write, known, time.Now())
 			if len(plan.Repairs) > 0 {
@@ -90,5 +107,17 @@ func TestLatch(t *testing.T) {
 				t.Errorf("keeps %q, want %q: %s", got, test.keeps, plan.Reason)
 			}
 		})
+	}
+}
+
+func TestTheTokenInTheLatchsWarningLetsTheUploadThrough(t *testing.T) {
+	renewed := fixture.Kubespray("master01-2027")
+	plan := func(overrides ...string) rules.LatchPlan {
+		write := rules.Write{Stored: config(good, overrides...), Proposed: config(renewed), Writer: rules.Writer{Manager: "kubeadm"}}
+		return rules.PlanLatch(rules.DefaultPolicy(), write, threeMasters.Facts, time.Now())
+	}
+	_, tokens, hasToken := strings.Cut(plan("config-removed.00000000").Reason, rules.OverrideAnnotation+"=")
+	if !hasToken || !strings.Contains(tokens, "config-removed.00000000") || len(plan(tokens).Repairs) > 0 {
+		t.Errorf("got %q, and then %+v", tokens, plan(tokens))
 	}
 }

@@ -100,7 +100,7 @@ func TestLatch(t *testing.T) {
 	step("with the defaults, the founder's pair stays", "node-master01", nil, func(t *testing.T) {
 		inTurn("node-master01")(t)
 		awaitMetric(t, release, 2, "certlatch_latched_total")
-		third.upload(t).Expect(t, 0, "kept the stored etcd pair, "+etcdSSL+"node-master01.pem")
+		third.upload(t).Expect(t, 0, "kept the stored etcd key pair, "+etcdSSL+"node-master01.pem")
 		eventually(t, 0, func() lab.Result {
 			return k.Command("sh", "-c", lab.Program(t, "kubectl")+" -n kube-system get events --field-selector=reason=Latched | grep node-master02").Run(t)
 		})
@@ -126,7 +126,7 @@ func TestLatch(t *testing.T) {
 		k.Kubectl(t, "delete", "node", "master01").Must(t)
 		k.SetNode(t, fixture.ControlPlaneNode("master04", 4, "v1.34.3"))
 		awaitMetric(t, release, 0, "certlatch_node_report_overdue", `node="master04"`)
-		third.upload(t).Expect(t, 0, "kept the stored etcd pair")
+		third.upload(t).Expect(t, 0, "kept the stored etcd key pair")
 		k.requirePair(t, "node-master01")
 
 		k.Kubectl(t, "delete", "node", "master04").Must(t)

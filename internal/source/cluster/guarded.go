@@ -24,7 +24,10 @@ type guarded struct {
 	current atomic.Pointer[rules.Object]
 	// deleted is the last version of a ConfigMap that is gone.
 	deleted atomic.Pointer[rules.Object]
-	edits   configedit.Log
+	// replaced is the version before the last edit, with the facts that currentFacts gave then.
+	replaced     atomic.Pointer[rules.Replaced]
+	currentFacts func() facts.Facts
+	edits        configedit.Log
 
 	history facts.History
 	mu      sync.Mutex
@@ -68,6 +71,9 @@ func (g *guarded) remove(runtime.Object) {
 
 func (g *guarded) setConfigMap(configMap *corev1.ConfigMap, summary *rules.Object) {
 	before := g.current.Swap(summary)
+	if before != nil && !before.Equal(summary) {
+		g.replaced.Store(&rules.Replaced{Object: before, Facts: g.currentFacts(), At: time.Now()})
+	}
 	var textManager string
 	if summary != nil {
 		textManager = summary.Manager()

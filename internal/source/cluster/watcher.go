@@ -57,7 +57,7 @@ type clusterInfo struct {
 func NewWatcher(client *Client, refs []rules.Ref, observer Observer) *Watcher {
 	w := &Watcher{objects: map[rules.Ref]*guarded{}}
 	for _, ref := range refs {
-		w.objects[ref] = &guarded{ref: ref, observer: observer}
+		w.objects[ref] = &guarded{ref: ref, observer: observer, currentFacts: w.Facts}
 	}
 	if client == nil {
 		return w
@@ -195,13 +195,14 @@ func (w *Watcher) State() rules.ClusterState {
 
 // Cluster returns what is known around a guarded object. It makes no API call.
 func (w *Watcher) Cluster(ref rules.Ref) rules.Cluster {
-	stored, _ := w.Stored(ref)
-	// The watch may not have seen the deletion yet.
-	deleted := cmp.Or(w.objects[ref].deleted.Load(), stored)
-	if ref.Kind != rules.KindConfigMap {
-		deleted = nil
+	object := w.objects[ref]
+	cluster := rules.Cluster{Facts: w.Facts(), History: &object.history}
+	if ref.Kind == rules.KindConfigMap {
+		// The watch may not have seen the deletion yet.
+		cluster.Deleted = cmp.Or(object.deleted.Load(), object.current.Load())
+		cluster.Replaced = object.replaced.Load()
 	}
-	return rules.Cluster{Facts: w.Facts(), History: &w.objects[ref].history, Deleted: deleted}
+	return cluster
 }
 
 // confirmTimeout leaves most of the API server's 3 s for the answer.

@@ -36,7 +36,8 @@ func TestAPanicOnAStoredObjectIsReportedAndSurvived(t *testing.T) {
 
 func TestEachEditOfKubeadmConfigIsToldOnce(t *testing.T) {
 	var seen notes
-	g := &guarded{ref: rules.Guarded()[0], observer: &seen}
+	ref := rules.Guarded()[0]
+	g := NewWatcher(nil, rules.Guarded(), &seen).objects[ref]
 	store := func(manager, text string, labels map[string]string) {
 		configMap := fixture.WrittenBy(manager, fixture.KubeadmConfig(text))
 		configMap.ResourceVersion, configMap.Labels = "1", labels

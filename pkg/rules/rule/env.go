@@ -18,6 +18,10 @@ type Env struct {
 	Creating bool
 	// Inspecting is true for an object that is already stored, and false for a write.
 	Inspecting bool
+	// TakesBack is true if the write restores the version before the last edit, which no rule denied.
+	TakesBack bool
+	// Latching is true while the latch weighs one of kubeadm's uploads.
+	Latching bool
 	// UpgradeTo is the minor of a coming upgrade, or zero.
 	UpgradeTo uint
 	Kubeadm   KubeadmPolicy

@@ -2,7 +2,10 @@ package kubeadm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -24,28 +27,50 @@ kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it doe
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		var findings []rule.Finding
-		if was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint; was != "" && hostname.WithPort(was) != hostname.WithPort(now) {
+		was, now := stored.ControlPlaneEndpoint, proposed.ControlPlaneEndpoint
+		if was != "" && hostname.WithPort(was) != hostname.WithPort(now) && !isEndpointInUse(now, env) {
 			findings = append(findings, endpointMoved(was, now, env))
 		}
-
-		kept := make(map[string]bool, len(proposed.CertSANs))
-		for _, name := range proposed.CertSANs {
-			kept[hostname.Canonical(name)] = true
-		}
-		var dropped []string
-		for _, name := range stored.CertSANs {
-			if !kept[hostname.Canonical(name)] {
-				dropped = append(dropped, name)
-			}
-		}
-		if len(dropped) > 0 {
+		if dropped := droppedSANs(stored, proposed); len(dropped) > 0 {
 			findings = append(findings, rule.Finding{
-				Level: rule.Warn, Field: "apiServer.certSANs", Value: strings.Join(dropped, "\n"),
-				Problem: "New API server certificates will lack " + text.List(dropped) + ".", Plans: remedy.FirstOf(remedy.Keep{What: "every name that clients use"}),
+				Level: rule.Warn, Field: certSANsField, Value: strings.Join(dropped, "\n"),
+				Problem: "New API server certificates will lack " + text.List(dropped) + ".",
+				Plans:   remedy.FirstOf(remedy.Keep{What: "every SAN that clients use"}),
 			})
 		}
 		return findings
 	}),
+}
+
+const certSANsField = "apiServer.certSANs"
+
+// isEndpointInUse reports whether cluster-info has this endpoint, and no certificate is known to lack it.
+func isEndpointInUse(endpoint string, env rule.Env) bool {
+	inUse := strings.TrimPrefix(env.Facts.Discovery().Server, "https://")
+	if inUse == "" || endpoint == "" || hostname.WithPort(inUse) != hostname.WithPort(endpoint) {
+		return false
+	}
+	lacking, _ := env.Facts.CertificatesWithout(hostname.Of(endpoint), env.Now)
+	return len(lacking) == 0
+}
+
+// droppedSANs leaves out invalid entries and placeholders, because dropping those is a repair.
+func droppedSANs(stored, proposed *kubeadmconfig.Config) []string {
+	kept := make(map[string]bool, len(proposed.CertSANs))
+	for _, name := range proposed.CertSANs {
+		kept[hostname.Canonical(name)] = true
+	}
+	dropped := slices.DeleteFunc(slices.Clone(stored.CertSANs), func(name string) bool { return kept[hostname.Canonical(name)] })
+	if len(dropped) == 0 {
+		return nil
+	}
+	faulty := sets.New[string]()
+	for _, problem := range slices.Concat(stored.InvalidValues(), stored.PlaceholderSANs()) {
+		if problem.Field == certSANsField {
+			faulty.Insert(problem.Value)
+		}
+	}
+	return slices.DeleteFunc(dropped, faulty.Has)
 }
 
 func endpointMoved(was, now string, env rule.Env) rule.Finding {

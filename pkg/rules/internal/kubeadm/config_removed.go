@@ -8,7 +8,7 @@ import (
 var configRemoved = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "config-removed",
-		Levels:  []rule.Level{rule.Deny},
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The ConfigMap is deleted, by name or by collection, is made immutable, or is missing from a kubeadm cluster.",
 		Doc: `Without it no node can join or upgrade. Once it is immutable, kubeadm upgrade fails at its last step,
 after the static pods were replaced, and the only way back is to delete it and create it again.
@@ -28,6 +28,13 @@ To delete it on purpose, first set the annotation that the denial prints. It hol
 		}}
 	},
 	Delete: func(stored *ConfigMap, _ rule.Env) []rule.Finding {
+		if stored.immutable {
+			return []rule.Finding{{
+				Level: rule.Warn, Field: "metadata.uid", Value: stored.uid,
+				Problem: "No node can join or upgrade until this ConfigMap exists again.",
+				Plans:   remedy.FirstOf(remedy.Keep{What: "its data, and create it again without immutable"}),
+			}}
+		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: "metadata.uid", Value: stored.uid,
 			Problem: "Without this ConfigMap no node can join or upgrade.", Plans: remedy.FirstOf(remedy.Keep{What: "it, and edit it instead"}),

@@ -1,8 +1,11 @@
 package kubeadm
 
 import (
+	"slices"
+
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -10,23 +13,45 @@ import (
 var encryptionDropped = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "encryption-dropped",
-		Levels:  []rule.Level{rule.Deny},
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The API server loses encryption-provider-config.",
 		Doc: `The next API server that kubeadm writes could not read any Secret that was stored encrypted. The usual causes are
 a conversion to another API version, and the upload of a stale file. Another path is fine.
 
 To turn encryption off, first rewrite every encrypted object with the identity provider in front. Then use the override.`,
 	},
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
-		const flag = "encryption-provider-config"
-		was, _ := stored.APIServer.Last(flag)
-		if now, _ := proposed.APIServer.Last(flag); was.Value == "" || now.Value != "" {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+		was, _ := stored.APIServer.Last(encryptionFlag)
+		now, _ := proposed.APIServer.Last(encryptionFlag)
+		if was.Value == "" || now.Value != "" {
 			return nil
 		}
-		return []rule.Finding{{
+		finding := rule.Finding{
 			Level: rule.Deny, Field: was.Field, Value: was.Value,
 			Problem: "It is removed, so after the next upgrade the API servers could not read what was stored encrypted.",
 			Plans:   remedy.FirstOf(remedy.Keep{What: text.Show(was.Value)}),
-		}}
+		}
+		if neverEncrypted(env) {
+			finding.Level = rule.Warn
+			finding.Problem = "It is removed. No API server is known to run with it, " +
+				"but if one ever did, what it encrypted would be unreadable after the next upgrade."
+			finding.Plans = remedy.FirstOf(remedy.Keep{What: "it if any Secret is stored encrypted"})
+		}
+		return []rule.Finding{finding}
 	}),
+}
+
+const encryptionFlag = "encryption-provider-config"
+
+// neverEncrypted reports whether the argument seems to have reached no API server.
+func neverEncrypted(env rule.Env) bool {
+	encrypts := func(pod facts.Pod) bool { return pod.Flags.Last(encryptionFlag) != "" }
+	reportsKeys := func(server facts.Server) bool {
+		keys := server.KeysAt(env.Now)
+		return keys != nil && len(keys.Encryption) > 0
+	}
+	if anyRuns(kubeadmconfig.APIServer, env.Facts, encrypts) || slices.ContainsFunc(env.Facts.ControlPlane(), reportsKeys) {
+		return false
+	}
+	return env.TakesBack || allRun(kubeadmconfig.APIServer, env.Facts, facts.Pod.Exists)
 }

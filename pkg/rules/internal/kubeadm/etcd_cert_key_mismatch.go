@@ -14,10 +14,11 @@ import (
 var etcdCertKeyMismatch = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "etcd-cert-key-mismatch",
-		Levels:  []rule.Level{rule.Deny},
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "An etcd certificate and its key belong to different hosts, or only one of them is set.",
 		Doc: `This is usually half a repair: certFile was changed and keyFile was not. Such a pair loads on no node.
 Arguments are judged together with the setting that they override. Change both halves in one edit.`,
+		Needs:   []facts.Evidence{facts.Nodes},
 		RestsOn: fields(kubeadmconfig.CertFileField, kubeadmconfig.KeyFileField),
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
@@ -29,15 +30,24 @@ Arguments are judged together with the setting that they override. Change both h
 					blamed = pair.Cert
 				}
 				findings = append(findings, rule.Finding{
-					Level: rule.Deny, Field: blamed.Field, Value: joinPaths(pair.Cert.Value, pair.Key.Value),
+					Level: mismatchLevel(pair, env), Field: blamed.Field, Value: joinPaths(pair.Cert.Value, pair.Key.Value),
 					FormerValue: joinPaths(text.AsFormerlyRead(pair.Cert.Value), text.AsFormerlyRead(pair.Key.Value)),
-					Problem:     fault + ", so the pair would load on no node.",
+					Problem:     fault + ", so the key pair would load on no node.",
 					Plans:       remedy.FirstOf(remedy.SetBothHalves),
 				})
 			}
 		}
 		return findings
 	}),
+}
+
+// mismatchLevel allows for two spellings of one host, which only its Node shows to be the same.
+func mismatchLevel(pair kubeadmconfig.Identity, env rule.Env) rule.Level {
+	restsOnNames := pair.Cert.Value != "" && pair.Key.Value != "" && setTogether(pair.Cert, pair.Key)
+	if restsOnNames && env.Inspecting && couldNotRead(env.Facts, facts.Nodes) {
+		return rule.Warn
+	}
+	return rule.Deny
 }
 
 func joinPaths(cert, key string) string { return path.Clean(cert) + "\n" + path.Clean(key) }
@@ -51,7 +61,7 @@ func mismatch(cert, key kubeadmconfig.Setting, known facts.Facts) string {
 	case cert.Value == "":
 		return "The key " + text.Show(key.Value) + " has no certificate"
 	case !setTogether(cert, key):
-		return fmt.Sprintf("An argument replaces only one half of a pair, which joins %s with %s", text.Show(cert.Value), text.Show(key.Value))
+		return fmt.Sprintf("An argument replaces only one half of a key pair, which joins %s with %s", text.Show(cert.Value), text.Show(key.Value))
 	}
 	certOwner, keyOwner := ownerOf(cert.Value, known).name, ownerOf(key.Value, known).name
 	if certOwner == "" || keyOwner == "" || certOwner == keyOwner {

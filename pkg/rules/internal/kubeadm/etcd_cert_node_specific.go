@@ -31,7 +31,7 @@ Otherwise the rule infers, and a path in etcd.external passes if:
 
 Once the founder is gone, a stored path only warns. Paths in arguments are never copied, so without reports
 they are denied, or warned about while there is one control-plane node.`,
-		Needs: []facts.Evidence{facts.Nodes}, Latches: true, LacksFile: true,
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods, facts.DiscoveryInfo}, Latches: true, LacksFile: true,
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		isOwned := func(o owner) bool { return o.name != "" }
@@ -49,7 +49,7 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	for _, file := range client.Files() {
 		switch o := ownerOf(file.Value, env.Facts); weigh(file.Value, o, config.External, env) {
 		case noBasis:
-			findings = append(findings, ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), adviseOnFile(file.Field, config, env)...))
+			findings = append(findings, ownedPath(levelWithoutBasis(env), file, o, whatMayFail(file, o, env), adviseOnFile(file.Field, config, env)...))
 		case hostDeparted:
 			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node, so only a copy of it can work.", remedy.Plan{remedy.Publish{}}))
 		case cannotTell:
@@ -60,6 +60,14 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	return asOneProblem(findings, client, env)
 }
 
+// levelWithoutBasis is a denial on inference, unless the policy itself refuses every node-named file.
+func levelWithoutBasis(env rule.Env) rule.Level {
+	if !env.Kubeadm.TrustFoundingNode {
+		return rule.Deny
+	}
+	return inferredDenial(env)
+}
+
 func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	var findings []rule.Finding
 	for _, arg := range config.FileArgs() {
@@ -68,7 +76,7 @@ func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Findin
 		if o.name == "" || isListedAsShared(arg.Value, env) || settledByReports {
 			continue
 		}
-		level, nodes := rule.Deny, "every other control-plane node"
+		level, nodes := levelWithoutBasis(env), "every other control-plane node"
 		if others := otherNodes(env.Facts, o.name); len(others) > 0 {
 			nodes = text.List(others)
 		}
@@ -96,20 +104,30 @@ func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rul
 		o := ownerOf(file.Value, env.Facts)
 		basis := weigh(file.Value, o, proposed.External, env)
 		wasShared := stored.External != nil && was != "" && ownerOf(was, env.Facts).name == ""
-		replacesShared := basis == copiedByJoin && wasShared
+		replacesSoundName := basis == copiedByJoin && wasShared && isSound(was, env)
+		storedIsNoBetter := len(reportsOn(was, env).lacking()) > 0 || wasShared && isUnproven(was, env)
 
+		var level rule.Level
 		switch {
-		case basis == colocatedEtcd, replacesShared && o.prefix != "" && allRunEtcd(proposed.External, env.Facts):
+		case basis == colocatedEtcd, replacesSoundName && o.prefix != "" && allRunEtcd(proposed.External, env.Facts):
 			findings = append(findings, ownedPath(rule.Warn, file, o,
 				"which kubespray should have put on every control-plane node, as all are etcd hosts.", remedy.Plan{remedy.Publish{}}))
-		case replacesShared, basis == cannotTell:
-			finding := ownedPath(rule.Deny, file, o, whatMayFail(file, o, env), remedy.Plan{remedy.Publish{}})
-			if etcd := stored.External; etcd != nil && was != "" && file != client.CA && len(reportsOn(was, env).lacking()) == 0 {
-				keep := remedy.UsePair(proposed, file.Field, remedy.Pair{Cert: etcd.CertFile, Key: etcd.KeyFile}, remedy.Stored, env.Facts)
-				finding.Plans = remedy.FirstOf(keep, remedy.Publish{})
-			}
-			findings = append(findings, finding)
+			continue
+		case replacesSoundName && !env.Latching:
+			// The founder's file is sound too, and this may be the way back to it.
+			level = rule.Warn
+		case replacesSoundName, basis == cannotTell && !storedIsNoBetter:
+			level = inferredDenial(env)
+		default:
+			continue
 		}
+		finding := ownedPath(level, file, o, whatMayFail(file, o, env), remedy.Plan{remedy.Publish{}})
+		if stored.External != nil && was != "" && file != client.CA {
+			storedPair := remedy.Pair{Cert: stored.External.CertFile, Key: stored.External.KeyFile}
+			keep := remedy.UsePair(proposed, file.Field, storedPair, remedy.Stored, env.Facts)
+			finding.Plans = remedy.FirstOf(keep, remedy.Publish{})
+		}
+		findings = append(findings, finding)
 	}
 	return asOneProblem(findings, client, env)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -18,9 +19,13 @@ var etcdDataDirChanged = rule.Rule[*ConfigMap]{
 		Doc: `kubeadm moves no data. The next upgrade backs up the new directory, and starts etcd on it. After a restore into
 another directory this edit is the right one, so the rule never denies.`,
 	},
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		was, now := dataDir(stored), dataDir(proposed)
 		if stored.External != nil || proposed.External != nil || samePath(was.Value, now.Value) {
+			return nil
+		}
+		usesIt := func(pod facts.Pod) bool { return samePath(pod.Flags.Last("data-dir"), now.Value) }
+		if allRun(kubeadmconfig.Etcd, env.Facts, usesIt) {
 			return nil
 		}
 		return []rule.Finding{{

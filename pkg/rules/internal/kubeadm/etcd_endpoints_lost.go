@@ -30,9 +30,12 @@ members one at a time passes. Replacing all at once is right for a move to anoth
 			Problem: "It is empty, so after the next upgrade the API servers would have no etcd, and would not start.", Plans: remedy.FirstOf(remedy.EtcdSettings),
 		}}
 	}),
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		before, after := stored.External, proposed.External
-		if before == nil || after == nil || addressesOf(before).Len() == 0 || addressesOf(after).Len() == 0 || anEndpointSurvives(before, after) {
+		if before == nil || after == nil || addressesOf(before).Len() == 0 || addressesOf(after).Len() == 0 {
+			return nil
+		}
+		if anEndpointSurvives(before, after) || allRun(kubeadmconfig.APIServer, env.Facts, usesEndpointOf(after)) {
 			return nil
 		}
 		return []rule.Finding{{
@@ -48,7 +51,7 @@ func anEndpointSurvives(before, after *kubeadmconfig.ExternalEtcd) bool {
 	return addressesOf(before).Intersection(addressesOf(after)).Len() > 0
 }
 
-// addressesOf leaves out what does not change which member is meant.
+// addressesOf returns the endpoints in lower case, without scheme or trailing slash.
 func addressesOf(etcd *kubeadmconfig.ExternalEtcd) sets.Set[string] {
 	addresses := sets.New[string]()
 	for _, endpoint := range etcd.Endpoints {

@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"path"
+	"slices"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
@@ -13,7 +14,7 @@ import (
 var etcdFileUnavailable = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "etcd-file-unavailable",
-		Levels:  []rule.Level{rule.Deny},
+		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "A control-plane node reports that it lacks an etcd file with a shared name, or that it has expired.",
 		Doc: `A name such as client.pem promises nothing: someone has to put it on every node, and renew it there. The rule
 needs node reports, and is silent on a directory that they do not cover. After copying the file, publish that
@@ -23,6 +24,43 @@ node's report again, or wait a minute for the node agent.`,
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		return reportedFaults(config, env, func(o owner) bool { return o.name == "" })
 	}),
+	Change: change(unprovenPaths),
+}
+
+// unprovenPaths warns of each new path with a shared name that nothing shows to be on every node.
+func unprovenPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
+	if !knowsPods(env.Facts) {
+		return nil
+	}
+	var findings []rule.Finding
+	check := func(field, file string) {
+		if ownerOf(file, env.Facts).name != "" || isSound(file, env) || len(reportsOn(file, env).lacking()) > 0 {
+			return
+		}
+		findings = append(findings, rule.Finding{
+			Level: rule.Warn, Field: field, Value: path.Clean(file),
+			Problem: "Nothing shows that every control-plane node has " + text.Show(file) +
+				": the API servers do not all run with it. If it is mistyped or missing, the next kubeadm upgrade fails.",
+			Plans: remedy.FirstOf(remedy.Publish{}),
+		})
+	}
+	if proposed.External != nil {
+		client, before := proposed.KubeadmClient(), stored.KubeadmClient().Files()
+		for i, file := range client.Files() {
+			if file.Value != "" && !samePath(file.Value, before[i].Value) {
+				check(file.Field, file.Value)
+			}
+		}
+		rule.TiePair(findings, client)
+	}
+	before := stored.FileArgs()
+	for _, arg := range proposed.FileArgs() {
+		runsWithIt := func(pod facts.Pod) bool { return samePath(pod.Flags.Last(arg.Name), arg.Value) }
+		if arg.Value != "" && !slices.Contains(before, arg) && !allRun(componentOf(arg), env.Facts, runsWithIt) {
+			check(arg.Field, proposed.HostPathOf(arg.Setting()))
+		}
+	}
+	return findings
 }
 
 // reportedFaults denies each etcd path that a report speaks against, if its owner is one that the rule covers.

@@ -3,8 +3,10 @@ package kubeadm
 import (
 	"strings"
 
+	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -18,16 +20,23 @@ var etcdTopologyChanged = rule.Rule[*ConfigMap]{
 then looks for etcd pods that do not exist. The other direction is the repair for that, so it only warns.`,
 		RestsOn: fields("etcd.external"),
 	},
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		switch {
-		case stored.External != nil && proposed.External == nil:
+		case stored.External != nil && proposed.External == nil && !runsLocalEtcd(env.Facts):
+			level := inferredDenial(env)
+			if anyRuns(kubeadmconfig.APIServer, env.Facts, usesEndpointOf(stored.External)) {
+				level = rule.Deny
+			}
 			return []rule.Finding{{
-				Level: rule.Deny, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","),
+				Level: level, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","),
 				Problem: "The external etcd at " + text.List(stored.External.Endpoints) + " would be replaced by a local one, " +
 					"so kubeadm upgrade would look for etcd pods that do not exist.",
 				Plans: remedy.FirstOf(remedy.Keep{What: "etcd.external"}),
 			}}
 		case stored.External == nil && proposed.External != nil:
+			if !runsLocalEtcd(env.Facts) && allRun(kubeadmconfig.APIServer, env.Facts, usesEndpointOf(proposed.External)) {
+				return nil
+			}
 			return []rule.Finding{{
 				Level: rule.Warn, Field: "etcd", Value: strings.Join(proposed.External.Endpoints, ","),
 				Problem: "etcd changes from local to external, so the next upgrade points the API servers at " +
@@ -37,4 +46,10 @@ then looks for etcd pods that do not exist. The other direction is the repair fo
 		}
 		return nil
 	}),
+}
+
+// runsLocalEtcd reports whether every control-plane node has an etcd pod, and an API server that uses it.
+func runsLocalEtcd(known facts.Facts) bool {
+	usesLoopback := func(pod facts.Pod) bool { return hostname.IsLocal(hostname.Of(pod.Flags.Last("etcd-servers"))) }
+	return allRun(kubeadmconfig.Etcd, known, facts.Pod.Exists) && allRun(kubeadmconfig.APIServer, known, usesLoopback)
 }

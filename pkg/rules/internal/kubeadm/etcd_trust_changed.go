@@ -2,10 +2,10 @@ package kubeadm
 
 import (
 	"fmt"
-	"path"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -18,25 +18,27 @@ var etcdTrustChanged = rule.Rule[*ConfigMap]{
 		Doc: `Both are legal, and both cut the API servers off from etcd at the next upgrade unless the files and etcd
 agree. The API cannot show that. certlatch preflight can.`,
 	},
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		if (stored.External == nil) != (proposed.External == nil) {
 			return nil // etcd-topology-changed says it all
 		}
-		return append(trustChanges(stored.KubeadmClient(), proposed.KubeadmClient()),
-			trustChanges(stored.APIServerClient(), proposed.APIServerClient())...)
+		return append(trustChanges(stored.KubeadmClient(), proposed.KubeadmClient(), env.Facts),
+			trustChanges(stored.APIServerClient(), proposed.APIServerClient(), env.Facts)...)
 	}),
 }
 
-func trustChanges(before, after kubeadmconfig.Identity) []rule.Finding {
+func trustChanges(before, after kubeadmconfig.Identity, known facts.Facts) []rule.Finding {
 	var findings []rule.Finding
-	if path.Clean(before.CA.Value) != path.Clean(after.CA.Value) {
+	if !samePath(before.CA.Value, after.CA.Value) && !allRunWith(after.CA.Value, known) {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: after.CA.Field, Value: after.CA.Value,
 			Problem: fmt.Sprintf("The etcd CA changes from %s to %s.", text.Show(before.CA.Value), text.Show(after.CA.Value)),
 			Plans:   remedy.FirstOf(remedy.CheckEachNode),
 		})
 	}
-	if before.Cert.Value != "" && after.Cert.Value == "" && after.Key.Value == "" {
+	isRemoved := before.Cert.Value != "" && after.Cert.Value == "" && after.Key.Value == ""
+	hasNone := func(pod facts.Pod) bool { return pod.Flags.Last("etcd-certfile") == "" }
+	if isRemoved && !allRun(kubeadmconfig.APIServer, known, hasNone) {
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: after.Cert.Field, Value: before.Cert.Value,
 			Problem: "The client certificate " + text.Show(before.Cert.Value) + " and its key are removed.",

@@ -72,12 +72,39 @@ func allRunEtcd(etcd *kubeadmconfig.ExternalEtcd, known facts.Facts) bool {
 	return members.HasAll(otherNodes(known, "")...)
 }
 
-// allRunWith reports whether every API server is ready with this file. That does not prove that it still exists.
-func allRunWith(file string, known facts.Facts) bool {
-	return len(known.ControlPlane()) > 0 && !slices.ContainsFunc(known.ControlPlane(), func(server facts.Server) bool {
-		pod := server.Pods[kubeadmconfig.APIServer]
-		return pod.IsDown || !slices.ContainsFunc([]string{"etcd-cafile", "etcd-certfile", "etcd-keyfile"}, func(flag string) bool {
-			return samePath(pod.Flags.Last(flag), file)
-		})
+// isSound reports whether evidence shows that every control-plane node has a file. A name alone is no evidence.
+func isSound(file string, env rule.Env) bool {
+	o, reports := ownerOf(file, env.Facts), reportsOn(file, env)
+	switch {
+	case len(reports.lacking()) > 0:
+		return false
+	case isListedAsShared(file, env):
+		return true
+	case o.name != "" && !env.Kubeadm.TrustFoundingNode:
+		return false
+	}
+	isFounders := o.name != "" && o.name == env.Facts.Founder()
+	return isFounders || reports.onEveryNode(o) || allRunWith(file, env.Facts)
+}
+
+// isUnproven reports whether a file has a shared name that is not sound, and that no known API server runs with.
+// That is how a mistyped path looks. It is false while the pods are unknown.
+func isUnproven(file string, env rule.Env) bool {
+	return knowsPods(env.Facts) && ownerOf(file, env.Facts).name == "" && !isSound(file, env) &&
+		!anyRuns(kubeadmconfig.APIServer, env.Facts, usesEtcdFile(file))
+}
+
+// inferredDenial is the level of a denial that rests on names and ages alone. It is only a warning for an
+// edit that is taken back, and for a stored object if what might have cleared it could not be read.
+func inferredDenial(env rule.Env) rule.Level {
+	if env.TakesBack || env.Inspecting && couldNotRead(env.Facts, facts.Nodes, facts.Pods, facts.DiscoveryInfo) {
+		return rule.Warn
+	}
+	return rule.Deny
+}
+
+func couldNotRead(known facts.Facts, evidence ...facts.Evidence) bool {
+	return slices.ContainsFunc(evidence, func(e facts.Evidence) bool {
+		return known.Missed(e) != "" && known.Missed(e) != facts.Absent
 	})
 }

@@ -22,13 +22,13 @@ func Rules() []rule.Rule[*ConfigMap] {
 		configInvalidValue,
 		configIgnoredField,
 		configRemoved,
-		encryptionDropped,
-		etcdEndpointsLost,
+		quietOnRepairs(encryptionDropped),
+		quietOnRepairs(etcdEndpointsLost),
 		etcdTopologyChanged,
-		etcdTrustChanged,
-		etcdDataDirChanged,
-		apiEndpointChanged,
-		networkIdentityChanged,
+		quietOnRepairs(etcdTrustChanged),
+		quietOnRepairs(etcdDataDirChanged),
+		quietOnRepairs(apiEndpointChanged),
+		quietOnRepairs(networkIdentityChanged),
 		fileNotMounted,
 		argumentRemoved,
 		argumentUnknown,
@@ -50,7 +50,7 @@ func Summarize(object *corev1.ConfigMap) *ConfigMap {
 	document, present := object.Data[kubeadmconfig.Key]
 	if !present {
 		summary.config = &kubeadmconfig.Config{Fatal: []kubeadmconfig.Problem{{
-			Field: kubeadmconfig.Key, Value: "missing", Detail: "The ConfigMap has no such key under data.", Advice: "Restore it.",
+			Field: kubeadmconfig.Key, Value: "missing", Detail: "The ConfigMap has no such key under data.", Advice: "Put the configuration back under that key.",
 		}}}
 		return summary
 	}
@@ -88,7 +88,9 @@ func state(check func(*kubeadmconfig.Config, rule.Env) []rule.Finding) func(*Con
 }
 
 // change adapts a check that needs two decoded configurations.
-func change(check func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding) func(_, _ *ConfigMap, _ rule.Env) []rule.Finding {
+func change(
+	check func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding,
+) func(_, _ *ConfigMap, _ rule.Env) []rule.Finding {
 	return func(stored, proposed *ConfigMap, env rule.Env) []rule.Finding {
 		if !stored.config.Decoded || !proposed.config.Decoded {
 			return nil
@@ -97,11 +99,11 @@ func change(check func(stored, proposed *kubeadmconfig.Config, env rule.Env) []r
 	}
 }
 
-// otherNodes returns the names of the control-plane nodes but one.
-func otherNodes(known facts.Facts, but string) []string {
+// otherNodes returns the names of all control-plane nodes except one.
+func otherNodes(known facts.Facts, except string) []string {
 	var names []string
 	for _, node := range known.ControlPlane() {
-		if node.Name != but {
+		if node.Name != except {
 			names = append(names, node.Name)
 		}
 	}
@@ -118,7 +120,7 @@ func fields(names ...string) func(string, *kubeadmconfig.Config) []kubeadmconfig
 	}
 }
 
-// componentOf returns the one that an argument is for.
+// componentOf returns the component that an argument is for.
 func componentOf(arg kubeadmconfig.Arg) string {
 	for component, section := range kubeadmconfig.Sections {
 		if strings.HasPrefix(arg.Field, section+".") {

@@ -30,3 +30,13 @@ func KeepPair(stored, proposed *ConfigMap) []rule.Repair {
 func samePath(a, b string) bool { return path.Clean(a) == path.Clean(b) }
 
 func sameDirectory(a, b string) bool { return path.Dir(path.Clean(a)) == path.Dir(path.Clean(b)) }
+
+// HasUnprovenPair reports whether the etcd certificate or key of a configuration may be a mistyped path.
+func HasUnprovenPair(config *kubeadmconfig.Config, env rule.Env) bool {
+	return isUnproven(config.External.CertFile, env) || isUnproven(config.External.KeyFile, env)
+}
+
+// HasSoundPair reports whether evidence shows that every control-plane node has the etcd certificate and key.
+func HasSoundPair(config *kubeadmconfig.Config, env rule.Env) bool {
+	return isSound(config.External.CertFile, env) && isSound(config.External.KeyFile, env)
+}

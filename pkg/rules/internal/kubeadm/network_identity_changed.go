@@ -10,6 +10,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -41,33 +42,74 @@ It also warns if an edit leaves no service-account-key-file that holds the key w
 		return unexpectedSigner(config)
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
-		findings := signingKeyDropped(stored, proposed, env)
-		warn := func(field, value, problem string, step remedy.Step) {
-			findings = append(findings, rule.Finding{Level: rule.Warn, Field: field, Value: value, Problem: problem, Plans: remedy.FirstOf(step)})
-		}
-		if was := podRange(stored); was != "" && podRange(proposed) == "" {
-			warn("networking.podSubnet", was, text.Show(was)+" is removed, so after the next upgrade new nodes get no pod range.", remedy.Keep{What: "podSubnet set"})
-		}
-
-		was, now := stored.ServiceSubnet, proposed.ServiceSubnet
-		if before, after := baseOf(was), baseOf(now); before != "" && after != "" && before != after {
-			warn("networking.serviceSubnet", was+"\n"+now, fmt.Sprintf("The first range moves from %s to %s, but the kubernetes and DNS Services keep their addresses, "+
-				"so the next upgrade fails at the DNS add-on.", text.Show(was), text.Show(now)), remedy.Keep{What: "its base address"})
-		}
-
-		if signing := issuers(stored)[0]; !slices.Contains(issuers(proposed), signing) {
-			field := issuerField
-			if stored.DNSDomain != proposed.DNSDomain && signing == stored.DefaultIssuer() {
-				field = "networking.dnsDomain"
-			}
-			warn(field, signing, "After the next upgrade the API servers would refuse the tokens of "+text.Show(signing)+
-				", which every running pod holds.", remedy.Issuers)
-		}
+		findings := slices.Concat(
+			signingKeyDropped(stored, proposed, env),
+			podRangeDropped(stored, proposed, env.Facts),
+			serviceRangeMoved(stored, proposed, env.Facts),
+			issuerDropped(stored, proposed, env.Facts))
 		if issuers(stored)[0] != issuers(proposed)[0] {
 			findings = append(findings, unexpectedSigner(proposed)...)
 		}
 		return findings
 	}),
+}
+
+func podRangeDropped(stored, proposed *kubeadmconfig.Config, known facts.Facts) []rule.Finding {
+	was := podRange(stored)
+	hasNone := func(pod facts.Pod) bool { return pod.Flags.Last("cluster-cidr") == "" }
+	if was == "" || podRange(proposed) != "" || allRun(kubeadmconfig.ControllerManager, known, hasNone) {
+		return nil
+	}
+	return []rule.Finding{{
+		Level: rule.Warn, Field: "networking.podSubnet", Value: was,
+		Problem: text.Show(was) + " is removed, so after the next upgrade new nodes get no pod range.",
+		Plans:   remedy.FirstOf(remedy.Keep{What: "podSubnet set"}),
+	}}
+}
+
+func serviceRangeMoved(stored, proposed *kubeadmconfig.Config, known facts.Facts) []rule.Finding {
+	was, now := stored.ServiceSubnet, proposed.ServiceSubnet
+	if was == now {
+		return nil
+	}
+	before, after := baseOf(was), baseOf(now)
+	if before == "" || after == "" || before == after || isServiceBase(after, known) {
+		return nil
+	}
+	return []rule.Finding{{
+		Level: rule.Warn, Field: "networking.serviceSubnet", Value: was + "\n" + now,
+		Problem: fmt.Sprintf("The first range moves from %s to %s, but the kubernetes and DNS Services keep their addresses, "+
+			"so the next upgrade fails at the DNS add-on.", text.Show(was), text.Show(now)),
+		Plans: remedy.FirstOf(remedy.Keep{What: "its base address"}),
+	}}
+}
+
+// isServiceBase reports whether the cluster's Service range is known to start at this address.
+func isServiceBase(base string, known facts.Facts) bool {
+	return allRun(kubeadmconfig.APIServer, known, func(pod facts.Pod) bool {
+		return baseOf(pod.Flags.Last("service-cluster-ip-range")) == base
+	})
+}
+
+func issuerDropped(stored, proposed *kubeadmconfig.Config, known facts.Facts) []rule.Finding {
+	signing, accepted := issuers(stored)[0], issuers(proposed)
+	staysAccepted := func(pod facts.Pod) bool {
+		running := pod.Flags[issuerFlag]
+		return len(running) > 0 && slices.Contains(accepted, running[0]) && !slices.Contains(running, signing)
+	}
+	if slices.Contains(accepted, signing) || allRun(kubeadmconfig.APIServer, known, staysAccepted) {
+		return nil
+	}
+	field := issuerField
+	if stored.DNSDomain != proposed.DNSDomain && signing == stored.DefaultIssuer() {
+		field = "networking.dnsDomain"
+	}
+	return []rule.Finding{{
+		Level: rule.Warn, Field: field, Value: signing,
+		Problem: "After the next upgrade the API servers would refuse the tokens of " + text.Show(signing) +
+			", which every running pod holds.",
+		Plans: remedy.FirstOf(remedy.Issuers),
+	}}
 }
 
 // unexpectedSigner finds that the issuer that is listed first does not sign.

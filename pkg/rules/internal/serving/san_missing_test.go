@@ -27,6 +27,14 @@ func withTLSSAN(name string) func(*rule.Env) {
 	return configured(func(server *facts.Server) { server.TLSSANs = []string{name} })
 }
 
+func joining(host string) func(*rule.Env) {
+	return configured(func(server *facts.Server) {
+		if server.Name == "master01" {
+			server.Args = map[string][]string{"server": {"https://" + host + ":9345"}}
+		}
+	})
+}
+
 func TestSANMissing(t *testing.T) {
 	lacking := func(name string, more ...string) *corev1.Secret {
 		return fixture.Serving(ca, fixture.Leaf{Names: slices.DeleteFunc(fixture.Names(more...), func(other string) bool { return other == name })})
@@ -37,6 +45,8 @@ func TestSANMissing(t *testing.T) {
 	testRule(t, "serving-san-missing", []write{
 		{name: "complete, without the second server's own names", proposed: signed(), env: stored},
 		{name: "a --tls-san", proposed: signed(), env: withTLSSAN("lb.example.com"), want: rule.Warn, says: "lacks lb.example.com, but it is a --tls-san"},
+		{name: "a --server", proposed: signed(), env: joining("192.0.2.11"), want: rule.Warn, says: "lacks 192.0.2.11, but it is the --server"},
+		{name: "a --server that it has", proposed: signed(), env: joining("192.0.2.10")},
 		{name: "a URL as --tls-san", proposed: signed(), env: withTLSSAN("https://lb"), want: rule.Warn, says: "without a scheme"},
 		{name: "under a wildcard", proposed: signed(wildcard), env: withTLSSAN("a.apps.example.com")},
 		{name: "a wildcard --tls-san", proposed: signed(), env: withTLSSAN(wildcard)},
