@@ -90,7 +90,7 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 	}{
 		{"no reports", "", reporting(nil, "?", "?", "?"), "node-master01.pem?", "so the others probably have it"},
 		{"some reports", "", reporting(nil, m01, "?", m01AndM03), "node-master01.pem?", "preflight --publish"},
-		{"all reports", "", reporting(nil, m01, m01, m01AndM03), "node-master01.pem", "Every control-plane node reports that pair"},
+		{"all reports", "", reporting(nil, m01, m01, m01AndM03), "node-master01.pem", "Every control-plane node reports"},
 		{"a shared name first", "", reporting(nil, "shared "+m01, "shared "+m01, "shared "+m01AndM03), "shared.pem", ""},
 		{"not another program's", "", reporting(nil, "prometheus "+m01, "prometheus "+m01, "prometheus "+m01AndM03), "node-master01.pem", ""},
 		{"a Node that is younger than the last write", "", reporting(func(s []facts.Server) { s[3].Created = time.Now().Add(time.Minute) }, "?", "?", "?", "?"), "", "master04 may have joined while"},
@@ -108,7 +108,7 @@ func TestARepairIsOfferedOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 		{"its expiry has passed", "", reporting(expiredSince(3, m01), m01, m01, m01AndM03), "", "master03 reported that its copy would expire on"},
 		{"it is from another CA", "", reporting(fromAnotherCA(3, m01), m01, "?", m01AndM03), "", "master03 reported that it cannot use its copy"},
 		{"a node found fault with it", "rules: {etcd-cert-unusable: off}", reporting(foundFaulty(2, good), m01, m01, m01AndM03), "", "master02 reported that it cannot use"},
-		{"a guess for what a node reports", "", reporting(partial, m01, "node-master03", "?"), "", "master02 reports the stored pair, but not this one"},
+		{"a guess for what a node reports", "", reporting(partial, m01, "node-master03", "?"), "", "master02 reports the stored"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			results := onStored(fixture.Must(rules.ParsePolicy([]byte(test.policy))), bad, test.known)

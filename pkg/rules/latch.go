@@ -112,7 +112,7 @@ func (l *latch) nodesWith(config *kubeadmconfig.Config) (count int, isDoubted bo
 		if standing.Works() {
 			count++
 		}
-		if standing.Against != "" {
+		if standing.Doubt != "" {
 			isDoubted = true
 		}
 	}

@@ -24,44 +24,46 @@ func (results Results) planned(known facts.Facts, now time.Time) Results {
 	return results
 }
 
-// setGate has the edits in the findings judged against what is stored, which may be nil. alternative is what would be there without them.
-func (e *evaluation) setGate(stored, alternative *kubeadmconfig.Config, written time.Time) {
-	engine := &gateRules{e.policy, e.env.Facts, e.env.Now, e.overrides, stored, alternative}
-	engine.policy.Mode = Enforce
-	e.gate = &remedy.Gate{Stored: stored, InUse: cmp.Or(stored, alternative), Written: written, Engine: engine}
+// setGate prepares the check that each advised edit must pass. stored is nil before a creation.
+// unedited is what would be stored if the advice were not followed.
+func (e *evaluation) setGate(stored, unedited *kubeadmconfig.Config, written time.Time) {
+	judge := &editJudge{e.policy, e.env.Facts, e.env.Now, e.overrides, stored, unedited}
+	judge.policy.Mode = Enforce
+	e.gate = &remedy.Gate{Stored: stored, InUse: cmp.Or(stored, unedited), Written: written, Engine: judge}
 }
 
-// gateRules answers the gate's questions with the ordinary rules.
-type gateRules struct {
-	policy              Policy
-	known               facts.Facts
-	now                 time.Time
-	overrides           []string
-	stored, alternative *kubeadmconfig.Config
+// editJudge judges advised edits with the ordinary rules.
+type editJudge struct {
+	policy           Policy
+	known            facts.Facts
+	now              time.Time
+	overrides        []string
+	stored, unedited *kubeadmconfig.Config
 }
 
 // asAPersonsWrite applies the policy's levels and the overrides, and no other waiver.
-func (g *gateRules) asAPersonsWrite(stored, proposed *kubeadmconfig.Config) Results {
-	e := newEvaluation(g.policy, g.known, g.now)
-	e.object, e.overrides = Ref{KindConfigMap, KubeadmConfig}, g.overrides
-	return run(e, kubeadmRules, kubeadm.Holding(stored), kubeadm.Holding(proposed))
+func (j *editJudge) asAPersonsWrite(proposed *kubeadmconfig.Config) Results {
+	e := newEvaluation(j.policy, j.known, j.now)
+	e.object, e.overrides = Ref{KindConfigMap, KubeadmConfig}, j.overrides
+	return run(e, kubeadmRules, kubeadm.Holding(j.stored), kubeadm.Holding(proposed))
 }
 
-func (g *gateRules) Against(candidate *kubeadmconfig.Config) []string {
-	objections := slices.DeleteFunc(g.asAPersonsWrite(g.stored, candidate), func(r Result) bool { return r.Action != Deny })
-	if len(objections) == 0 {
+func (j *editJudge) DeniedBy(candidate *kubeadmconfig.Config) []string {
+	denials := slices.DeleteFunc(j.asAPersonsWrite(candidate), func(r Result) bool { return r.Action != Deny })
+	if len(denials) == 0 {
 		return nil
 	}
-	drawnAnyway := sets.New[[3]string]()
-	for _, r := range g.asAPersonsWrite(g.stored, g.alternative) {
-		drawnAnyway.Insert([3]string{r.Rule, r.Field, r.Value})
+	identity := func(r Result) [3]string { return [3]string{r.Rule, r.Field, r.Value} }
+	foundAnyway := sets.New[[3]string]()
+	for _, r := range j.asAPersonsWrite(j.unedited) {
+		foundAnyway.Insert(identity(r))
 	}
-	return slices.DeleteFunc(objections, func(r Result) bool { return drawnAnyway.Has([3]string{r.Rule, r.Field, r.Value}) }).ruleIDs()
+	return slices.DeleteFunc(denials, func(r Result) bool { return foundAnyway.Has(identity(r)) }).ruleIDs()
 }
 
-func (g *gateRules) OwnerOf(file string) string { return kubeadm.NodeNamedIn(file, g.known) }
+func (j *editJudge) OwnerOf(file string) string { return kubeadm.NodeNamedIn(file, j.known) }
 
-func (*gateRules) DeniesPair(report *facts.Report, config *kubeadmconfig.Config) bool {
+func (*editJudge) DeniesPair(report *facts.Report, config *kubeadmconfig.Config) bool {
 	return slices.ContainsFunc(report.Findings, func(f facts.ReportedFinding) bool {
 		return f.Level == string(rule.Deny) && isAboutThePair(f.Field) && holds(f, config)
 	})

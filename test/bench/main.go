@@ -1,8 +1,11 @@
 // Command bench measures certlatch beside an allow-all server and OPA. Run it with make bench.
+// With BASELINE set to the path of another build, it also measures the reviews beside that one.
 package main
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,10 +24,19 @@ const (
 
 var objects = []string{"kubeadm-config", "k3s-serving"}
 
+var onlyBaseline = flag.Bool("only-baseline", false, "measure nothing but the reviews beside BASELINE")
+
 func main() {
+	flag.Parse()
 	lab.Main(func(t lab.T) {
-		measureCheck(t)
-		measurePreflight(t)
+		baseline := os.Getenv("BASELINE")
+		if *onlyBaseline && baseline == "" {
+			t.Fatalf("-only-baseline needs BASELINE, the path of another build")
+		}
+		if !*onlyBaseline {
+			measureCheck(t)
+			measurePreflight(t)
+		}
 
 		workloads := map[string][]fixture.Update{}
 		for _, object := range objects {
@@ -32,6 +44,12 @@ func main() {
 		}
 		cluster := lab.StartCluster(t, lab.ClusterOptions{})
 		cluster.Found(t)
+		if baseline != "" {
+			compareWithBaseline(t, cluster, workloads, baseline)
+		}
+		if *onlyBaseline {
+			return
+		}
 		release := cluster.Install(t, "--set=replicas=1")
 		certlatch := func() target {
 			pod := release.Pods()[0]

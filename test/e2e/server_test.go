@@ -2,14 +2,19 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/tls"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certlatch/certlatch/test/fixture"
 	"github.com/certlatch/certlatch/test/lab"
@@ -68,7 +73,8 @@ func TestServer(t *testing.T) {
 
 func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 	mostlyComputes(t)
-	release, ca := installWithOwnCA(t, healthyCluster(t), "--set=replicas=1")
+	cluster := healthyCluster(t)
+	release, ca := installWithOwnCA(t, cluster, "--set=replicas=1")
 	pod := release.Pods()[0]
 	hook := lab.Webhook{Address: pod.WebhookAddress, Client: lab.ClientFor(ca)}
 
@@ -86,6 +92,14 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 	annotated := fixture.KubeadmConfig(badConfig)
 	for i := range 220_000 {
 		annotated.Annotations[fmt.Sprint("a", i)] = ""
+	}
+	withManagedFields := func(count int) []byte {
+		entries := `"metadata":{"managedFields":[` + strings.Repeat("{},", count) + `{}],`
+		return bytes.Replace(fixture.JSON(badEdit), []byte(`"metadata":{`), []byte(entries), 1)
+	}
+	healthy := fixture.Serving(ca, fixture.Leaf{Names: fixture.Names()})
+	withSANs := func(count int) []byte {
+		return fixture.JSON(fixture.Review(healthy, fixture.Serving(ca, fixture.Leaf{Names: slices.Repeat([]string{"a"}, count)})))
 	}
 
 	for _, test := range []struct {
@@ -107,6 +121,13 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 		{"dense YAML", config(goodConfig + "a: [" + strings.Repeat("{a},", 30_000) + "]"), 20, 200, "config-ignored-field"},
 		{"3,000 names", fixture.JSON(fixture.Review(fixture.Serving(ca, fixture.Leaf{Names: names}), fixture.Serving(ca, fixture.Leaf{Names: names[:1]}))), 20, 200, "2989 more like this"},
 		{"3 MiB of text", fixture.JSON(fixture.Review(fixture.KubeadmConfig(goodConfig), fixture.KubeadmConfig(strings.Repeat("#", 3<<20)))), 100, 200, "over 128 KiB"},
+		{"a million managedFields", withManagedFields(1_000_000), 20, 200, "250000 values"},
+		{"as many managedFields as are decoded", withManagedFields(249_000), 4, 200, "etcd-cert-node-specific"},
+		{"as many SANs as are parsed", withSANs(90_000), 4, 200, "serving-san-dropped"},
+		{"more SANs", withSANs(700_000), 4, 200, "serving-cert-broken"},
+		{"as many bad names as can be stored", fixture.JSON(fixture.Review(healthy, withBadNames(healthy, 9000))), 4, 200, "serving-san-invalid"},
+		{"more bad names", fixture.JSON(fixture.Review(healthy, withBadNames(healthy, 80_000))), 4, 200, "cannot be stored"},
+		{"a finding for each value", config(manyFaults()), 4, 200, "more like this"},
 		{"3 MiB of keys", fixture.JSON(fixture.Review(fixture.KubeadmConfig(goodConfig), annotated)), 100, 200, "etcd-cert-node-specific"},
 	} {
 		started, answers := time.Now(), make(chan string, test.parallel)
@@ -146,8 +167,51 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 		}
 	}
 
+	storeTheLargestObjects(t, cluster, release, withBadNames(healthy, 9000))
+	t.Logf("MEASURED the largest stored objects: peak %.0f MiB", pod.PeakMiB(t))
+
 	limit := release.Deployment(t).Spec.Template.Spec.Containers[0].Resources.Limits.Memory()
 	if peak := pod.PeakMiB(t); peak > float64(limit.Value()>>20) {
 		t.Errorf("peak memory was %.0f MiB, over the chart's limit of %s", peak, limit)
 	}
+}
+
+func withBadNames(secret *corev1.Secret, count int) *corev1.Secret {
+	secret = secret.DeepCopy()
+	for i := range count {
+		name := strconv.FormatInt(int64(i), 36)
+		secret.Annotations["listener.cattle.io/cn-"+name] = name + "/"
+	}
+	return secret
+}
+
+// manyFaults returns the longest configuration that is read, with as many different invalid SANs as fit.
+func manyFaults() string {
+	var text strings.Builder
+	text.WriteString(goodConfig + "apiServer:\n  certSANs: [")
+	for i := int64(0); text.Len() < 127<<10; i++ {
+		text.WriteString(strconv.FormatInt(i, 36) + "_,")
+	}
+	return text.String() + "]\n"
+}
+
+// storeTheLargestObjects has the watches read them, and then has several scrapes judge them at once.
+func storeTheLargestObjects(t *testing.T, cluster *lab.Cluster, release *lab.Release, secret *corev1.Secret) {
+	t.Helper()
+	configMap := fixture.KubeadmConfig(manyFaults())
+	for i := range 120_000 {
+		configMap.Data[strconv.FormatInt(int64(i), 36)] = ""
+	}
+	cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
+	for _, object := range []fixture.Object{configMap, secret} {
+		lab.Eventually(t, lab.Patience, func() error { return cluster.Write("a-tool", object) })
+	}
+	for _, id := range []string{"config-invalid-value", "serving-san-invalid"} {
+		lab.Eventually(t, lab.Patience, atLeast(t, release, 9000, "certlatch_stored_findings", id))
+	}
+	var scrapes sync.WaitGroup
+	for range 4 {
+		scrapes.Go(func() { release.FindMetric(t, "certlatch_facts_synced") })
+	}
+	scrapes.Wait()
 }

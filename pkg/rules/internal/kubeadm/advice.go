@@ -39,8 +39,11 @@ func adviseOnFile(field string, config *kubeadmconfig.Config, env rule.Env) []re
 	return append(remedy.FirstOf(steps...), lastResort)
 }
 
-// A pair for the API servers is named after a node, or in these words alone. Another, such as prometheus.pem, has its own owner and end.
-var clientWords = sets.New("client", "apiserver", "api", "kube", "kubernetes", "k8s", "etcd", "shared", "master", "control", "plane", "node")
+// A key pair for the API servers is named after a node, or in these words alone.
+// Any other, such as prometheus.pem, belongs to another program and may be retired with it.
+var clientWords = sets.New(
+	"client", "apiserver", "api", "kube", "kubernetes", "k8s", "etcd", "shared", "master", "control", "plane", "node",
+)
 
 func isForAPIServers(cert string, env rule.Env) bool {
 	name := pkiname.Parse(cert)
@@ -49,7 +52,7 @@ func isForAPIServers(cert string, env rule.Env) bool {
 		clientWords.HasAll(strings.FieldsFunc(name.Stem, isSeparator)...) || isListedAsShared(cert, env)
 }
 
-// The gate runs all rules on each candidate, and a directory can hold a pair for every worker.
+// All rules run on each candidate, and a directory can hold a key pair for every worker.
 const maxCandidates = 8
 
 // reportedPairs returns the usable pairs in a directory that the policy would accept, and the nodes that report each.
@@ -94,7 +97,7 @@ func bestFirst(holders map[remedy.Pair][]string, env rule.Env) []remedy.Pair {
 	})
 }
 
-// expiresSoon is true if any node's copy of the certificate ends within ExpiryNotice, as a retired pair may.
+// expiresSoon is true if any node's copy of the certificate expires within ExpiryNotice.
 func expiresSoon(p remedy.Pair, env rule.Env) bool {
 	deadline := env.Now.Add(rule.ExpiryNotice)
 	return slices.ContainsFunc(env.Facts.ControlPlane(), func(node facts.Server) bool {
@@ -117,7 +120,8 @@ func rank(p remedy.Pair, env rule.Env) int {
 	return 2
 }
 
-// foundersPair infers what kubespray calls the founder's pair. It is zero if nothing tells, or if the reports leave nothing to infer.
+// foundersPair infers kubespray's file names for the founder's key pair.
+// It is zero if the founder is unknown, if every node has reported, or if that key pair is already configured.
 func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders remedy.Pair, isCertain bool) {
 	cert, key := pkiname.Parse(client.Cert.Value), pkiname.Parse(client.Key.Value)
 	founder := env.Facts.Founder()
@@ -128,7 +132,8 @@ func foundersPair(client kubeadmconfig.Identity, env rule.Env) (founders remedy.
 		founder = hostname.Short(founder)
 	}
 	founders = remedy.Pair{Cert: cert.WithStem(pkiname.NodePrefix + founder), Key: key.WithStem(pkiname.NodePrefix + founder)}
-	if len(reportsOn(founders.Cert, env).unknown) == 0 || samePath(founders.Cert, client.Cert.Value) && samePath(founders.Key, client.Key.Value) {
+	isConfigured := samePath(founders.Cert, client.Cert.Value) && samePath(founders.Key, client.Key.Value)
+	if isConfigured || len(reportsOn(founders.Cert, env).unknown) == 0 {
 		return remedy.Pair{}, false
 	}
 	// Only a file that spells a Node's name shows that the inventory calls the hosts as their Nodes do.

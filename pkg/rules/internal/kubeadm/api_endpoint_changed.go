@@ -19,11 +19,14 @@ var apiEndpointChanged = rule.Rule[*ConfigMap]{
 		ID:      "api-endpoint-changed",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "controlPlaneEndpoint changes or goes, or an entry of apiServer.certSANs is dropped.",
-		Doc: `Existing certificates and kubeconfigs keep the old endpoint, and a node that joins later gets a certificate without a
-dropped name. Replacing the first control-plane node needs such an edit, so the rule never denies.
+		Doc: `Existing certificates and kubeconfigs keep the old endpoint, and a node that joins later gets a certificate
+without a dropped SAN. Replacing the founder can need such an edit, so the rule never denies.
 
-A new endpoint is safe in one order only. Store it, then sign every node's API server certificate again, and only then change the
-kubeconfigs and cluster-info. kubeadm certs renew keeps the old names, so it does not help. certlatch preflight prints the commands.`,
+A new endpoint is safe in one order only: this ConfigMap, then every API server's certificate, and then the
+kubeconfigs, kube-proxy's ConfigMap and cluster-info. kubeadm certs renew keeps the old SANs, so it does not help.
+certlatch scan names what still lags, and certlatch rules node-cert-lacks-name covers the certificates.
+
+- Applying cluster configuration changes: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#applying-cluster-configuration-changes`,
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		var findings []rule.Finding
@@ -77,13 +80,15 @@ func endpointMoved(was, now string, env rule.Env) rule.Finding {
 	finding := rule.Finding{Level: rule.Warn, Field: "controlPlaneEndpoint", Value: was + "\n" + now}
 	if now == "" {
 		finding.Problem = text.Show(was) + " is removed, so kubeadm will refuse to join another control-plane node."
+		finding.Consequence = rule.StopsJoin
 		finding.Plans = remedy.FirstOf(remedy.Keep{What: "controlPlaneEndpoint set"})
 		return finding
 	}
 	finding.Problem = fmt.Sprintf("It changes from %s to %s.", text.Show(was), text.Show(now))
 	lacking, unknown := env.Facts.CertificatesWithout(hostname.Of(now), env.Now)
 	if len(lacking) > 0 {
-		finding.Problem += " The API server's certificate lacks the new name on " + text.List(lacking) + "." + env.Facts.NoteOnDownNodes(lacking...)
+		finding.Problem += " The API server's certificate lacks the new name on " + text.List(lacking) + "." +
+			env.Facts.NoteOnDownNodes(lacking...)
 	}
 	if len(lacking)+len(unknown) == 0 && len(env.Facts.ControlPlane()) > 0 {
 		finding.Problem += " Every API server's certificate has the new name already." + env.Facts.NoteOnDownControlPlane()

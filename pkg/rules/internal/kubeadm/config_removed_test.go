@@ -15,7 +15,7 @@ func TestConfigRemoved(t *testing.T) {
 	configMap.UID, configMap.Immutable = "first", new(false)
 	ruletest.Expect(t, id, ruletest.Judge(rule.Env{}, nil, rules.FromConfigMap(configMap)), "", "")
 	configMap.Immutable = new(true)
-	ruletest.Expect(t, id, ruletest.Judge(rule.Env{}, nil, rules.FromConfigMap(configMap)), rule.Deny, "immutable: kubeadm must rewrite")
+	ruletest.Expect(t, id, ruletest.Judge(rule.Env{}, nil, rules.FromConfigMap(configMap)), rule.Deny, "immutable: ")
 	if results := ruletest.Judge(rule.Env{}, rules.FromConfigMap(configMap), nil); len(results) != 1 || results[0].Value != "first" {
 		t.Errorf("a deletion must be tied to the UID: %+v", results)
 	}

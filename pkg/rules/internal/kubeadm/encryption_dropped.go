@@ -15,10 +15,11 @@ var encryptionDropped = rule.Rule[*ConfigMap]{
 		ID:      "encryption-dropped",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The API server loses encryption-provider-config.",
-		Doc: `The next API server that kubeadm writes could not read any Secret that was stored encrypted. The usual causes are
-a conversion to another API version, and the upload of a stale file. Another path is fine.
+		Doc: `The next API server that kubeadm writes could not read any Secret that was stored encrypted. The usual causes
+are a conversion to another API version, and the upload of a stale file. If no API server runs with the
+argument, the rule only warns. Do not override it before all data is decrypted:
 
-To turn encryption off, first rewrite every encrypted object with the identity provider in front. Then use the override.`,
+- Decrypt all data: https://kubernetes.io/docs/tasks/administer-cluster/decrypt-data/#decrypting-all-data`,
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		was, _ := stored.APIServer.Last(encryptionFlag)
@@ -27,12 +28,12 @@ To turn encryption off, first rewrite every encrypted object with the identity p
 			return nil
 		}
 		finding := rule.Finding{
-			Level: rule.Deny, Field: was.Field, Value: was.Value,
+			Level: rule.Deny, Field: was.Field, Value: was.Value, Consequence: rule.LosesData,
 			Problem: "It is removed, so after the next upgrade the API servers could not read what was stored encrypted.",
 			Plans:   remedy.FirstOf(remedy.Keep{What: text.Show(was.Value)}),
 		}
 		if neverEncrypted(env) {
-			finding.Level = rule.Warn
+			finding.Level, finding.Consequence = rule.Warn, 0
 			finding.Problem = "It is removed. No API server is known to run with it, " +
 				"but if one ever did, what it encrypted would be unreadable after the next upgrade."
 			finding.Plans = remedy.FirstOf(remedy.Keep{What: "it if any Secret is stored encrypted"})

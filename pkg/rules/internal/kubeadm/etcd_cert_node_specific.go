@@ -17,20 +17,20 @@ var etcdCertNodeSpecific = rule.Rule[*ConfigMap]{
 		ID:      "etcd-cert-node-specific",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "An etcd CA, certificate or key path belongs to one host, and is not known to be on the others.",
-		Doc: `Every control-plane node builds its manifests from this one ConfigMap. A path that only one host has
-goes unnoticed until the next upgrade, which stops with "failed to create etcd client". The rule reads
-etcd.external, the API server's etcd-*file arguments and the arguments of etcd.local.
+		Doc: `Every control-plane node builds its manifests from this one ConfigMap. A path that only one host has goes
+unnoticed until an upgrade stops with "failed to create etcd client". To confirm it, run this on each node:
 
-Node reports decide where they can: a path that one node lacks is denied, and one that all have passes.
-Otherwise the rule infers, and a path in etcd.external passes if:
+    sudo certlatch preflight
 
-- it matches kubeadm.sharedFiles, or its owner is the only control-plane node;
-- its owner founded the cluster, so kubeadm join copied it, and it does not replace a shared name;
-- every API server runs with it now;
-- kubespray named it after a control-plane node, and all of those are etcd hosts. An edit to it warns.
+Node reports decide where they can. Otherwise a path in etcd.external passes if:
 
-Once the founder is gone, a stored path only warns. Paths in arguments are never copied, so without reports
-they are denied, or warned about while there is one control-plane node.`,
+- it matches kubeadm.sharedFiles, or every API server runs with it;
+- it is the founder's, which kubeadm join copied, or the only control-plane node's;
+- kubespray named it after a control-plane node, and all of those are etcd hosts.
+
+certlatch fix looks for a key pair that all nodes have. Do not overwrite a copy that works. A node that joined
+while another path was stored lacks the founder's. Once the founder is gone, a stored path only warns.
+Paths in arguments are never copied, so they need reports.`,
 		Needs: []facts.Evidence{facts.Nodes, facts.Pods, facts.DiscoveryInfo}, Latches: true, LacksFile: true,
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
@@ -49,12 +49,14 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	for _, file := range client.Files() {
 		switch o := ownerOf(file.Value, env.Facts); weigh(file.Value, o, config.External, env) {
 		case noBasis:
-			findings = append(findings, ownedPath(levelWithoutBasis(env), file, o, whatMayFail(file, o, env), adviseOnFile(file.Field, config, env)...))
+			plans := adviseOnFile(file.Field, config, env)
+			findings = append(findings, ownedPath(levelWithoutBasis(env), file, o, whatMayFail(file, o, env), plans...))
 		case hostDeparted:
-			findings = append(findings, ownedPath(rule.Warn, file, o, "and that host is no longer a Node, so only a copy of it can work.", remedy.Plan{remedy.Publish{}}))
+			findings = append(findings, ownedPath(rule.Warn, file, o,
+				"and that host is no longer a Node, so only a copy of it can work.", remedy.Plan{remedy.Publish{}}))
 		case cannotTell:
 			findings = append(findings, ownedPath(rule.Warn, file, o,
-				"and with the founding node gone, certlatch cannot tell whether the others have it.", remedy.Plan{remedy.Publish{}}))
+				"and with the node that ran kubeadm init gone, certlatch cannot tell whether the others have it.", remedy.Plan{remedy.Publish{}}))
 		}
 	}
 	return asOneProblem(findings, client, env)
@@ -164,7 +166,7 @@ func whatMayFail(file kubeadmconfig.Setting, o owner, env rule.Env) string {
 	return "so kubeadm upgrade may fail on " + text.List(unknown) + "."
 }
 
-// removeOwnedArguments takes all of one host's files from a component at once, because half a pair would load nowhere.
+// removeOwnedArguments takes all of one host's files from a component at once, because half a key pair would load nowhere.
 func removeOwnedArguments(config *kubeadmconfig.Config, arg kubeadmconfig.Arg, o owner, env rule.Env) []remedy.Plan {
 	var names []string
 	for _, other := range config.FileArgs() {

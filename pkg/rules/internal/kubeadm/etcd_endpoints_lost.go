@@ -19,15 +19,16 @@ var etcdEndpointsLost = rule.Rule[*ConfigMap]{
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "External etcd has no endpoint (deny), or none of the stored ones survives (warn).",
 		Doc: `With no endpoint, an upgrade installs an API server with an empty --etcd-servers, which does not start. Replacing
-members one at a time passes. Replacing all at once is right for a move to another etcd cluster, so it only warns.`,
+members one at a time passes. Replacing all at once is right for a move to another etcd, so it only warns.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		if config.External == nil || addressesOf(config.External).Len() > 0 {
 			return nil
 		}
 		return []rule.Finding{{
-			Level: rule.Deny, Field: endpointsField,
-			Problem: "It is empty, so after the next upgrade the API servers would have no etcd, and would not start.", Plans: remedy.FirstOf(remedy.EtcdSettings),
+			Level: rule.Deny, Field: endpointsField, Consequence: rule.StopsUpgrade,
+			Problem: "It is empty, so after the next upgrade the API servers would have no etcd, and would not start.",
+			Plans:   remedy.FirstOf(remedy.EtcdSettings),
 		}}
 	}),
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {

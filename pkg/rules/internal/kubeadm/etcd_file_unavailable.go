@@ -15,10 +15,14 @@ var etcdFileUnavailable = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "etcd-file-unavailable",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "A control-plane node reports that it lacks an etcd file with a shared name, or that it has expired.",
-		Doc: `A name such as client.pem promises nothing: someone has to put it on every node, and renew it there. The rule
-needs node reports, and is silent on a directory that they do not cover. After copying the file, publish that
-node's report again, or wait a minute for the node agent.`,
+		Summary: "An etcd file with a shared name is missing or expired on a node, or an edit names one that nothing shows to exist.",
+		Doc: `A name such as client.pem is no evidence: someone has to put that file on every node. A report against it is a
+denial. An edit warns unless the path is in kubeadm.sharedFiles, is in every report, or is what every API server
+runs with. To confirm it and refresh the report, run this on each control-plane node:
+
+    sudo certlatch preflight --publish
+
+Do not make a new etcd CA: etcd would refuse its certificates.`,
 		Needs: []facts.Evidence{facts.Nodes}, LacksFile: true,
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
@@ -63,7 +67,7 @@ func unprovenPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.
 	return findings
 }
 
-// reportedFaults denies each etcd path that a report speaks against, if its owner is one that the rule covers.
+// reportedFaults denies each etcd path that a node reports as missing or expired, if covers accepts its owner.
 func reportedFaults(config *kubeadmconfig.Config, env rule.Env, covers func(owner) bool) []rule.Finding {
 	var findings []rule.Finding
 	if config.External != nil {
@@ -100,7 +104,8 @@ func lackingFile(field, file, consequence string, env rule.Env) rule.Finding {
 		subject += " is " + text.Show(o.name) + "'s own file. It"
 	}
 	return rule.Finding{
-		Level: rule.Deny, Field: field, Value: path.Clean(file),
-		Problem: subject + " " + reports.describeLack() + ", so " + consequence + "." + env.Facts.NoteOnDownNodes(reports.lacking()...),
+		Level: rule.Deny, Field: field, Value: path.Clean(file), Consequence: rule.StopsUpgrade,
+		Problem: subject + " " + reports.describeLack() + ", so " + consequence + "." +
+			env.Facts.NoteOnDownNodes(reports.lacking()...),
 	}
 }

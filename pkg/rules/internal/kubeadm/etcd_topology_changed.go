@@ -16,8 +16,8 @@ var etcdTopologyChanged = rule.Rule[*ConfigMap]{
 		ID:      "etcd-topology-changed",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "External etcd becomes local (deny), or local etcd becomes external (warn).",
-		Doc: `A configuration without etcd.external means local etcd, so losing that section is enough. The next upgrade
-then looks for etcd pods that do not exist. The other direction is the repair for that, so it only warns.`,
+		Doc: `A configuration without etcd.external means local etcd, so losing that section is enough. The next upgrade then
+looks for etcd pods that do not exist. The other direction only warns, and an edit back to what runs passes.`,
 		RestsOn: fields("etcd.external"),
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
@@ -28,7 +28,7 @@ then looks for etcd pods that do not exist. The other direction is the repair fo
 				level = rule.Deny
 			}
 			return []rule.Finding{{
-				Level: level, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","),
+				Level: level, Field: "etcd", Value: strings.Join(stored.External.Endpoints, ","), Consequence: rule.StopsUpgrade,
 				Problem: "The external etcd at " + text.List(stored.External.Endpoints) + " would be replaced by a local one, " +
 					"so kubeadm upgrade would look for etcd pods that do not exist.",
 				Plans: remedy.FirstOf(remedy.Keep{What: "etcd.external"}),

@@ -14,9 +14,9 @@ var etcdTrustChanged = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "etcd-trust-changed",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "The etcd CA path changes, or the client pair is removed.",
-		Doc: `Both are legal, and both cut the API servers off from etcd at the next upgrade unless the files and etcd
-agree. The API cannot show that. certlatch preflight can.`,
+		Summary: "The etcd CA path changes, or the client key pair is removed.",
+		Doc: `Both are legal, and both cut the API servers off from etcd at the next upgrade unless the files and etcd agree.
+certlatch preflight on each node shows whether they do.`,
 	},
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		if (stored.External == nil) != (proposed.External == nil) {

@@ -97,14 +97,9 @@ func isUnproven(file string, env rule.Env) bool {
 // inferredDenial is the level of a denial that rests on names and ages alone. It is only a warning for an
 // edit that is taken back, and for a stored object if what might have cleared it could not be read.
 func inferredDenial(env rule.Env) rule.Level {
-	if env.TakesBack || env.Inspecting && couldNotRead(env.Facts, facts.Nodes, facts.Pods, facts.DiscoveryInfo) {
+	evidence := []facts.Evidence{facts.Nodes, facts.Pods, facts.DiscoveryInfo}
+	if env.TakesBack || env.Inspecting && slices.ContainsFunc(evidence, env.Facts.CouldNotRead) {
 		return rule.Warn
 	}
 	return rule.Deny
-}
-
-func couldNotRead(known facts.Facts, evidence ...facts.Evidence) bool {
-	return slices.ContainsFunc(evidence, func(e facts.Evidence) bool {
-		return known.Missed(e) != "" && known.Missed(e) != facts.Absent
-	})
 }

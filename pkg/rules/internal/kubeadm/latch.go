@@ -7,9 +7,9 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// KeepPair returns the two edits that put the stored client pair back into a proposed configuration: the
-// certificate's, then the key's. It returns none if the pair is the same, or moves with the rest of the PKI.
-// Half of such a move would leave a pair that etcd refuses.
+// KeepPair returns the two edits that put the stored key pair back into a proposed configuration: the
+// certificate's, then the key's. It returns none if the key pair is the same, or moves with the rest of the PKI.
+// Half of such a move would leave a key pair that etcd refuses.
 func KeepPair(stored, proposed *ConfigMap) []rule.Repair {
 	before, after := stored.config.External, proposed.config.External
 	if before == nil || after == nil || before.CertFile == "" || before.KeyFile == "" {

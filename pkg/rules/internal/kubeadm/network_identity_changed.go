@@ -25,14 +25,14 @@ var networkIdentityChanged = rule.Rule[*ConfigMap]{
 		ID:      "network-identity-changed",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "podSubnet goes, the first Service range moves, or the issuer or key of the pods' tokens is no longer accepted.",
-		Doc: `A running cluster has built on these: each node's pod range, the addresses of the kubernetes and DNS Services, and
-every pod's token. The issuer follows dnsDomain unless service-account-issuer is given. Widening a range, adding a second
-address family, another podSubnet, and a new issuer in front of the old one all pass.
+		Doc: `A running cluster has built on each node's pod range, the addresses of the kubernetes and DNS Services, and every
+pod's token. Widening a range, adding a second address family, and an edit back to what runs all pass.
 
-The API server signs with its first issuer, but up to 1.35 kubeadm sorts the values of a repeated argument. So the rule also
-warns where the issuer that is listed first is not the one that will sign. An update that leaves the signer as it was passes.
+The issuer follows dnsDomain unless service-account-issuer is given. The first issuer signs, and all are accepted.
+So add a new one as a second entry, which needs v1beta4, and keep the old one until every pod has a new token.
+Up to 1.35 kubeadm sorts the entries, so the rule warns if the one that is listed first will not sign.
 
-It also warns if an edit leaves no service-account-key-file that holds the key with which the nodes report that they sign.`,
+It also warns if no service-account-key-file is left that holds the key with which the nodes sign.`,
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		// An update answers for the order only if it changes the signer.
@@ -73,21 +73,25 @@ func serviceRangeMoved(stored, proposed *kubeadmconfig.Config, known facts.Facts
 		return nil
 	}
 	before, after := baseOf(was), baseOf(now)
-	if before == "" || after == "" || before == after || isServiceBase(after, known) {
+	if before == "" || after == "" || before == after || isServiceRangeInUse(now, known) {
 		return nil
 	}
 	return []rule.Finding{{
-		Level: rule.Warn, Field: "networking.serviceSubnet", Value: was + "\n" + now,
+		Level: rule.Warn, Field: "networking.serviceSubnet", Value: was + "\n" + now, Consequence: rule.StopsUpgrade,
 		Problem: fmt.Sprintf("The first range moves from %s to %s, but the kubernetes and DNS Services keep their addresses, "+
 			"so the next upgrade fails at the DNS add-on.", text.Show(was), text.Show(now)),
 		Plans: remedy.FirstOf(remedy.Keep{What: "its base address"}),
 	}}
 }
 
-// isServiceBase reports whether the cluster's Service range is known to start at this address.
-func isServiceBase(base string, known facts.Facts) bool {
+// isServiceRangeInUse reports whether the first of these ranges is known to start where the cluster's does.
+func isServiceRangeInUse(ranges string, known facts.Facts) bool {
+	// The Service comes first, because an upgrade can have given the pods a wrong range.
+	if address := known.ServiceAddress(); address != "" {
+		return facts.FirstServiceAddress(ranges) == address
+	}
 	return allRun(kubeadmconfig.APIServer, known, func(pod facts.Pod) bool {
-		return baseOf(pod.Flags.Last("service-cluster-ip-range")) == base
+		return baseOf(pod.Flags.Last("service-cluster-ip-range")) == baseOf(ranges)
 	})
 }
 
@@ -112,7 +116,7 @@ func issuerDropped(stored, proposed *kubeadmconfig.Config, known facts.Facts) []
 	}}
 }
 
-// unexpectedSigner finds that the issuer that is listed first does not sign.
+// unexpectedSigner warns if the issuer that is listed first is not the one that will sign.
 func unexpectedSigner(config *kubeadmconfig.Config) []rule.Finding {
 	listed, signing := config.APIServer.Values(issuerFlag), issuers(config)[0]
 	if len(listed) == 0 || listed[0] == signing {

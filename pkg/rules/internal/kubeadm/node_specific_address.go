@@ -20,25 +20,28 @@ var nodeSpecificAddress = rule.Rule[*ConfigMap]{
 		ID:      "node-specific-address",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "One node's name or address is in an argument that every control-plane node gets.",
-		Doc: `The rule reads name, initial-cluster and every *-urls argument of etcd.local, and advertise-address and
-bind-address of the other components. The next node to join or upgrade would listen on, or announce, another
-node's address. With one control-plane node it only warns.
+		Doc: `The next node to join or upgrade would listen on, or announce, another node's address. The rule reads name,
+initial-cluster and the *-urls of etcd.local, and the other components' advertise-address and bind-address.
+With one control-plane node it only warns.
 
-Remove the argument, and kubeadm fills in each node's own value. Per-node values belong in kubeadm's patches.`,
+Remove the argument, and kubeadm fills in each node's own value. Per-node values belong in patches:
+
+- Persisting control plane component reconfiguration: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#persisting-control-plane-component-reconfiguration`,
 		Needs: []facts.Evidence{facts.Nodes},
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
-		level := rule.Deny
+		level, consequence := rule.Deny, rule.StopsUpgrade|rule.StopsJoin
 		if len(env.Facts.ControlPlane()) == 1 {
-			level = rule.Warn
+			level, consequence = rule.Warn, rule.StopsJoin
 		}
 		var findings []rule.Finding
 		for _, arg := range addressArgs(config) {
 			if nodes := nodesIn(arg.Value, env.Facts); len(nodes) > 0 {
 				findings = append(findings, rule.Finding{
-					Level: level, Field: arg.Field, Value: arg.Value,
-					Problem: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades would take it as its own.", text.Show(arg.Value), text.List(nodes)),
-					Plans:   remedy.FirstOf(remedy.RemoveArguments(config, componentOf(arg), arg.Name), remedy.Patches),
+					Level: level, Field: arg.Field, Value: arg.Value, Consequence: consequence,
+					Problem: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades would take it as its own.",
+						text.Show(arg.Value), text.List(nodes)),
+					Plans: remedy.FirstOf(remedy.RemoveArguments(config, componentOf(arg), arg.Name), remedy.Patches),
 				})
 			}
 		}

@@ -22,7 +22,7 @@ type owner struct {
 	prefix string
 }
 
-// Standard file names are made of these words, so a Node that is too proves nothing.
+// Standard file names are made of these words. A Node named etcd does not own etcd.pem.
 var genericWords = sets.New("etcd", "node", "master", "client", "server", "peer", "ca", "admin", "member",
 	"apiserver", "kube", "kubernetes", "k8s", "healthcheck", "ssl", "pki", "tls", "cert", "certs", "key", "minikube")
 

@@ -46,7 +46,7 @@ func reportsOn(file string, env rule.Env) reported {
 
 func (r reported) lacking() []string { return slices.Concat(r.missing, r.expired) }
 
-// onEveryNode takes a node to have the file that is named after it, unless its report raises a doubt.
+// onEveryNode reports whether all nodes have the file. The node after which it is named need not have reported.
 func (r reported) onEveryNode(o owner) bool {
 	onlyOwnerIsSilent := o.isNode && slices.Equal(r.unknown, []string{o.name}) && !r.doubted
 	return len(r.present) > 0 && len(r.lacking()) == 0 && (len(r.unknown) == 0 || onlyOwnerIsSilent)
@@ -56,7 +56,7 @@ func (r reported) sameLack(other reported) bool {
 	return slices.Equal(r.missing, other.missing) && slices.Equal(r.expired, other.expired)
 }
 
-// describeLack says where the file is not to be had, as in "is missing on a and b (reported ...)".
+// describeLack says on which nodes the file is missing or expired, as in "is missing on a and b (reported ...)".
 func (r reported) describeLack() string {
 	var faults []string
 	if len(r.missing) > 0 {

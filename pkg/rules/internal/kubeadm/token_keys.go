@@ -32,9 +32,11 @@ func signingKeyDropped(stored, proposed *kubeadmconfig.Config, env rule.Env) []r
 	}
 	return []rule.Finding{{
 		Level: rule.Warn, Field: "apiServer.extraArgs." + tokenKeyFlag, Value: dropped,
-		Problem: "Tokens are still signed with the key in " + text.Show(dropped) + " on " + text.List(signers) + ", and no file that is left is known to hold it. " +
-			"After the next upgrade the API servers would refuse the token of every running pod." + env.Facts.NoteOnDownNodes(signers...),
-		Plans: remedy.FirstOf(remedy.Keep{What: "that file, in an entry of its own, until every node signs with the new key and the pods have new tokens"}),
+		Problem: "Tokens are still signed with the key in " + text.Show(dropped) + " on " + text.List(signers) +
+			", and no file that is left is known to hold it. " +
+			"After the next upgrade the API servers would refuse the token of every running pod." +
+			env.Facts.NoteOnDownNodes(signers...),
+		Plans: remedy.FirstOf(remedy.Keep{What: "that file, in an entry of its own, for as long as any token from that key is in use"}),
 	}}
 }
 

@@ -9,7 +9,8 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
-// Edit is a change to kubeadm-config. Its words and the configuration that the gate judges are made together.
+// Edit is a change to kubeadm-config. It holds both the advice and the resulting configuration, so that what is
+// checked is what is advised.
 type Edit struct {
 	config *kubeadmconfig.Config
 	// id tells one edit from another. action completes "Do not ...", and says is the advice.
@@ -36,20 +37,20 @@ func (e Edit) repairs() [2]Repair    { return [2]Repair{e.repair, e.pairedRepair
 // Pair is etcd's client certificate and its key, as paths.
 type Pair struct{ Cert, Key string }
 
-// Basis is why every control-plane node is believed to have a pair.
+// Basis is why every control-plane node is believed to have a key pair.
 type Basis int
 
 // The bases, from the strongest.
 const (
 	Reported Basis = iota
-	// Founders is the first node's pair, and FoundersProbably the same under a name that may be spelt otherwise.
+	// Founders is the founder's key pair, and FoundersProbably the same under a name that may be spelt otherwise.
 	Founders
 	FoundersProbably
-	// Stored is the pair that an edit would replace.
+	// Stored is the key pair that an edit would replace.
 	Stored
 )
 
-// UsePair stores another pair in etcd.external. field is the half that the finding is about.
+// UsePair stores another key pair in etcd.external. field is the half that the finding is about.
 func UsePair(config *kubeadmconfig.Config, field string, to Pair, basis Basis, known facts.Facts) Edit {
 	from := config.External
 	repairs := []Repair{
@@ -62,16 +63,19 @@ func UsePair(config *kubeadmconfig.Config, field string, to Pair, basis Basis, k
 	}
 	use, publish := text.Show(repairs[0].To)+other+text.Show(path.Base(repairs[1].To)), Publish{}.words(nil)
 	e := Edit{
-		config: config.WithEtcdPair(to.Cert, to.Key), id: fmt.Sprint(to, basis), action: "store " + text.Show(to.Cert) + " instead",
+		config: config.WithEtcdPair(to.Cert, to.Key), id: fmt.Sprint(to, basis),
+		action:   "store " + text.Show(to.Cert) + " instead",
 		setsPair: basis != Stored, isGuess: basis == Founders || basis == FoundersProbably,
 	}
 	switch basis {
 	case Reported:
-		e.says = "Use " + use + ". Every control-plane node reports that pair." + known.NoteOnDownControlPlane()
+		e.says = "Use " + use + ". Every control-plane node reports that key pair." + known.NoteOnDownControlPlane()
 	case Founders:
-		e.says = "Use " + use + ". That is the first node's pair, so the others probably have it. " + publish
+		e.says = "Use " + use + ". That is the key pair of the node that ran kubeadm init, " +
+			"so the others probably have it. " + publish
 	case FoundersProbably:
-		e.says = "Use the first node's pair. It is probably " + text.Show(to.Cert) + ", but check the name on that node. " + publish
+		e.says = "Use the key pair of the node that ran kubeadm init. It is probably " + text.Show(to.Cert) +
+			", but check the name on that node. " + publish
 	case Stored:
 		e.action = "go back to " + text.Show(repairs[0].To)
 		e.says = "Keep " + text.Show(repairs[0].To) + ", which is stored now. " + publish

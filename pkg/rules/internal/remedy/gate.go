@@ -11,23 +11,24 @@ import (
 
 // Gate decides whether a configuration is safe to store. The latch, fix and every advised edit pass through it.
 type Gate struct {
-	// Stored is nil before a creation. InUse has the etcd pair that the nodes would go on with.
+	// Stored is nil before a creation. InUse has the etcd key pair that the nodes would go on with.
 	Stored, InUse *kubeadmconfig.Config
 	// Written is when Stored was last written, or zero.
 	Written time.Time
 	Engine
 
-	// verdicts are by the edit's id. Each takes a run of all rules, so one gate gives only so many.
+	// verdicts are by the edit's id. Each takes a run of all rules, so their number is bounded.
 	verdicts map[string]string
 }
 
-// Engine is what the gate asks of the rules.
+// Engine is what a Gate asks of the rules.
 type Engine interface {
-	// Against returns the rules that would deny a person's write of a candidate, and not the alternative to it.
-	Against(candidate *kubeadmconfig.Config) []string
+	// DeniedBy returns the rules that would deny a person's write of a candidate.
+	// It leaves out the findings that would be there without the edit too.
+	DeniedBy(candidate *kubeadmconfig.Config) []string
 	// OwnerOf returns the Node after which a file is named, or "".
 	OwnerOf(file string) string
-	// DeniesPair reports whether a report has a denial that holds for a configuration's etcd pair.
+	// DeniesPair reports whether a report has a denial that holds for a configuration's etcd key pair.
 	DeniesPair(*facts.Report, *kubeadmconfig.Config) bool
 }
 
@@ -44,8 +45,9 @@ func (g *Gate) objection(e Edit, s *Setting) string {
 	case g.verdicts == nil:
 		g.verdicts = map[string]string{}
 	}
-	if verdict = cmp.Or(g.harmToNodes(e, s), g.unknown(e, s)); verdict == "" {
-		if ids := g.Against(e.config); len(ids) > 0 {
+	verdict = cmp.Or(g.harmToNodes(e, s), g.missingEvidence(e, s))
+	if verdict == "" {
+		if ids := g.DeniedBy(e.config); len(ids) > 0 {
 			verdict = text.List(ids) + " would object."
 		}
 	}
@@ -53,19 +55,19 @@ func (g *Gate) objection(e Edit, s *Setting) string {
 	return verdict
 }
 
-// unknown refuses an edit that rests on what could not be read.
-func (g *Gate) unknown(e Edit, s *Setting) string {
+// missingEvidence refuses an edit that rests on what could not be read.
+func (g *Gate) missingEvidence(e Edit, s *Setting) string {
 	switch {
 	case e.setsPair && len(s.Facts.ControlPlane()) == 0:
 		return "without the Nodes, nothing shows that it fits every control-plane node."
 	case !e.isGuess:
 		return ""
 	case s.Facts.Missed(facts.DiscoveryInfo) != "":
-		return "without cluster-info, nothing shows which node was the first."
+		return "without cluster-info, nothing shows which node ran kubeadm init."
 	case g.Stored == nil || g.Stored.External == nil || g.Stored.External.CertFile == e.config.External.CertFile:
 		return ""
 	}
-	// A join copies the pair to the path that is stored at the time.
+	// A join copies the key pair to the path that is stored at the time.
 	for i, after := range g.Standings(e.config, s.Facts, s.Now) {
 		if server := s.Facts.ControlPlane()[i]; !after.Works() && server.Created.After(g.Written) {
 			return text.Show(server.Name) + " may have joined while the other path was stored, and would then lack it."
@@ -74,19 +76,19 @@ func (g *Gate) unknown(e Edit, s *Setting) string {
 	return ""
 }
 
-// Standing is what is known of one node's copy of a configuration's etcd pair. No policy changes it.
+// Standing is what is known of one node's copy of a configuration's etcd key pair. No policy changes it.
 type Standing struct {
-	// reported is true if a current report shows the pair, and named if the pair is named after the node.
+	// reported is true if a current report shows the key pair, and named if the key pair is named after the node.
 	reported, named bool
-	// Against says why the pair is missing or doubtful. It ends a sentence that starts with the node's name.
-	Against string
+	// Doubt says why the key pair is missing or doubtful. It ends a sentence that starts with the node's name.
+	Doubt string
 }
 
-// Works is false where nothing is known.
-func (s Standing) Works() bool { return s.Against == "" && (s.reported || s.named) }
+// Works reports whether the node is known to have a usable copy.
+func (s Standing) Works() bool { return s.Doubt == "" && (s.reported || s.named) }
 
-// harmToNodes names a node whose pair works now, and would be missing or doubtful after the edit.
-// A guess is held to more: nothing may speak against it anywhere, and it may not replace what a report shows.
+// harmToNodes names a node whose key pair works now, and would be missing or doubtful after the edit.
+// An inferred edit is also refused if any node has a doubt, or if it replaces what a report shows.
 func (g *Gate) harmToNodes(e Edit, s *Setting) string {
 	if e.config.External == nil || g.InUse.External == nil {
 		return ""
@@ -95,10 +97,10 @@ func (g *Gate) harmToNodes(e Edit, s *Setting) string {
 	for i, server := range s.Facts.ControlPlane() {
 		var harm string
 		switch {
-		case after[i].Against != "" && (before[i].Works() || e.isGuess || e.repair.Field != ""):
-			harm = after[i].Against
+		case after[i].Doubt != "" && (before[i].Works() || e.isGuess || e.repair.Field != ""):
+			harm = after[i].Doubt
 		case e.isGuess && before[i].reported && before[i].Works() && !after[i].Works():
-			harm = "reports the stored pair, but not this one"
+			harm = "reports the stored key pair, but not this one"
 		default:
 			continue
 		}
@@ -118,22 +120,22 @@ func (g *Gate) Standings(config *kubeadmconfig.Config, known facts.Facts, now ti
 			s.reported = s.reported && presence == facts.Present
 			switch doubt := server.Report.Doubt(file, now); {
 			case presence == facts.Missing:
-				s.Against = "does not have it"
+				s.Doubt = "does not have it"
 			case presence == facts.Expired:
-				s.Against = "has a copy that has expired"
+				s.Doubt = "has a copy that has expired"
 			case doubt != "":
-				s.Against = doubt
+				s.Doubt = doubt
 			}
 		}
-		if s.Against == "" && server.Report != nil && (server.Report.HasUnusablePair(etcd) || g.DeniesPair(server.Report, config)) {
-			s.Against = "reported that it cannot use its copy, which may be from another CA"
+		if s.Doubt == "" && server.Report != nil && (server.Report.HasUnusablePair(etcd) || g.DeniesPair(server.Report, config)) {
+			s.Doubt = "reported that it cannot use its copy, which may be from another CA"
 		}
 		all = append(all, s)
 	}
 	return all
 }
 
-// Keeps is the latch's guard. It says why the stored pair may not replace an upload's, or is empty.
+// Keeps is the latch's check. It says why the stored key pair may not replace an upload's, or is empty.
 func (g *Gate) Keeps(kept *kubeadmconfig.Config, known facts.Facts, now time.Time) string {
 	return g.objection(Edit{config: kept, setsPair: true}, &Setting{Facts: known, Now: now})
 }

@@ -1,25 +1,13 @@
 package remedy
 
-// RemoveName takes a name off the serving Secret.
-type RemoveName struct {
-	Name string
-	// Need says why a server needs it, and is empty if the rules accept its removal.
-	Need string
-}
+// RemoveName is the advice to take a SAN off the serving Secret.
+var RemoveName = Note{"Remove the annotation. SANs come from the servers' --tls-san."}
 
-func (r RemoveName) refusal(*Setting) string {
-	if r.Need != "" {
-		return "Do not remove it: " + r.Need + "."
-	}
-	return ""
-}
+// RepairName is RemoveName for an invalid SAN. That can only do harm, so certlatch fix removes it.
+type RepairName struct{ Name string }
 
-func (RemoveName) words(*Setting) string {
-	return "Remove the annotation. Names come from the servers' --tls-san."
-}
-
-// RepairName is a RemoveName that fix carries out, because the name can only do harm.
-type RepairName struct{ RemoveName }
+func (RepairName) refusal(*Setting) string { return "" }
+func (RepairName) words(s *Setting) string { return RemoveName.words(s) }
 
 func (r RepairName) repairs() [2]Repair {
 	return [2]Repair{{Field: "metadata.annotations", From: r.Name, Proven: true}}

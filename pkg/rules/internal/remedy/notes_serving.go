@@ -12,9 +12,10 @@ var (
 	LongerLifetime = Note{"CATTLE_NEW_SIGNED_CERT_EXPIRATION_DAYS sets the lifetime."}
 	Replays        = Note{"The webhook ends this in enforce mode."}
 	OtherWriter    = Note{"Tools must leave these annotations alone."}
-	Names          = Note{"Names come from the servers' --tls-san."}
+	Names          = Note{"SANs come from the servers' --tls-san."}
 	Pruning        = Note{"certlatch scan --names says which are needed, and --tls-san-security keeps others out."}
 	Renewal        = Note{"A server renews its certificates when it starts."}
 	K3sUpgrade     = Note{"Do not upgrade only some of the servers while this is set."}
-	Static         = Note{"A certificate of your own needs the annotation listener.cattle.io/static=true, and then no server renews or extends it."}
+	Static         = Note{"A certificate of your own needs the annotation listener.cattle.io/static=true, " +
+		"and then no server renews it or adds a SAN."}
 )

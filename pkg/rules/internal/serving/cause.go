@@ -21,7 +21,8 @@ func resigningCause(secret *Secret, env rule.Env) cause {
 	var wildcard string
 	for _, name := range secret.names {
 		if secret.invalid(name) {
-			return cause{"bad name", " The likely cause is the invalid name " + text.Show(name) + ".", remedy.FirstOf(remedy.RemoveName{Name: name})}
+			says := " The likely cause is the invalid SAN " + text.Show(name) + "."
+			return cause{"bad name", says, remedy.FirstOf(remedy.RemoveName)}
 		}
 		if isWildcard(name) {
 			wildcard = name
@@ -30,16 +31,16 @@ func resigningCause(secret *Secret, env rule.Env) cause {
 
 	window := longestWindow(env.Facts)
 	isShort, isMixed := secret.expiresWithin(window, env.Now), mixedVersions(env.Facts) != ""
-	isUncalledFor := len(env.Facts.Servers()) > 0 && neededNames(env).reasonFor(wildcard, env.Facts) == ""
+	isUnneeded := len(env.Facts.Servers()) > 0 && neededNames(env).reasonFor(wildcard, env.Facts) == ""
 	opening := " The likely cause is the wildcard " + text.Show(wildcard) + ", which older servers cannot record"
 	switch {
 	case wildcard != "" && isMixed:
 		return cause{"version mismatch", opening + ".", remedy.FirstOf(remedy.OneVersion)}
 	case isShort:
-		return cause{"short lifetime", fmt.Sprintf(
-			" The likely cause is a lifetime shorter than the %.0f-day renewal window.", window.Hours()/24), remedy.FirstOf(remedy.LongerLifetime)}
-	case wildcard != "" && isUncalledFor:
-		return cause{"bad name", opening + " and none is configured with.", remedy.FirstOf(remedy.RemoveName{Name: wildcard})}
+		says := fmt.Sprintf(" The likely cause is a lifetime shorter than the %.0f-day renewal window.", window.Hours()/24)
+		return cause{"short lifetime", says, remedy.FirstOf(remedy.LongerLifetime)}
+	case wildcard != "" && isUnneeded:
+		return cause{"bad name", opening + " and none is configured with.", remedy.FirstOf(remedy.RemoveName)}
 	case wildcard != "":
 		return cause{"version mismatch", opening + ".", remedy.FirstOf(remedy.OneVersion)}
 	}

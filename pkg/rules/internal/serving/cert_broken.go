@@ -12,10 +12,12 @@ var certBroken = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-cert-broken",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "The certificate or key cannot be parsed, they do not match, or a certificate that has expired or is not valid yet replaces a valid one.",
-		Doc: `Every server takes its pair from this Secret, so a broken one can stop all TLS handshakes at once, including
-those needed to repair it. The usual causes are a second base64 encoding, swapped fields, an old backup, and a
-server whose clock is ahead. A certificate counts as not valid yet if that is 10 minutes or more away. Once stored, it warns.`,
+		Summary: "The key pair does not load, or a certificate that has expired or is not valid yet replaces a valid one.",
+		Doc: `Every server takes its key pair from this Secret, so a broken one can stop all TLS handshakes at once. The usual
+causes are a second base64 encoding, swapped fields, an old backup, and a server whose clock is 10 minutes or more ahead.
+
+- k3s, Rotating Client and Server Certificates: https://docs.k3s.io/cli/certificate#rotating-client-and-server-certificates
+- RKE2, Rotating Client and Server Certificates Manually: https://docs.rke2.io/security/certificates#rotating-client-and-server-certificates-manually`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		if secret.loads() && secret.isPremature(env.Now) {
@@ -29,7 +31,8 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: secret.faultyField, Value: hex.EncodeToString(secret.pairSum[:]),
-			Problem: secret.fault + ", so the servers could not complete a TLS handshake.", Plans: remedy.FirstOf(remedy.MatchingPair),
+			Problem: secret.fault + ", so the servers could not complete a TLS handshake.",
+			Plans:   remedy.FirstOf(remedy.MatchingPair),
 		}}
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
@@ -39,13 +42,15 @@ server whose clock is ahead. A certificate counts as not valid yet if that is 10
 		if restoresTrust(stored, proposed, env) {
 			return nil
 		}
-		fault, step := "expired on "+date(proposed.certificate.notAfter)+", which clients would refuse.", remedy.Step(remedy.Keep{What: "the stored one"})
+		fault := "expired on " + date(proposed.certificate.notAfter) + ", which clients would refuse."
+		var step remedy.Step = remedy.Keep{What: "the stored one"}
 		if proposed.isPremature(env.Now) {
 			fault, step = describePremature(proposed), remedy.CheckTheClock
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: hex.EncodeToString(proposed.signing.Certificate[:]),
-			Problem: describeWriter(env) + " replaces a valid certificate with one that " + fault, Plans: remedy.FirstOf(step),
+			Problem: describeWriter(env) + " replaces a valid certificate with one that " + fault,
+			Plans:   remedy.FirstOf(step),
 		}}
 	},
 }

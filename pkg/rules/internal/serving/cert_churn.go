@@ -20,15 +20,15 @@ var certChurn = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-cert-churn",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "The same names and key are signed again, after 5 such certificates in a minute, one of them this writer's.",
-		Doc: `A server that is never satisfied with the Secret re-signs on every event, its own included. The causes are a
-wildcard that an older server cannot record, an invalid name, and a lifetime shorter than the renewal window:
-120 days from 1.30.13, 1.31.9, 1.32.5 and 1.33.1, and 90 before.
+		Summary: "The same SANs and key are signed again, after 5 such certificates in a minute, one of them this writer's.",
+		Doc: `A server that is never satisfied with the Secret re-signs on every event. The causes are a wildcard that an older
+server cannot record, an invalid SAN, and a lifetime shorter than the renewal window of 90 or 120 days.
 
-Such a server adopts a certificate only through a write of its own, so the rule must not starve it. The count is
-per set of names and key; each writer's first write under each issuer passes; a writer that paused for 5 s gets
-one more per minute; and a renewal always passes. Where nothing tells the writers apart, because the Secret has no
-managedFields or a server's field manager has no @node, the rule only warns. It needs the history that the webhook keeps, so check and scan never report it.`,
+Such a server adopts a certificate only through a write of its own. So each writer's first write under each
+issuer passes, a writer that paused for 5 s gets one more per minute, and a renewal always passes. Where
+managedFields does not tell the writers apart, the rule only warns. The Event names the likely cause:
+
+    kubectl -n kube-system get events --field-selector source=certlatch`,
 		AgainstServers: true, Alert: rule.OnChurn,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
@@ -49,7 +49,7 @@ managedFields or a server's field manager has no @node, the rule only warns. It 
 		cause := resigningCause(proposed, env)
 		return []rule.Finding{{
 			Level: level, Field: certificateField, Value: proposed.joinedNames(),
-			Problem: fmt.Sprintf("%s signs the same names and key again, after at least %d such certificates in a minute.%s",
+			Problem: fmt.Sprintf("%s signs the same SANs and key again, after at least %d such certificates in a minute.%s",
 				describeWriter(env), len(recent), versionNote(env.Facts)) + cause.says,
 			Plans: cause.plans,
 		}}
@@ -61,8 +61,8 @@ func isResigning(stored, proposed *Secret) bool {
 		stored.signing.Content == proposed.signing.Content && stored.signing.Certificate != proposed.signing.Certificate
 }
 
-// hasTurn reports whether this is the writer's first write under the issuer, or its one extra after a pause.
-// The extra is read from what was stored, so that replicas agree on whether it is spent.
+// hasTurn reports whether this is the writer's first write under the issuer, or the one more that it gets after
+// a pause. Whether it has used that is read from what was stored, so that replicas agree.
 func hasTurn(recent []facts.Stored, issuer facts.Digest, env rule.Env) bool {
 	var last time.Time
 	var spentExtra bool

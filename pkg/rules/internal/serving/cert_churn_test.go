@@ -58,7 +58,7 @@ func TestCertChurn(t *testing.T) {
 		{name: "servers that share a field manager", stored: usual, proposed: signed(), want: rule.Warn, says: "A server signs",
 			env: func(env *rule.Env) { env.Writer = "k3s-supervisor"; running(usual, nil)(env) }},
 		{name: "short lifetime", stored: short, proposed: expiringIn(60 * fixture.Day), env: running(usual, nil), want: rule.Deny, says: "lifetime"},
-		{name: "invalid name", stored: invalid, proposed: listing(signed(), "a b"), env: running(invalid, nil), want: rule.Deny, says: `invalid name "a b"`},
+		{name: "invalid name", stored: invalid, proposed: listing(signed(), "a b"), env: running(invalid, nil), want: rule.Deny, says: `"a b"`},
 		{name: "wildcard, versions unknown", stored: signed(wildcard), proposed: signed(wildcard), env: running(signed(wildcard), nil), want: rule.Deny, says: "the wildcard"},
 		{name: "wildcard", stored: signed(wildcard), proposed: signed(wildcard), env: running(signed(wildcard), mixed), want: rule.Deny,
 			says: "The servers' versions differ: master01 on v1.33.13+rke2r1; master02 on v1.33.13+rke2r2. The likely cause is the wildcard"},

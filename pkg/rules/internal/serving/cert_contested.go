@@ -17,12 +17,10 @@ var certContested = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-cert-contested",
 		Levels:  []rule.Level{rule.Deny},
-		Summary: "A writer that is no server replaces the pair, after servers replaced two of its pairs in 10 minutes.",
-		Doc: `Servers sign again over any certificate that lacks one of their names or is due for renewal. An issuer that then
-puts its own pair back makes the two take turns without end. To serve a certificate of your own, set the annotation
-listener.cattle.io/static=true with it: servers then leave it alone, and renewing it is up to you.
-
-A server's write is never denied by this rule, nor one that replaces a broken, expired or static certificate.`,
+		Summary: "A person or a tool replaces the key pair, after servers replaced two of its key pairs in 10 minutes.",
+		Doc: `Servers replace any certificate that lacks one of their SANs or is due for renewal. An issuer that then puts its
+own back makes the two take turns without end. A certificate of your own needs the annotation
+listener.cattle.io/static=true: servers then leave it alone, and renewing it is up to you.`,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
 		if !env.WriterIsNoServer() || stored.SamePair(proposed) || stored.static || proposed.static || !stored.usableAt(env.Now) {
@@ -34,7 +32,8 @@ A server's write is never denied by this rule, nor one that replaces a broken, e
 		}
 		return []rule.Finding{{
 			Level: rule.Deny, Field: certificateField, Value: env.Writer,
-			Problem: fmt.Sprintf("%s replaces the pair, but servers replaced %d of its pairs in the last 10 minutes and would do so again.",
+			Problem: fmt.Sprintf("%s replaces the key pair, but servers replaced %d of its key pairs in the last 10 minutes "+
+				"and would do so again.",
 				describeWriter(env), replaced),
 			Plans: remedy.FirstOf(remedy.Static),
 		}}

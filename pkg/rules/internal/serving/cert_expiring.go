@@ -10,10 +10,12 @@ var certExpiring = rule.Rule[*Secret]{
 		ID:      "serving-cert-expiring",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The certificate expires within 30 days, or has expired.",
-		Doc: `Servers renew 90 or 120 days ahead, so renewal is failing, the lifetime is very short, or the certificate is static.
+		Doc: `A server renews its certificates when it starts, 90 or 120 days ahead. So renewal is failing, the lifetime is very
+short, or the certificate is static and yours to replace. Do not restart all servers at once. An expired one is a
+denial in scan, but only a warning in a write, because a server writes its cached copy before it renews it.
 
-A stored certificate that has expired is a denial in scan, because clients refuse it. In a write it is only a warning, because a server
-that starts writes its cached copy before it renews it.`,
+- k3s, Client and Server Certificates: https://docs.k3s.io/cli/certificate#client-and-server-certificates
+- RKE2, Client and Server Certificates: https://docs.rke2.io/security/certificates#client-and-server-certificates`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		if secret.certificate == nil || secret.certificate.notAfter.After(env.Now.Add(rule.ExpiryNotice)) {

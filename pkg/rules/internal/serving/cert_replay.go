@@ -13,14 +13,17 @@ var certReplay = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-cert-replay",
 		Levels:  []rule.Level{rule.Deny},
-		Summary: "The write adds no name and brings back a certificate that was stored earlier.",
+		Summary: "The write adds no SAN, and brings back a certificate that was stored earlier.",
 		Doc: `A server writes every watch event back to the Secret. When events lag, each late one overwrites a newer
 certificate and causes the next. Refusing the write costs the server nothing: the newer event is on its way.
 
-The write passes if the stored certificate is broken or expired, or if either one is static. It also passes
-if a restore of etcd undid that certificate, which is then the newer one. The history of what was stored
-is lost when all pods restart, so two keys of one CA are also ordered by when they were signed. The earlier key is refused to a server,
-and the later one may always come back. Only the webhook can report this rule.`,
+The write passes if it repairs the stored certificate, undoes a restore, or if either one is static. A certificate
+that chains to kube-root-ca.crt may always replace one that does not.
+
+Two keys of one CA are also ordered by their dates, so a server whose clock is behind cannot rotate its key.
+Compare the servers' clocks:
+
+    date -u`,
 		AgainstServers: true, Alert: rule.OnReplay,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {

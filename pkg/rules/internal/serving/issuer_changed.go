@@ -17,8 +17,12 @@ var issuerChanged = rule.Rule[*Secret]{
 		ID:      issuerChangedID,
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "Another CA signed the certificate, or it does not chain to kube-root-ca.crt.",
-		Doc: `That is expected during a CA rotation. At any other time it means that one server has other CA files, or that
-the Secret came from another cluster.`,
+		Doc: `That is expected during a CA rotation. Otherwise one server has other CA files, or the Secret came from another
+cluster's backup. Do not change the CA to fit the Secret. A server that starts with a sound cached certificate
+stores it again, and the webhook lets that through. Failing that, rotate the certificates:
+
+- k3s, Rotating Client and Server Certificates: https://docs.k3s.io/cli/certificate#rotating-client-and-server-certificates
+- RKE2, Rotating Client and Server Certificates Manually: https://docs.rke2.io/security/certificates#rotating-client-and-server-certificates-manually`,
 		Needs: []facts.Evidence{facts.RootCA},
 	},
 	State: untrustedIssuer,

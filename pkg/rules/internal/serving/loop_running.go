@@ -41,10 +41,12 @@ var loopRunning = rule.Rule[*Observation]{
 	Info: rule.Info{
 		ID:      "serving-loop-running",
 		Levels:  []rule.Level{rule.Deny},
-		Summary: "While scan watches, the serving Secret gets three or more new pairs without a new name.",
-		Doc: `The finding gives the rate, the writers, the kind of loop and its cure. Servers that join also write in a burst,
-so only the pairs since the last new name count. They must be spread over half of the time that scan watches, or come at one
-a second for 1.5 s or more. A loop that is slower than one a second needs a longer --observe, and one that the webhook holds back stores nothing to see.`,
+		Summary: "While scan watches, the serving Secret gets three or more new key pairs without a new SAN.",
+		Doc: `The finding gives the rate, the writers and the likely cause. The webhook ends a loop in enforce mode, and scan then
+sees none. Servers that join also write in a burst, so only the key pairs since the last new SAN count. A loop that
+is slower than one a second needs a longer look:
+
+    certlatch scan --observe 60s`,
 	},
 	State: func(o *Observation, env rule.Env) []rule.Finding {
 		pairs := o.pairsSinceTheLastNewName()
@@ -64,7 +66,7 @@ a second for 1.5 s or more. A loop that is slower than one a second needs a long
 
 func span(pairs []Version) time.Duration { return pairs[len(pairs)-1].After - pairs[0].After }
 
-// describeState takes a loop for stopped once it has been quiet for longer than it ran.
+// describeState says that a loop has stopped once it has been quiet for longer than it ran.
 func (o *Observation) describeState(pairs []Version) string {
 	if quiet := o.Length - pairs[len(pairs)-1].After; quiet > span(pairs) {
 		return fmt.Sprintf("A loop ran for %s and then stopped", span(pairs).Round(time.Second))
@@ -72,7 +74,7 @@ func (o *Observation) describeState(pairs []Version) string {
 	return "A loop is running"
 }
 
-// isLoop takes a slow loop that lasts, or a fast one, which may begin or end during a long watch.
+// isLoop is true if the key pairs span half of the observation, or come once a second for longer than a join takes.
 func (o *Observation) isLoop(pairs []Version) bool {
 	if len(pairs) < pairsInALoop {
 		return false
@@ -111,18 +113,23 @@ func (o *Observation) cause(pairs []Version, env rule.Env) cause {
 	certificates := sets.New[facts.Digest]()
 	for _, pair := range pairs {
 		if writer := pair.signing.Writer; writer != "" && !rule.IsServer(writer) {
-			return cause{"flapping key", " " + text.Show(writer) + " keeps storing its own pair, and servers keep replacing it.", remedy.FirstOf(remedy.Static)}
+			says := " " + text.Show(writer) + " keeps storing its own key pair, and servers keep replacing it."
+			return cause{"flapping key", says, remedy.FirstOf(remedy.Static)}
 		}
 		certificates.Insert(pair.signing.Certificate)
 	}
 	if name, found := o.flappingName(); found {
-		return cause{"flapping name", " Something keeps removing the name " + text.Show(name) + ", and a server keeps putting it back because a client asks for it. " +
-			"A removal leaves no trace in managedFields, but the usual cause is a tool that reconciles this Secret.", remedy.FirstOf(remedy.OtherWriter)}
+		says := " Something keeps removing the SAN " + text.Show(name) +
+			", and a server keeps putting it back because a client asks for it. " +
+			"A removal leaves no trace in managedFields, but the usual cause is a tool that reconciles this Secret."
+		return cause{"flapping name", says, remedy.FirstOf(remedy.OtherWriter)}
 	}
 	// A server that signs without end also makes the others write the odd earlier certificate back.
 	resigning := resigningCause(pairs[len(pairs)-1].Secret, env)
-	if returning := len(pairs) - certificates.Len(); returning > certificates.Len() || returning > 0 && resigning.kind == unknownKind {
-		return cause{"replay", " Watch events lag, so the servers keep writing earlier certificates back.", remedy.FirstOf(remedy.Replays)}
+	returning := len(pairs) - certificates.Len()
+	if returning > certificates.Len() || returning > 0 && resigning.kind == unknownKind {
+		says := " Watch events lag, so the servers keep writing earlier certificates back."
+		return cause{"replay", says, remedy.FirstOf(remedy.Replays)}
 	}
 	return resigning
 }

@@ -13,8 +13,9 @@ import (
 // need is why a name must not be dropped.
 type need struct {
 	reason string
-	// mustBeSigned is true where a certificate without the name is faulty, and not just one that no client has asked yet.
+	// mustBeSigned is true if a certificate without the name is faulty. Servers add other names once a client asks.
 	mustBeSigned bool
+	consequence  rule.Consequence
 }
 
 // needs holds the names that servers need, in their canonical spelling.
@@ -40,7 +41,7 @@ func neededNames(env rule.Env) needs {
 	// After all addresses, so that this stronger reason is the one that is given.
 	for _, server := range env.Facts.Servers() {
 		if joins := server.Args.Last("server"); joins != "" {
-			n.add(hostname.Of(joins), "it is the --server of "+server.Name, true)
+			n[hostname.Canonical(hostname.Of(joins))] = need{"it is the --server of " + server.Name, true, rule.StopsJoin}
 		}
 	}
 	for _, name := range []string{"localhost", "127.0.0.1", "::1", "kubernetes", "kubernetes.default", serviceName} {
@@ -51,7 +52,7 @@ func neededNames(env rule.Env) needs {
 
 func (n needs) add(name, reason string, mustBeSigned bool) {
 	name = hostname.Canonical(name)
-	n[name] = need{reason, mustBeSigned || n[name].mustBeSigned}
+	n[name] = need{reason: reason, mustBeSigned: mustBeSigned || n[name].mustBeSigned}
 }
 
 func (n needs) addServer(server facts.Server) {

@@ -13,9 +13,11 @@ var sanBloat = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-san-bloat",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "It holds more than 100 names.",
-		Doc: `A server that does not filter adds every name that a client asks for, a port scanner's too, until the certificate
-is too large for some clients.`,
+		Summary: "The Secret lists more than 100 SANs.",
+		Doc: `Without --tls-san-security, a server adds every name that a client asks for, until the certificate is too large for
+some clients. This says which SANs are needed, and prints the command that prunes the others:
+
+    certlatch scan --names`,
 	},
 	State: func(secret *Secret, _ rule.Env) []rule.Finding {
 		if len(secret.names) <= maxHealthyNames {
@@ -23,7 +25,7 @@ is too large for some clients.`,
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField,
-			Problem: fmt.Sprintf("It lists %d names, and some clients refuse a large certificate.", len(secret.names)),
+			Problem: fmt.Sprintf("The Secret lists %d SANs, and some clients refuse a large certificate.", len(secret.names)),
 			Plans:   remedy.FirstOf(remedy.Pruning),
 		}}
 	},

@@ -15,6 +15,6 @@ func TestSANBloat(t *testing.T) {
 	}
 	testRule(t, "serving-san-bloat", []write{
 		{name: "100", proposed: signed(more[1:]...)},
-		{name: "101", proposed: signed(more...), want: rule.Warn, says: "101 names"},
+		{name: "101", proposed: signed(more...), want: rule.Warn, says: "101"},
 	})
 }

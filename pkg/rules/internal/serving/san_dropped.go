@@ -16,15 +16,14 @@ var sanDropped = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-san-dropped",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "A name is removed, or the certificate loses a name that the annotations still list.",
-		Doc: `A server puts back each name that it needs, and clients fail in between. It needs the kubernetes names, localhost,
-127.0.0.1, ::1, the first Service address, each server's name, addresses, --advertise-address, --node-external-ip
-and --tls-san, and serving.requiredNames.
+		Summary: "A SAN is removed from the annotations, or the certificate loses one that they still list.",
+		Doc: `A server puts back each SAN that it needs, and clients fail in between. This lists them, with the reasons:
 
-Dropping any other name warns, so that dead names can be pruned, but is denied while the servers' versions differ or
-no server is known. So is a second try by a person or a tool, within a day, after a server put the name back.
-On a static certificate the rule only warns. Removing an invalid name, or a wildcard that no
-server needs, cures a loop and always passes. A name that a wildcard covers is not lost.`,
+    certlatch scan --names
+
+Dropping any other SAN warns, but is denied while the servers' versions differ or no server is known. So is a second
+try within a day, after a server put it back. On a static certificate the rule only warns. A repair passes, as when
+the SAN is invalid or the stored certificate is foreign.`,
 	},
 	Change: func(stored, proposed *Secret, env rule.Env) []rule.Finding {
 		lost := lostNames(stored, proposed)

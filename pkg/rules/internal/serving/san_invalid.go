@@ -10,12 +10,11 @@ var sanInvalid = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-san-invalid",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "It lists a name that a server cannot record: a URL, a space, an empty value, or a wildcard that the certificate lacks.",
-		Doc: `A server looks each name up under an annotation key that it derives from the name. If it cannot, it signs again
-on every event, dozens of times a second. Add names with --tls-san, not by hand.
+		Summary: "The Secret lists a SAN that a server cannot record: a URL, a space, an empty value, or a wildcard that the certificate lacks.",
+		Doc: `A server looks each SAN up under an annotation key that it derives from it. If it cannot, it signs again on every
+event, dozens of times a second. certlatch fix removes the annotation. Add SANs with --tls-san, not by hand.
 
-A server that re-creates a deleted Secret from its cache is only warned, so that the Secret does not stay absent. So is a static
-certificate, which no server signs again.`,
+The rule only warns about a static certificate, and about a server that creates a deleted Secret from its cache.`,
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
 		level := rule.Deny
@@ -37,7 +36,8 @@ certificate, which no server signs again.`,
 			}
 			findings = append(findings, rule.Finding{
 				Level: level, Field: namesField, Value: name, FormerValue: text.AsFormerlyRead(name),
-				Problem: text.Show(name) + fault + consequence, Plans: remedy.FirstOf(remedy.RepairName{RemoveName: remedy.RemoveName{Name: name}}),
+				Problem: text.Show(name) + fault + consequence,
+				Plans:   remedy.FirstOf(remedy.RepairName{Name: name}),
 			})
 		}
 		return findings

@@ -14,9 +14,11 @@ var sanMissing = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-san-missing",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "The certificate lacks a built-in name, a plain --tls-san, or one of serving.requiredNames.",
-		Doc: `Clients that use such a name fail. Names are rightly absent for a moment while a server joins, so the rule reads
-only what is stored, and writes of a static certificate, to which no server adds anything.`,
+		Summary: "The certificate lacks a built-in name, a plain --tls-san, a server's --server, or one of serving.requiredNames.",
+		Doc: `Clients that use such a name fail, and a server cannot join through it. SANs come from each server's --tls-san.
+They are rightly absent for a moment while a server joins, so a write is judged only if the certificate is static.
+
+    certlatch scan --names`,
 		Needs: []facts.Evidence{facts.Nodes},
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
@@ -38,8 +40,9 @@ only what is stored, and writes of a static certificate, to which no server adds
 				more = " Servers take only a host name or an address, without a scheme or a path."
 			}
 			findings = append(findings, rule.Finding{
-				Level: rule.Warn, Field: certificateField, Value: name,
-				Problem: "The certificate lacks " + text.Show(name) + ", but " + need.reason + "." + more, Plans: remedy.FirstOf(fix),
+				Level: rule.Warn, Field: certificateField, Value: name, Consequence: need.consequence,
+				Problem: "The certificate lacks " + text.Show(name) + ", but " + need.reason + "." + more,
+				Plans:   remedy.FirstOf(fix),
 			})
 		}
 		return findings

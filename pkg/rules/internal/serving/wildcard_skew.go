@@ -14,15 +14,12 @@ var wildcardSkew = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-wildcard-skew",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "It holds a wildcard while the servers' versions differ, or lacks one that one of several servers has as a --tls-san.",
-		Doc: `Servers with dynamiclistener v0.7.5 or older cannot record a wildcard and re-sign on every event, which
-serving-cert-churn then stops. A patch release can be enough to change the library.
+		Summary: "The Secret has a wildcard while the servers' versions differ, or lacks one that is a server's --tls-san.",
+		Doc: `Servers with dynamiclistener v0.7.5 or older cannot record a wildcard, and re-sign on every event. They also leave
+out a wildcard --tls-san of their own. The first server that is upgraded then adds it, and the rest loop until they
+are upgraded too. Take the wildcard out of the configuration until all servers are new.
 
-Such a server also leaves out a wildcard --tls-san of its own. The first server that is upgraded then adds it, and the
-rest loop until they are upgraded too. Take the wildcard out of the configuration until all servers are new.
-
-The rule is silent where every server is known to record wildcards: RKE2 from 1.33.13+rke2r2, 1.34.10, 1.35.7 and 1.36.3,
-and k3s from 1.34.10 and 1.36.3.`,
+RKE2 records wildcards from 1.33.13+rke2r2, 1.34.10, 1.35.7 and 1.36.3, and k3s from 1.34.10 and 1.36.3.`,
 		Needs: []facts.Evidence{facts.Nodes},
 	},
 	State: func(secret *Secret, env rule.Env) []rule.Finding {
@@ -35,8 +32,9 @@ and k3s from 1.34.10 and 1.36.3.`,
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField, Value: secret.names[i],
-			Problem: "The wildcard " + text.Show(secret.names[i]) + " can make older servers re-sign without end." + versionNote(env.Facts),
-			Plans:   remedy.FirstOf(remedy.OneVersion),
+			Problem: "The wildcard " + text.Show(secret.names[i]) + " can make older servers re-sign without end." +
+				versionNote(env.Facts),
+			Plans: remedy.FirstOf(remedy.OneVersion),
 		}}
 	},
 }
@@ -59,8 +57,9 @@ func dormantWildcards(secret *Secret, known facts.Facts) []rule.Finding {
 			listed.add(name)
 			findings = append(findings, rule.Finding{
 				Level: rule.Warn, Field: namesField, Value: name,
-				Problem: text.Show(server.Name) + " has the --tls-san " + text.Show(name) + ", which the Secret lacks, probably because these servers " +
-					"cannot record a wildcard. The first server that is upgraded will add it, and the others will then re-sign without end.",
+				Problem: text.Show(server.Name) + " has the --tls-san " + text.Show(name) +
+					", which the Secret lacks, probably because these servers cannot record a wildcard. " +
+					"The first server that is upgraded will add it, and the others will then re-sign without end.",
 				Plans: remedy.FirstOf(remedy.K3sUpgrade),
 			})
 		}
