@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -71,7 +72,13 @@ func Run(stop context.Context, o Options) error {
 	routes.Handle("/validate", handler.Validate())
 	routes.Handle("/mutate", handler.Mutate())
 	metrics := http.NewServeMux()
-	registry := recorder.Registry(func() telemetry.State { return currentState(o, watcher, certificate, recorder) })
+	// Scrapes take turns, because judging a large stored object takes much of the pod's memory.
+	var judging sync.Mutex
+	registry := recorder.Registry(func() telemetry.State {
+		judging.Lock()
+		defer judging.Unlock()
+		return currentState(o, watcher, certificate, recorder)
+	})
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 
 	group.Go(func() error { watcher.Run(ctx); return nil })

@@ -107,7 +107,7 @@ func run[T any](e *evaluation, rules []rule.Rule[*T], stored, proposed *T) Resul
 			continue
 		}
 		if found := check(r, stored, proposed, e.env); len(found.findings) > 0 {
-			results = append(results, e.decide(found)...)
+			results = append(results, e.decide(found.bounded())...)
 		}
 	}
 	return results

@@ -105,7 +105,15 @@ func TestLatch(t *testing.T) {
 			return k.Command("sh", "-c", lab.Program(t, "kubectl")+" -n kube-system get events --field-selector=reason=Latched | grep node-master02").Run(t)
 		})
 	})
-	step("a shared name stays", "client", nil, inTurn("client"))
+	step("a shared name stays", "client", []string{"--set=policy.kubeadm.sharedFiles={" + etcdSSL + "client*}"}, inTurn("client"))
+	step("a mistyped path gives way to the founder's", "clinet", nil, inTurn("node-master01"))
+	step("the token in the warning lets another key pair through", "node-master01", nil, func(t *testing.T) {
+		override := overrideIn(t, third.upload(t).Must(t))
+		k.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)
+		third.upload(t).Must(t).Without(t, "kept")
+		k.requirePair(t, "node-master03")
+		k.Kubectl(t, "annotate", "configmap", "kubeadm-config", "certlatch.io/allow-").Must(t)
+	})
 
 	k.publishAll(t)
 	strict := []string{values, "--set=policy.kubeadm.denyKubeadmWrites=true"}

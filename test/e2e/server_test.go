@@ -119,7 +119,7 @@ func TestHostileInputStaysWithinTheMemoryLimit(t *testing.T) {
 		{"deep YAML", config("a: " + strings.Repeat("[", 100_000)), 20, 200, "config-unreadable"},
 		{"deep valid YAML", config("a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000)), 20, 200, "config-unreadable"},
 		{"dense YAML", config(goodConfig + "a: [" + strings.Repeat("{a},", 30_000) + "]"), 20, 200, "config-ignored-field"},
-		{"3,000 names", fixture.JSON(fixture.Review(fixture.Serving(ca, fixture.Leaf{Names: names}), fixture.Serving(ca, fixture.Leaf{Names: names[:1]}))), 20, 200, "2989 more like this"},
+		{"3,000 names", fixture.JSON(fixture.Review(fixture.Serving(ca, fixture.Leaf{Names: names}), fixture.Serving(ca, fixture.Leaf{Names: names[:101]}))), 20, 200, "2889 more like this"},
 		{"3 MiB of text", fixture.JSON(fixture.Review(fixture.KubeadmConfig(goodConfig), fixture.KubeadmConfig(strings.Repeat("#", 3<<20)))), 100, 200, "over 128 KiB"},
 		{"a million managedFields", withManagedFields(1_000_000), 20, 200, "250000 values"},
 		{"as many managedFields as are decoded", withManagedFields(249_000), 4, 200, "etcd-cert-node-specific"},
@@ -207,7 +207,7 @@ func storeTheLargestObjects(t *testing.T, cluster *lab.Cluster, release *lab.Rel
 		lab.Eventually(t, lab.Patience, func() error { return cluster.Write("a-tool", object) })
 	}
 	for _, id := range []string{"config-invalid-value", "serving-san-invalid"} {
-		lab.Eventually(t, lab.Patience, atLeast(t, release, 9000, "certlatch_stored_findings", id))
+		lab.Eventually(t, lab.Patience, atLeast(t, release, 4000, "certlatch_stored_findings", id))
 	}
 	var scrapes sync.WaitGroup
 	for range 4 {

@@ -81,16 +81,20 @@ func (d dropping) judge(lost loss) (level rule.Level, reason string, advice reme
 		return rule.Deny, "but " + need + ", so clients would fail until a server puts it back.", keep
 	case d.env.WriterIsNoServer() && d.env.History.PutBack(name, d.env.Now.Add(-putBackWindow)):
 		return rule.Deny, "but it was dropped in the last day and a server put it back, so something uses it.", remedy.OtherWriter
+	case d.endsBloat && len(d.env.Facts.Servers()) == 0:
+		return rule.Warn, noServerIsKnown, remedy.CheckClients
 	case d.endsBloat:
 		return "", "", nil
 	case d.mixedVersions != "":
 		reason = "while the servers' versions differ (" + d.mixedVersions + "), and one may put it back."
 		return rule.Deny, reason, remedy.Keep{What: "it until all servers run one version"}
 	case len(d.env.Facts.Servers()) == 0:
-		return rule.Deny, "and no server is known, so nothing shows that it is unused.", keep
+		return rule.Deny, noServerIsKnown, keep
 	}
 	return rule.Warn, "and no server needs it.", remedy.CheckClients
 }
+
+const noServerIsKnown = "and no server is known, so nothing shows that it is unused."
 
 type loss struct{ name, field string }
 
