@@ -47,12 +47,14 @@ literal values are judged. In a folder, unrelated files are passed over.` + exit
 	o.judging = judgingFlags(cmd, "sarif", "github")
 	flags := cmd.Flags()
 	flags.StringVar(&o.check.Old, "old", "", "`file` with the stored object; without it the edit is a creation")
-	flags.StringArrayVar(&o.check.Clusters, "cluster", nil, "`file` with Nodes or cluster-info as kubectl prints them; repeatable")
+	flags.StringArrayVar(&o.check.Clusters, "cluster", nil,
+		"`file` with Nodes or cluster-info as kubectl prints them; repeatable")
 	flags.StringVar(&o.check.As, "as", "", "who writes: kubeadm, kubeone, or a `user` name to match against exemptUsers")
 	flags.BoolVar(&o.check.AllowEmpty, "allow-empty", false,
 		"for hooks: judge what the named files bear on, and succeed if there is nothing to judge")
 	flags.StringVar(&o.check.Release, "release", "", "the `release` that files are for if they name none, such as 1.34")
-	flags.StringArrayVar((*[]string)(&o.check.Exclude), "exclude", nil, "`pattern` for files and folders to leave out, such as vendor or '*.j2'; repeatable")
+	flags.StringArrayVar((*[]string)(&o.check.Exclude), "exclude", nil,
+		"`pattern` for files and folders to leave out, such as vendor or '*.j2'; repeatable")
 	(*target)(&o.check.To).addFlag(cmd)
 	return cmd
 }

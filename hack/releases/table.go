@@ -83,7 +83,9 @@ func (h history) records(successors map[string]string) [][]string {
 		if r.until != 0 && r.kind != "gate" {
 			successor = successors[r.name]
 		}
-		records = append(records, []string{r.kind, r.name, strings.Join(list, " "), cell(r.since), cell(r.until), cell(r.locked), lockedTo, successor})
+		records = append(records, []string{
+			r.kind, r.name, strings.Join(list, " "), cell(r.since), cell(r.until), cell(r.locked), lockedTo, successor,
+		})
 	}
 	slices.SortFunc(records, slices.Compare)
 	return records

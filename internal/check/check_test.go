@@ -289,6 +289,7 @@ func TestWhatCannotBeJudgedIsNamed(t *testing.T) {
 		"Makefile":      {content: "up:\n\tk3s server --kubelet-arg v=2\n", want: inside},
 		"args.yaml":     {content: "- --tls-san\n- lb\n", want: inside},
 		"options.yaml":  {content: "options: {--tls-san: lb}", want: inside},
+		"dotted.yaml":   {content: "server.tls-san: lb", want: inside},
 		"cis.env":       {content: "RKE2_CIS_PROFILE=cis-1.23\n", want: inside},
 		"values.yaml":   {content: block("clusterConfiguration:", badSAN), want: inside},
 		"passed.yaml":   {content: "clusterConfiguration: '{{ config }}'", want: "template; " + skipped},

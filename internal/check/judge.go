@@ -108,7 +108,8 @@ func (j *judgement) withUpgrade(object *rules.Object) (rules.Results, error) {
 	}
 	minor, unknownTarget, err := rules.Target(j.To, object.KubernetesVersion(), files.Name(j.path))
 	for _, entry := range unknownTarget {
-		j.gaps = append(j.gaps, output.Gap{NotChecked: entry, Plural: "have no version number, and were not checked for the upgrade"})
+		const plural = "have no version number, and were not checked for the upgrade"
+		j.gaps = append(j.gaps, output.Gap{NotChecked: entry, Plural: plural})
 	}
 	for _, entry := range object.ReleaseNotChecked(minor) {
 		j.gaps = append(j.gaps, output.Gap{NotChecked: entry})
@@ -128,7 +129,8 @@ func (j *judgement) judge(object *rules.Object, upgradeTo uint, hasRelease bool)
 		results = slices.DeleteFunc(results, func(result rules.Result) bool { return !appliesToK3s(result, j.proposed) })
 	}
 	minor, _ := kubeadmconfig.Minor(object.KubernetesVersion())
-	return slices.DeleteFunc(results, func(result rules.Result) bool { return !isCertain(result, j.proposed, max(minor, upgradeTo)) })
+	minor = max(minor, upgradeTo)
+	return slices.DeleteFunc(results, func(result rules.Result) bool { return !isCertain(result, j.proposed, minor) })
 }
 
 // appliesToK3s leaves out the rules on how kubeadm mounts files and shares one configuration among nodes.
@@ -157,7 +159,9 @@ func (j *judgement) withoutConditionalDenials(all rules.Results) rules.Results {
 func (j *judgement) noteTemplate() {
 	fields := j.proposed.Known.Placeholders()
 	if j.assumedRelease() != 0 {
-		fields = slices.DeleteFunc(fields, func(field string) bool { return field == "kubernetesVersion" || field == "spec.version" })
+		fields = slices.DeleteFunc(fields, func(field string) bool {
+			return field == "kubernetesVersion" || field == "spec.version"
+		})
 	}
 	switch {
 	case j.proposed.IsUnrendered:

@@ -20,7 +20,8 @@ func GitHub(w io.Writer, o Outcome) error {
 	var out strings.Builder
 	printable := o.forJSON()
 	for _, finding := range printable.Findings {
-		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", severity(finding.Action), escapeProperty.Replace(finding.File), finding.Line,
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n",
+			severity(finding.Action), escapeProperty.Replace(finding.File), finding.Line,
 			escapeProperty.Replace("certlatch "+finding.Rule), escapeData.Replace(finding.Field+": "+finding.Message))
 	}
 	for i, entry := range printable.NotChecked {

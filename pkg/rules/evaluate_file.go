@@ -29,7 +29,8 @@ func EvaluateFile(policy Policy, write Write, file File, known facts.Facts, now 
 
 	onFile := newEvaluation(policy, known, now)
 	onFile.write, onFile.object, onFile.env.UpgradeTo = write, write.Ref(), write.UpgradeTo
-	more := run(onFile, kubeadm.OnFiles(), nil, &kubeadm.File{Config: config, IsForKubeadm: file.IsForKubeadm, Options: file.Options})
+	judged := &kubeadm.File{Config: config, IsForKubeadm: file.IsForKubeadm, Options: file.Options}
+	more := run(onFile, kubeadm.OnFiles(), nil, judged)
 
 	onCluster := newEvaluation(policy, known, now)
 	onCluster.object, onCluster.env.UpgradeTo = ClusterRef(), write.UpgradeTo

@@ -39,8 +39,10 @@ func measureCheck(t lab.T) {
 		few := lab.WriteFile(t, filepath.Join(t.TempDir(), "few"), form.write(invalidNames(fewFindings)))
 		many := lab.WriteFile(t, filepath.Join(t.TempDir(), "many"), form.write(invalidNames(10*fewFindings)))
 		for _, format := range []string{"text", "json", "sarif", "github"} {
-			costs := compare(t, invocation{1, []string{binary, "check", few, "-o", format}}, invocation{1, []string{binary, "check", many, "-o", format}})
-			fmt.Printf("| %s | %s | %.0f ms | %.0f ms | %.1f |\n", form.name, format, costs[0].millis, costs[1].millis, costs[1].millis/costs[0].millis)
+			costs := compare(t,
+				invocation{1, []string{binary, "check", few, "-o", format}}, invocation{1, []string{binary, "check", many, "-o", format}})
+			fmt.Printf("| %s | %s | %.0f ms | %.0f ms | %.1f |\n",
+				form.name, format, costs[0].millis, costs[1].millis, costs[1].millis/costs[0].millis)
 		}
 	}
 	fmt.Println()
@@ -63,7 +65,8 @@ func compare(t lab.T, invocations ...invocation) []cost {
 			// Not the null device, which grep notices and takes a short cut for.
 			command.Stdout = io.Discard
 			start := time.Now()
-			if err := command.Run(); command.ProcessState.ExitCode() != run.code {
+			err := command.Run()
+			if command.ProcessState.ExitCode() != run.code {
 				t.Fatalf("%s: want exit code %d, got %v", command, run.code, err)
 			}
 			times[i] = append(times[i], time.Since(start).Seconds()*1000)

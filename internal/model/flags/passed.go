@@ -3,6 +3,8 @@ package flags
 import (
 	"slices"
 	"strings"
+
+	"github.com/certlatch/certlatch/internal/text"
 )
 
 // klogFlags left Kubernetes in 1.26, and still work in --kubelet-arg and --kube-proxy-arg. RKE2 applies them itself
@@ -21,6 +23,7 @@ func (f Flags) Passed(option string) Flags {
 		if !hasValue {
 			value = bare
 		}
+		value = text.WithoutKey(value)
 		name := strings.ReplaceAll(strings.TrimRight(written, "+-"), "_", "-")
 		switch {
 		case slices.Contains(klogFlags, name) && (option == "kubelet-arg" || option == "kube-proxy-arg"):

@@ -7,10 +7,11 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// replacedByFile gives, for a flag that names a file, the starts of those that must not even be empty beside it.
+// replacedByFile lists the flags that name a configuration file, each with the prefixes of the flags that the file
+// replaces. The API server refuses those beside it, even if they are empty.
 var replacedByFile = []struct {
-	flag   string
-	starts []string
+	flag     string
+	prefixes []string
 }{
 	{"authentication-config", []string{"oidc-"}},
 	{"authorization-config", []string{"authorization-mode", "authorization-webhook-"}},
@@ -25,14 +26,16 @@ var tokenKeyFlags = []string{"service-account-key-file", "service-account-signin
 func (c *Config) ClashingArguments() []Problem {
 	var problems []Problem
 	refuse := func(flag string, others []string, advice string) {
-		if arg, _ := c.APIServer.Last(flag); arg.Value != "" && len(others) > 0 {
-			problems = append(problems, newProblem(arg.Field, arg.Value, "it refuses "+flag+" together with "+text.List(others)+".", advice))
+		arg, _ := c.APIServer.Last(flag)
+		if arg.Value != "" && len(others) > 0 {
+			detail := "it refuses " + flag + " together with " + text.List(others) + "."
+			problems = append(problems, newProblem(arg.Field, arg.Value, detail, advice))
 		}
 	}
 	for _, file := range replacedByFile {
 		var others []string
 		for _, arg := range c.APIServer {
-			if slices.ContainsFunc(file.starts, func(start string) bool { return strings.HasPrefix(arg.Name, start) }) {
+			if slices.ContainsFunc(file.prefixes, func(prefix string) bool { return strings.HasPrefix(arg.Name, prefix) }) {
 				others = append(others, text.Show(arg.Name))
 			}
 		}

@@ -36,7 +36,7 @@ type Component struct {
 	config          *Config
 }
 
-// Mounts are all of one pod.
+// Mounts are all the mounts of one pod.
 type Mounts []Mount
 
 // Mount is a directory or file of the node inside a pod.
@@ -44,7 +44,7 @@ type Mount struct {
 	Name, HostPath, MountPath string
 }
 
-// kubeadm mounts those of these that the node has. Newer ones take two directories in place of /etc/pki.
+// kubeadm mounts each of these that exists on the node. Newer releases mount two subdirectories in place of /etc/pki.
 var trustStores = namedAfterTheirPaths(
 	"/etc/ssl/certs", "/etc/pki", "/etc/pki/ca-trust", "/etc/pki/tls/certs",
 	"/etc/ca-certificates", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
@@ -52,7 +52,7 @@ var trustStores = namedAfterTheirPaths(
 
 func namedAfterTheirPaths(dirs ...string) (mounts []Mount) {
 	for _, dir := range dirs {
-		mounts = append(mounts, sameInside(strings.ReplaceAll(dir[1:], "/", "-"), dir))
+		mounts = append(mounts, mountedAtItsPath(strings.ReplaceAll(dir[1:], "/", "-"), dir))
 	}
 	return mounts
 }
@@ -88,21 +88,24 @@ func (c *Config) imageRepositoryOf(section string) string {
 
 // Mounts returns kubeadm's own, and the extra volumes, each of which replaces one of the same name.
 func (c Component) Mounts() Mounts {
-	config, certs := c.config, []Mount{sameInside("k8s-certs", c.config.CertificatesDir)}
+	config, certs := c.config, []Mount{mountedAtItsPath("k8s-certs", c.config.CertificatesDir)}
 	var own []Mount
 	switch c.Name {
 	case APIServer:
 		own = slices.Concat(certs, trustStores, config.externalEtcdMounts())
 	case ControllerManager:
-		own = slices.Concat(certs, trustStores, []Mount{sameInside("kubeconfig", "/etc/kubernetes/controller-manager.conf")})
+		own = slices.Concat(certs, trustStores, []Mount{mountedAtItsPath("kubeconfig", "/etc/kubernetes/controller-manager.conf")})
 		if releases.FlexVolumeMount.Has(config.Minor()) {
 			dir := c.Args.setting("flex-volume-plugin-dir", Setting{Value: "/usr/libexec/kubernetes/kubelet-plugins/volume/exec"})
-			own = append(own, sameInside("flexvolume-dir", dir.Value))
+			own = append(own, mountedAtItsPath("flexvolume-dir", dir.Value))
 		}
 	case Scheduler:
-		own = []Mount{sameInside("kubeconfig", "/etc/kubernetes/scheduler.conf")}
+		own = []Mount{mountedAtItsPath("kubeconfig", "/etc/kubernetes/scheduler.conf")}
 	case Etcd:
-		own = []Mount{sameInside("etcd-data", config.LocalEtcdDataDir), sameInside("etcd-certs", path.Join(config.CertificatesDir, "etcd"))}
+		own = []Mount{
+			mountedAtItsPath("etcd-data", config.LocalEtcdDataDir),
+			mountedAtItsPath("etcd-certs", path.Join(config.CertificatesDir, "etcd")),
+		}
 	}
 	extra := config.ExtraVolumes[c.Field]
 	return append(slices.DeleteFunc(own, func(mount Mount) bool {
@@ -110,7 +113,7 @@ func (c Component) Mounts() Mounts {
 	}), extra...)
 }
 
-func sameInside(name, dir string) Mount { return Mount{name, path.Clean(dir), path.Clean(dir)} }
+func mountedAtItsPath(name, dir string) Mount { return Mount{name, path.Clean(dir), path.Clean(dir)} }
 
 func (c *Config) externalEtcdMounts() []Mount {
 	if c.External == nil {
@@ -119,7 +122,7 @@ func (c *Config) externalEtcdMounts() []Mount {
 	var mounts []Mount
 	for i, file := range c.KubeadmClient().Files() {
 		if file.Value != "" {
-			mounts = append(mounts, sameInside(fmt.Sprint("etcd-certs#", i), path.Dir(file.Value)))
+			mounts = append(mounts, mountedAtItsPath(fmt.Sprint("etcd-certs#", i), path.Dir(file.Value)))
 		}
 	}
 	return mounts
@@ -137,7 +140,8 @@ func (c Component) InputFiles() Args {
 }
 
 func namesInputFile(flag string) bool {
-	for _, ending := range []string{"-file", "-cafile", "-certfile", "-keyfile", "config", "-certificate", "-client-key", "-authority"} {
+	endings := []string{"-file", "-cafile", "-certfile", "-keyfile", "config", "-certificate", "-client-key", "-authority"}
+	for _, ending := range endings {
 		if strings.HasSuffix(flag, ending) {
 			return flag != "log-file"
 		}
@@ -157,7 +161,7 @@ func (m Mounts) OnHost(file string) (string, bool) {
 	return onHost, deepest != ""
 }
 
-// MountedFiles returns where each node must have the input files that the arguments name, but for etcd's.
+// MountedFiles returns where each node must have the input files that the arguments name, except for etcd's.
 func (c *Config) MountedFiles() []Setting {
 	var files []Setting
 	etcdFiles := c.Files()

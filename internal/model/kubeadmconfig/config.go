@@ -16,11 +16,11 @@ import (
 const Key = "ClusterConfiguration"
 
 // Config is the part of a ClusterConfiguration that certlatch uses, in one form for all API versions.
-// Values are whole, but for one that certainly is a key.
+// Values are kept as written, except that key material is replaced.
 type Config struct {
 	// Decoded is false if no field could be read. Fatal or Unchecked then says why.
 	Decoded bool
-	// TextSum tells one text from another, but for the line breaks at its end.
+	// TextSum is the hash of the text without the line breaks at its end.
 	TextSum [sha256.Size]byte
 
 	// APIVersion has no group, as in v1beta4.
@@ -48,7 +48,7 @@ type Config struct {
 	// ExtraVolumes are by section, such as apiServer.
 	ExtraVolumes map[string][]Mount
 
-	// Fatal is what stops kubeadm, Ignored what it passes over, Unchecked what this reader cannot vouch for.
+	// Fatal is what stops kubeadm, Ignored what it passes over, Unchecked what certlatch could not check.
 	Fatal, Ignored, Unchecked []Problem
 
 	// envNames are the names in extraEnvs, by section.
@@ -69,7 +69,7 @@ type Problem struct {
 	// Value tells this fault from another at the same field. Override tokens hash it, so it holds no line
 	// number and no wording. FormerValue is what release 0.1.0 hashed.
 	Value, FormerValue string
-	// Detail says what is wrong, and Advice how to mend it, both in whole sentences.
+	// Detail says what is wrong, and Advice how to correct it, both in whole sentences.
 	Detail, Advice string
 	// Line is where the text does not parse, or zero.
 	Line int
@@ -144,5 +144,7 @@ func (c *Config) leaveUnchecked(field, value, detail, advice string) {
 }
 
 func newProblem(field, value, detail, advice string) Problem {
-	return Problem{Field: field, Value: text.WithoutKey(value), FormerValue: text.AsFormerlyRead(value), Detail: detail, Advice: advice}
+	return Problem{
+		Field: field, Value: text.WithoutKey(value), FormerValue: text.AsFormerlyRead(value), Detail: detail, Advice: advice,
+	}
 }

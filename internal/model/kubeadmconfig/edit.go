@@ -22,11 +22,23 @@ func (c *Config) WithEtcdPair(cert, key string) *Config {
 }
 
 // Sections has each component's part of the configuration.
-var Sections = map[string]string{APIServer: "apiServer", ControllerManager: "controllerManager", Scheduler: "scheduler", Etcd: "etcd.local"}
+var Sections = map[string]string{
+	APIServer: "apiServer", ControllerManager: "controllerManager", Scheduler: "scheduler", Etcd: "etcd.local",
+}
 
 // ArgsOf returns a component's extraArgs.
 func (c *Config) ArgsOf(component string) *Args {
-	return map[string]*Args{APIServer: &c.APIServer, ControllerManager: &c.ControllerManager, Scheduler: &c.Scheduler, Etcd: &c.LocalEtcd}[component]
+	switch component {
+	case APIServer:
+		return &c.APIServer
+	case ControllerManager:
+		return &c.ControllerManager
+	case Scheduler:
+		return &c.Scheduler
+	case Etcd:
+		return &c.LocalEtcd
+	}
+	return nil
 }
 
 // WithArg returns a copy in which a component's extraArgs have one entry of this name for each value.
@@ -49,10 +61,14 @@ func (c *Config) WithField(field, value string) *Config {
 	case "etcd.external.caFile":
 		return c.WithExternalEtcd(func(etcd *ExternalEtcd) { etcd.CAFile = value })
 	}
-	*map[string]*string{
-		"networking.podSubnet": &edited.PodSubnet, "networking.serviceSubnet": &edited.ServiceSubnet, "etcd.local.dataDir": &edited.LocalEtcdDataDir,
-		"certificatesDir": &edited.CertificatesDir, "kubernetesVersion": &edited.KubernetesVersion,
-	}[field] = value
+	fields := map[string]*string{
+		"networking.podSubnet":     &edited.PodSubnet,
+		"networking.serviceSubnet": &edited.ServiceSubnet,
+		"etcd.local.dataDir":       &edited.LocalEtcdDataDir,
+		"certificatesDir":          &edited.CertificatesDir,
+		"kubernetesVersion":        &edited.KubernetesVersion,
+	}
+	*fields[field] = value
 	return &edited
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The fields of the pair with which kubeadm talks to external etcd.
+// The fields of the key pair with which kubeadm talks to external etcd.
 const (
 	CertFileField = "etcd.external.certFile"
 	KeyFileField  = "etcd.external.keyFile"
@@ -105,7 +105,8 @@ func (c *Config) FileArgs() Args {
 			return strings.HasPrefix(name, "etcd-") && strings.HasSuffix(name, "file")
 		}),
 		c.LocalEtcd.Where(func(name string) bool {
-			return strings.HasSuffix(name, "cert-file") || strings.HasSuffix(name, "key-file") || strings.HasSuffix(name, "ca-file")
+			isPair := strings.HasSuffix(name, "cert-file") || strings.HasSuffix(name, "key-file")
+			return isPair || strings.HasSuffix(name, "ca-file")
 		}))
 }
 
@@ -116,7 +117,8 @@ func (c *Config) HostPathOf(file Setting) string {
 		return file.Value
 	}
 	for _, component := range c.Components() {
-		if onHost, mounted := component.Mounts().OnHost(file.Value); mounted && strings.HasPrefix(file.Field, component.Field+".") {
+		onHost, mounted := component.Mounts().OnHost(file.Value)
+		if mounted && strings.HasPrefix(file.Field, component.Field+".") {
 			return onHost
 		}
 	}

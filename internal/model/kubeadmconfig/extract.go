@@ -82,9 +82,11 @@ func (c *Config) extractEtcd(local, external mapping) {
 		CertFile:      external.str("certFile"),
 		KeyFile:       external.str("keyFile"),
 	}
-	if minor, ok := Minor(c.KubernetesVersion); ok && external["httpEndpoints"] != nil && c.HasV1beta4Form() && !releases.HTTPEndpoints.MayManage(minor) {
-		c.ignore("etcd.external.httpEndpoints", "unknown",
-			fmt.Sprintf("kubeadm 1.%d ignores this key, which comes with 1.%d.", minor, releases.HTTPEndpoints.Since), "Remove it until then.")
+	minor, hasMinor := Minor(c.KubernetesVersion)
+	hasHTTPEndpoints := external["httpEndpoints"] != nil && c.HasV1beta4Form()
+	if hasMinor && hasHTTPEndpoints && !releases.HTTPEndpoints.MayManage(minor) {
+		detail := fmt.Sprintf("kubeadm 1.%d ignores this key, which comes with 1.%d.", minor, releases.HTTPEndpoints.Since)
+		c.ignore(HTTPEndpointsField, "unknown", detail, "Remove it until then.")
 	}
 	if local != nil {
 		c.ignore("etcd.local", "", "kubeadm ignores it while etcd.external is set.", "Remove one of the two.")
@@ -145,7 +147,8 @@ func (m mapping) mounts() []Mount {
 	items, _ := m["extraVolumes"].([]any)
 	for _, item := range items {
 		volume := asMapping(item)
-		mounts = append(mounts, Mount{volume.str("name"), path.Clean(volume.str("hostPath")), path.Clean(volume.str("mountPath"))})
+		hostPath, mountPath := path.Clean(volume.str("hostPath")), path.Clean(volume.str("mountPath"))
+		mounts = append(mounts, Mount{volume.str("name"), hostPath, mountPath})
 	}
 	return mounts
 }

@@ -40,11 +40,11 @@ func (c *Config) parse(document string) mapping {
 	first, err := c.firstDocument(document)
 	switch {
 	case errors.Is(err, io.EOF), err == nil && first == nil:
-		c.fail(Key, "empty", "The text is empty.", "Restore the configuration.")
+		c.fail(Key, "empty", "The text is empty.", "Write the whole ClusterConfiguration here.")
 	case err != nil:
 		c.failSyntax(document, err)
 	case asMapping(first) == nil:
-		c.fail(Key, "scalar", "The text is "+typeOf(first).words+", not a mapping.", "Restore the configuration.")
+		c.fail(Key, "scalar", "The text is "+typeOf(first).words+", not a mapping.", "Write the whole ClusterConfiguration here.")
 	default:
 		return asMapping(first)
 	}
@@ -78,7 +78,8 @@ func (c *Config) firstDocument(document string) (any, error) {
 func hasMoreContent(decoder *yaml.Decoder) bool {
 	for {
 		var next undecoded
-		if err := decoder.Decode(&next); err != nil || next {
+		err := decoder.Decode(&next)
+		if err != nil || next {
 			return !errors.Is(err, io.EOF)
 		}
 	}
@@ -103,7 +104,8 @@ func (c *Config) findDuplicates(field string, value any) {
 		for _, item := range value {
 			key := scalar(item.Key)
 			child := text.Clip(join(field, key), maxFieldBytes)
-			if seen[key]++; seen[key] == 2 {
+			seen[key]++
+			if seen[key] == 2 {
 				c.ignore(child, "duplicate", "The key is repeated, and kubeadm uses the last one only.", "Keep one.")
 			}
 			c.findDuplicates(child, item.Value)
@@ -123,7 +125,8 @@ func (c *Config) failSyntax(document string, err error) {
 	if match := lineNumber.FindStringSubmatch(cause); match != nil {
 		former = strings.Replace(cause, match[0], "", 1)
 		lines := strings.Split(document, "\n")
-		if line, _ = strconv.Atoi(match[1]); line >= 1 && line <= len(lines) {
+		line, _ = strconv.Atoi(match[1])
+		if line >= 1 && line <= len(lines) {
 			faulty = lines[line-1]
 			former += faulty
 		}

@@ -103,7 +103,8 @@ func (o object) check(c *Config, field string, value any) {
 	// Only an item of a list has a value.
 	here := Place{Field: field, Value: map[any]any(entries), IsItem: o["value"] != nil}
 	for child := range here.Children() {
-		switch known := o[child.Key]; {
+		known := o[child.Key]
+		switch {
 		case known != nil:
 			known.check(c, child.Field, child.Value)
 		case isRoot && (strings.EqualFold(child.Key, "apiVersion") || strings.EqualFold(child.Key, "kind")):
@@ -124,8 +125,8 @@ func (c *Config) explainUnknown(o object, name string) (detail, advice string) {
 		}
 	}
 	if c.IsNewerThanKnown() {
-		const unknown = "certlatch knows the fields up to 1.%d, and this is not one of them. kubeadm ignores it unless 1.%d has added it."
-		return fmt.Sprintf(unknown, releases.Newest, c.Minor()), "Compare its spelling with that release's documentation."
+		detail = fmt.Sprintf("kubeadm ignores this key, unless it is new after 1.%d, the last release that certlatch knows.", releases.Newest)
+		return detail, "Compare its spelling with your release's documentation."
 	}
 	return "kubeadm ignores this key, because this API version has no such field.", "Correct or remove it."
 }

@@ -35,7 +35,8 @@ func Settings(document string) map[string][]string {
 	settings := map[string][]string{}
 	for field, list := range values {
 		slices.Sort(list)
-		if list = slices.Compact(list); len(list) > 1 || list[0] != defaults[field] {
+		list = slices.Compact(list)
+		if len(list) > 1 || list[0] != defaults[field] {
 			settings[field] = list
 		}
 	}
@@ -53,7 +54,8 @@ func Settings(document string) map[string][]string {
 
 func flatten(into map[string][]string, schema shape, at Place) {
 	for child := range at.Children() {
-		if inner := shapeAt(schema, child.Key); (inner != nil || child.IsItem) && !at.IsNamedBy(child) {
+		inner := shapeAt(schema, child.Key)
+		if (inner != nil || child.IsItem) && !at.IsNamedBy(child) {
 			flatten(into, inner, child)
 		}
 	}

@@ -37,9 +37,10 @@ func (c *Config) checkSubnets(list *invalid) {
 	for _, subnet := range subnets {
 		prefix, _ := subnet.Mask.Size()
 		if node, known := c.nodePrefix(subnet, len(subnets) == 1); known {
+			shortest := max(node-mostNodeBits, 0)
 			list.unless(prefix <= node && node-prefix <= mostNodeBits, podField, c.PodSubnet,
 				fmt.Sprintf("cannot be split into ranges of /%d for the nodes.", node),
-				fmt.Sprintf("Use a prefix from /%d to /%d, or set node-cidr-mask-size-ipv4 or -ipv6.", max(node-mostNodeBits, 0), node))
+				fmt.Sprintf("Use a prefix from /%d to /%d, or set node-cidr-mask-size-ipv4 or -ipv6.", shortest, node))
 		}
 	}
 }
@@ -48,10 +49,12 @@ func (c *Config) checkSubnets(list *invalid) {
 func parseSubnets(list *invalid, field, value string) []*net.IPNet {
 	subnets, err := netutils.ParseCIDRs(strings.Split(value, ","))
 	if err != nil {
-		list.unless(false, field, value, "is not a subnet.", "Write it like 10.244.0.0/16, and two with only a comma between them.")
+		list.unless(false, field, value, "is not a subnet.",
+			"Write it like 10.244.0.0/16. For dual stack, put only a comma between the two.")
 		return nil
 	}
-	if dualStack, _ := netutils.IsDualStackCIDRs(subnets); len(subnets) > 2 || len(subnets) == 2 && !dualStack {
+	dualStack, _ := netutils.IsDualStackCIDRs(subnets)
+	if len(subnets) > 2 || len(subnets) == 2 && !dualStack {
 		list.unless(false, field, value, "has more than one subnet of an address family.", "Keep one of each.")
 		return nil
 	}

@@ -14,7 +14,8 @@ import (
 var targetVersion = regexp.MustCompile(`^v?1\.([1-9][0-9]{0,2})(\.[0-9]{1,4}([-+][0-9A-Za-z.+-]+)?)?$`)
 
 // ErrNoNext is for the target "next" where the current release is unknown.
-var ErrNoNext = errors.New("the next release is unknown, because kubernetesVersion is not a version number; name the target, as in 1.34")
+var ErrNoNext = errors.New(
+	"the next release is unknown, because kubernetesVersion is not a version number; name the target, as in 1.34")
 
 // Target returns the minor that an upgrade goes to, from "next" or a version such as 1.34 or v1.34.3.
 // It may be that of the current version, and may be beyond releases.Newest.
@@ -78,6 +79,6 @@ func (c *Config) unreadableInNext(valueSuffix string) []Problem {
 		return nil
 	}
 	return []Problem{newProblem("apiVersion", Group+"/"+c.APIVersion+valueSuffix,
-		fmt.Sprintf("The upgrade to 1.%d starts by reading this text, and that kubeadm no longer knows %s.", minor+1, c.APIVersion),
+		fmt.Sprintf("The upgrade to 1.%d would fail, because its kubeadm cannot read %s.", minor+1, c.APIVersion),
 		MigrateAdvice(span))}
 }

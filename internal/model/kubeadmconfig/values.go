@@ -19,7 +19,7 @@ import (
 // invalid collects the values that kubeadm init would refuse.
 type invalid []Problem
 
-// unless records a fault, which ends the sentence that starts with the value.
+// unless records a problem if the value is not valid. Its detail is the value, followed by fault.
 func (list *invalid) unless(valid bool, field, value, fault, advice string) {
 	if !valid {
 		*list = append(*list, Problem{Field: field, Value: value, Detail: text.Show(value) + " " + fault, Advice: advice})
@@ -30,7 +30,8 @@ func (list *invalid) unless(valid bool, field, value, fault, advice string) {
 func (c *Config) InvalidValues() []Problem {
 	var list invalid
 	c.checkSubnets(&list)
-	list.unless(c.DNSDomain == "cluster.local" || isDNSName(c.DNSDomain), "networking.dnsDomain", c.DNSDomain, "is not a lower-case domain name.", "Write it like cluster.local.")
+	list.unless(c.DNSDomain == "cluster.local" || isDNSName(c.DNSDomain), "networking.dnsDomain", c.DNSDomain,
+		"is not a lower-case domain name.", "Write it like cluster.local.")
 	list.unlessAbsolute("certificatesDir", c.CertificatesDir)
 	for _, name := range c.CertSANs {
 		// kubeadm lowers the case of these, and of no others.
@@ -43,7 +44,8 @@ func (c *Config) InvalidValues() []Problem {
 	c.checkEncryptionAlgorithm(&list)
 	for _, component := range c.Components() {
 		for _, arg := range component.Args {
-			list.unless(arg.Name != "", component.Field+".extraArgs", arg.Value, "is the value of an argument without a name.", "Give it one.")
+			list.unless(arg.Name != "", component.Field+".extraArgs", arg.Value,
+				"is the value of an argument without a name.", "Give it one.")
 		}
 	}
 	c.checkEtcd(&list)
@@ -55,7 +57,8 @@ func (c *Config) PlaceholderSANs() []Problem {
 	var list invalid
 	check := func(field, name string) {
 		list.unless(!placeholder.ForCloudInit(name), field, name,
-			"is a placeholder. Nothing fills it in when kubeadm reads the ConfigMap, so the certificates of a node that joins will lack that name.",
+			"is a placeholder. Nothing fills it in when kubeadm reads the ConfigMap, "+
+				"so the certificates of a node that joins will lack that name.",
 			"If clients need the name, write it out. Otherwise remove the entry.")
 	}
 	for _, name := range c.CertSANs {
@@ -110,7 +113,8 @@ func (c *Config) checkEtcd(list *invalid) {
 		}
 	}
 	hasPair := client.Cert.Value != "" && client.Key.Value != ""
-	list.unless(!hasPair || client.CA.Value != "", client.CA.Field, client.Cert.Value, "is set as the certificate, but caFile is not.", "Set caFile to etcd's CA.")
+	list.unless(!hasPair || client.CA.Value != "", client.CA.Field, client.Cert.Value,
+		"is set as the certificate, but caFile is not.", "Set caFile to etcd's CA.")
 
 	usesTLS := client.CA.Value != "" || client.Cert.Value != "" || client.Key.Value != ""
 	for _, endpoint := range c.External.Endpoints {
@@ -122,7 +126,8 @@ func (c *Config) checkEtcd(list *invalid) {
 			continue
 		}
 		list.unless(isURL, field, endpoint, "is not a URL.", "Start it with https://, or with http:// if etcd has no TLS.")
-		list.unless(!isURL || !usesTLS || parsed.Scheme == "https", field, endpoint, "does not use TLS, although TLS files are set.", "Start it with https://.")
+		list.unless(!isURL || !usesTLS || parsed.Scheme == "https", field, endpoint,
+			"does not use TLS, although TLS files are set.", "Start it with https://.")
 	}
 }
 

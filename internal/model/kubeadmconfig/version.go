@@ -24,7 +24,11 @@ func (c *Config) IsNewerThanKnown() bool {
 
 // HasV1beta4Form reports whether the text is in v1beta4 or a later version. Only there can an argument be repeated.
 func (c *Config) HasV1beta4Form() bool {
-	return c.APIVersion == "v1beta4" || c.APIVersion != "v1beta3" && apiversion.CompareKubeAwareVersionStrings(c.APIVersion, "v1beta4") >= 0
+	// Comparing is slow, so the two usual versions go without.
+	if c.APIVersion == "v1beta3" || c.APIVersion == "v1beta4" {
+		return c.APIVersion == "v1beta4"
+	}
+	return apiversion.CompareKubeAwareVersionStrings(c.APIVersion, "v1beta4") >= 0
 }
 
 var etcdTag = regexp.MustCompile(`^v?3\.([0-9]{1,2})\.[0-9]`)
@@ -77,7 +81,8 @@ func (c *Config) chooseSchema(root mapping) shape {
 		return schemas[name]
 	case group == Group && c.HasV1beta4Form():
 		c.leaveUnchecked("apiVersion", apiVersion,
-			text.Show(apiVersion)+" is newer than this certlatch, which checked the fields that it knows from v1beta4.", "Upgrade certlatch.")
+			text.Show(apiVersion)+" is newer than this certlatch, which checked the fields that it knows from v1beta4.",
+			"A newer certlatch can check the rest.")
 		return anything{}
 	default:
 		c.fail("apiVersion", apiVersion, "No supported kubeadm knows "+text.Show(apiVersion)+".", useUsual)
@@ -88,7 +93,8 @@ func (c *Config) chooseSchema(root mapping) shape {
 // MigrateAdvice names the last kubeadm that can convert an API version.
 func MigrateAdvice(span releases.Span) string {
 	last := span.Until - 1
-	return fmt.Sprintf("Convert the text to %s with kubeadm config migrate, using kubeadm 1.%d.", releases.StoredAPIVersion(last), last)
+	newer := releases.StoredAPIVersion(last)
+	return fmt.Sprintf("Convert the text to %s with kubeadm config migrate, using kubeadm 1.%d.", newer, last)
 }
 
 // typeField reads apiVersion or kind, the only keys that kubeadm matches in any case.

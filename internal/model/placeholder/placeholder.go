@@ -1,5 +1,5 @@
 // Package placeholder recognises the marks that a template leaves for a tool, or a person, to fill in.
-// A file may hold any of them. Of what a cluster stores, only two kinds are not taken literally.
+// A file may hold any of them. In what a cluster stores, only ForCloudInit and InArgument see placeholders.
 package placeholder
 
 import (

@@ -26,7 +26,7 @@ const (
 	Profile  Kind = "profile"
 )
 
-// Entry is the life of one name in one component.
+// Entry says in which releases one component has one name.
 type Entry struct {
 	Name string
 	Span

@@ -8,10 +8,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// slips come from an editor or from pasting. The parser blames another line for them, or names no cause.
+// slips are the mistakes that come from an editor or from pasting. The parser blames another line for them, or names no cause.
 var slips = []struct {
-	pattern       *regexp.Regexp
-	mended, cause string
+	pattern          *regexp.Regexp
+	corrected, cause string
 }{
 	{regexp.MustCompile("(?m)^ *```.*"), "", "it is the fence of a Markdown block; remove it"},
 	{regexp.MustCompile(`(?m)^[ -]*\t[ \t]*`), "  ", "it is indented with a tab; use spaces"},
@@ -32,7 +32,7 @@ func Slip(document string) (line int, cause string) {
 	for _, slip := range slips {
 		for _, match := range slip.pattern.FindAllStringIndex(document, maxTries) {
 			before, after := document[:match[0]], document[match[1]:]
-			if complaint(before+slip.mended+after) != asItIs {
+			if complaint(before+slip.corrected+after) != asItIs {
 				return 1 + strings.Count(before, "\n"), slip.cause
 			}
 		}

@@ -21,7 +21,8 @@ func CheckAliases(document string) error {
 		return nil
 	}
 	var root yaml.Node
-	if yaml.Unmarshal([]byte(document), &root) == nil && expand(&root, false, maxExpansion) < 0 {
+	err := yaml.Unmarshal([]byte(document), &root)
+	if err == nil && expand(&root, false, maxExpansion) < 0 {
 		return fmt.Errorf("its aliases expand by more than %d kB", maxExpansion/1000)
 	}
 	return nil
@@ -30,7 +31,11 @@ func CheckAliases(document string) error {
 // CheckSingle is CheckAliases, and also refuses a Slip, and a second document, which decoders drop in silence.
 func CheckSingle(document string) error {
 	decoder, count := yaml.NewDecoder(strings.NewReader(document)), 0
-	for node := (yaml.Node{}); decoder.Decode(&node) == nil; node = (yaml.Node{}) {
+	for {
+		var node yaml.Node
+		if err := decoder.Decode(&node); err != nil {
+			break
+		}
 		if len(node.Content) > 0 && node.Content[0].Tag != "!!null" {
 			count++
 		}

@@ -16,6 +16,11 @@ var clusterAPIPaths = map[string][]string{
 	"KubeadmConfigTemplate":       {"spec", "template", "spec", clusterAPIKey},
 }
 
+// fieldsFromTheCluster are filled in from the Cluster object where the configuration leaves them empty.
+var fieldsFromTheCluster = []string{
+	"clusterName", "controlPlaneEndpoint", "networking.dnsDomain", "networking.podSubnet", "networking.serviceSubnet",
+}
+
 // addClusterAPI takes the configuration out of a Cluster API object, and leaves any other object alone.
 func (s *search) addClusterAPI(o object) {
 	path := clusterAPIPaths[o.GetKind()]
@@ -58,8 +63,7 @@ func (s *search) addClusterAPI(o object) {
 
 	guarded := fromFields(config, max(extent, s.extent), o.GetAnnotations())
 	guarded.TakesOverride = true
-	// What these lack comes from the Cluster.
-	for _, field := range []string{"clusterName", "controlPlaneEndpoint", "networking.dnsDomain", "networking.podSubnet", "networking.serviceSubnet"} {
+	for _, field := range fieldsFromTheCluster {
 		value, _, _ := unstructured.NestedString(config.Object, strings.Split(field, ".")...)
 		if value == "" {
 			guarded.Known.forget(field)

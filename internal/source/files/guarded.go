@@ -116,7 +116,8 @@ func (s *search) addConfiguration(o object) error {
 		fields.location = location{in: &document{text: []byte(text), within: &holder}}
 	}
 
-	extent, parses := s.extent, fields.decode([]byte(text))
+	extent := s.extent
+	parses := fields.decode([]byte(text))
 	if !parses && placeholder.InText([]byte(text)) || extent == unrendered && len(fields.Object) == 0 {
 		rest := placeholder.WithoutDirectives([]byte(text), hasConfiguration)
 		parses = fields.decode(rest)
@@ -131,7 +132,8 @@ func (s *search) addConfiguration(o object) error {
 	if extent == unrendered || placeholder.In(fields.anyCase("apiVersion")) {
 		guarded = fromFields(fields, extent, configMap.Annotations)
 	} else {
-		guarded.Known, guarded.Release = knownIn(fields.Object, fields.location, whole), minorIn(fields.Object["kubernetesVersion"])
+		guarded.Known = knownIn(fields.Object, fields.location, whole)
+		guarded.Release = minorIn(fields.Object["kubernetesVersion"])
 		guarded.InConfigMap, guarded.IsPatch = inConfigMap, inConfigMap && o.isPatch()
 	}
 	guarded.TakesOverride, guarded.IsUnrendered, guarded.source = inConfigMap, extent == unrendered, o.location
@@ -142,7 +144,10 @@ func (s *search) addConfiguration(o object) error {
 
 func (o *object) decode(text []byte) (parses bool) {
 	o.Object = nil
-	return len(text) <= kubeadmconfig.MaxBytes && yamlguard.CheckAliases(string(text)) == nil && yaml.Unmarshal(text, &o.Object) == nil
+	if len(text) > kubeadmconfig.MaxBytes || yamlguard.CheckAliases(string(text)) != nil {
+		return false
+	}
+	return yaml.Unmarshal(text, &o.Object) == nil
 }
 
 // addFields takes a configuration that a tool will complete before kubeadm sees it.

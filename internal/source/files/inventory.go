@@ -60,7 +60,8 @@ func (t *Tree) shareReleases() {
 	}
 	for _, file := range t.Files {
 		named := t.releases[file.Path]
-		if inventory, found := inventoryOf(file.Path); found && len(named) == 0 {
+		inventory, found := inventoryOf(file.Path)
+		if found && len(named) == 0 {
 			named = ofInventory[realPath(inventory)]
 		}
 		if len(slices.Compact(slices.Clone(named))) != 1 {

@@ -81,7 +81,11 @@ func (l location) entry() entry {
 // parse returns an empty node if the text is not YAML.
 func parse(text []byte) *yaml.Node {
 	var root yaml.Node
-	if yamlguard.CheckAliases(string(text)) != nil || yaml.Unmarshal(text, &root) != nil || len(root.Content) == 0 {
+	if yamlguard.CheckAliases(string(text)) != nil {
+		return &yaml.Node{}
+	}
+	err := yaml.Unmarshal(text, &root)
+	if err != nil || len(root.Content) == 0 {
 		return &yaml.Node{}
 	}
 	return root.Content[0]

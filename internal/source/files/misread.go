@@ -42,10 +42,11 @@ func (o object) misread() error {
 		if match == nil || string(match[1]) == kind || !isKubeadmKind(string(match[1])) && !isKubeadmKind(kind) {
 			continue
 		}
+		line = o.in.lineInFile(line)
 		if kind == "" {
-			return fault(fmt.Sprintf("the document ends before its kind in line %d; its first line must not be indented", o.in.lineInFile(line)))
+			return fault(fmt.Sprintf("the document ends before its kind in line %d; its first line must not be indented", line))
 		}
-		return fault(fmt.Sprintf("the kind in line %d is followed by another in the same document; put --- between the two", o.in.lineInFile(line)))
+		return fault(fmt.Sprintf("the kind in line %d is followed by another in the same document; put --- between the two", line))
 	}
 
 	group, version, _ := strings.Cut(apiVersion, "/")

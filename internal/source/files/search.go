@@ -218,7 +218,10 @@ func (s *search) addChild(o object, key string) error {
 	case s.finds > findsBefore:
 	case isValuesKey && placeholder.In(text):
 		s.skip(template)
-	case isValuesKey && strings.Contains(text, ":"), mentionsSetting([]byte(key)):
+	case isValuesKey && strings.Contains(text, ":"):
+		s.skip(insideText)
+	case !isValuesKey && optionOf(key) == "" && mentionsSetting([]byte(key+":")):
+		// The setting is only a part of the key, as in server.tls-san.
 		s.skip(insideText)
 	}
 	return err

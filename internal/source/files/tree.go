@@ -126,7 +126,8 @@ func (t *Tree) add(path string, data []byte, mayBeUnrelated bool) {
 
 	switch {
 	case err != nil:
-		if failure := found.addUnparsed(path, data, err, mayBeUnrelated); failure != nil {
+		failure := found.addUnparsed(path, data, err, mayBeUnrelated)
+		if failure != nil {
 			t.Errors = append(t.Errors, InFile(path, failure))
 		}
 	case !isManifest(path) && len(found.guarded) == 0 && mentionsSetting(data):

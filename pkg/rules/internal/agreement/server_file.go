@@ -36,7 +36,9 @@ func (f *ServerFile) differences(env rule.Env) []rule.Finding {
 	for _, option := range slices.Sorted(maps.Keys(settings)) {
 		groups := groupBySetting(servers, option)
 		// Where the servers disagree, the file may be the repair.
-		agrees := slices.ContainsFunc(groups, func(group []facts.Server) bool { return group[0].Settings[option] == settings[option] })
+		agrees := slices.ContainsFunc(groups, func(group []facts.Server) bool {
+			return group[0].Settings[option] == settings[option]
+		})
 		if !f.settles(option) || len(groups) == 0 || agrees {
 			continue
 		}
@@ -46,7 +48,7 @@ func (f *ServerFile) differences(env rule.Env) []rule.Finding {
 		}
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: option, Value: settings[option], Consequence: rule.StopsJoin,
-			Problem: fmt.Sprintf("%s, but it is %s on %s. A server with this file could not join embedded etcd, and would otherwise disagree with the others.",
+			Problem: fmt.Sprintf("%s, but it is %s on %s. With embedded etcd, a server with this file could not join.",
 				inFile, text.Show(cmp.Or(groups[0][0].Settings[option], "unset")), text.List(namesOf(groups[0]))),
 			Plans: remedy.FirstOf(remedy.UseServersValue),
 		})

@@ -9,13 +9,14 @@ import (
 // nearest returns the name that a misspelt one most likely stands for, or "" if none is close.
 func nearest(misspelt string, names []string) string {
 	misspelt = strings.ToLower(strings.Trim(misspelt, "- "))
-	// One slip in four letters, and three at most.
+	// It allows one typo in four letters, and three at most.
 	best, fewest := "", min(len(misspelt)/4, 3)+1
 	for _, name := range names {
 		if max(len(name)-len(misspelt), len(misspelt)-len(name)) >= fewest {
 			continue
 		}
-		if edits := levenshtein.ComputeDistance(misspelt, strings.ToLower(name)); edits < fewest {
+		edits := levenshtein.ComputeDistance(misspelt, strings.ToLower(name))
+		if edits < fewest {
 			best, fewest = name, edits
 		}
 	}

@@ -18,14 +18,24 @@ var argumentRemoved = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "argument-removed",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "A component of the configured version refuses a flag, feature gate or admission plugin that an earlier one had.",
-		Doc: `kubeadm copies extraArgs into the manifests unchecked, and a component exits on a name that it no longer has, or on a
-feature gate that is locked to the other value. The edit that raises kubernetesVersion answers for the arguments that this breaks.
+		Summary: "A component refuses a flag, feature gate or admission plugin that an earlier release had.",
+		Doc: `A component exits on a name that its release no longer has, and on a feature gate that is locked to the other
+value. kubeadm, k3s and RKE2 pass arguments on unchecked, so the upgrade fails half way. The rule also covers
+local etcd, the kubelet, kube-proxy and RKE2's profile. A name that is only in a manifest is a warning, because
+the upgrade drops it.
 
-Local etcd is judged as the one that kubeadm runs for that version, or as etcd.local.imageTag says. Locks are not checked for a
-component with emulated-version. For a version newer than certlatch knows, the removals that it knows still count.
+The new release's program answers "unknown flag" to a removed flag:
 
-preflight --to also looks at the static pods. A name that is only there is a warning: the upgrade drops it, unless a patch sets it.`,
+    kube-apiserver --cloud-provider=external --help
+
+Do not upgrade while the name is set. Do not just remove a built-in cloud provider: its external controller
+has to run first.
+
+- Updating the ClusterConfiguration: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#updating-the-clusterconfiguration
+- Reflecting the kubelet changes: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#reflecting-the-kubelet-changes
+- Running cloud-controller-manager: https://kubernetes.io/docs/tasks/administer-cluster/running-cloud-controller/#running-cloud-controller-manager
+- Configuration File (k3s): https://docs.k3s.io/installation/configuration#configuration-file
+- Configuration File (RKE2): https://docs.rke2.io/install/configuration#configuration-file`,
 		NamesRelease: true,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
@@ -52,7 +62,8 @@ func RefusedArguments(config *kubeadmconfig.Config, component string, flags map[
 		if len(values) > 1 && (name == string(releases.Provider) || name == string(releases.Profile)) {
 			values = values[len(values)-1:]
 		}
-		args = append(args, kubeadmconfig.Arg{Field: source + " --" + text.Show(flag), Name: name, Value: strings.Join(values, ",")})
+		field := source + " --" + text.Show(flag)
+		args = append(args, kubeadmconfig.Arg{Field: field, Name: name, Value: strings.Join(values, ",")})
 	}
 	return refused(config, component, args)
 }
@@ -139,23 +150,24 @@ func releaseName(component string, minor uint) string {
 	return fmt.Sprint("1.", minor)
 }
 
-// successorOf is a sentence, with a space in front, if a removed name has one.
+// successorOf returns a sentence with a space in front, or "" if the removed name has no successor.
 func successorOf(component string, entry releases.Entry) string {
 	switch {
 	case entry.Successor == "":
 		return ""
 	case component == kubeadmconfig.Etcd:
 		// The edit may be made several releases ahead, when a node that joins would still run an etcd that refuses it.
-		return " Its successor is " + entry.Successor + ", which needs etcd " + releaseName(component, entry.Until-1) + " or newer."
+		return fmt.Sprintf(" Its successor is %s, which needs etcd %s or newer.", entry.Successor, releaseName(component, entry.Until-1))
 	}
 	return " Its successor is " + entry.Successor + "."
 }
 
 func replaceRemoved(config *kubeadmconfig.Config, component string, used usedName, entry releases.Entry) remedy.Step {
-	switch isGate := entry.Successor != strings.ToLower(entry.Successor); {
+	successorIsGate := entry.Successor != strings.ToLower(entry.Successor)
+	switch {
 	case used.kind != releases.Flag:
 		return rewrite(config, component, used, "")
-	case isGate:
+	case successorIsGate:
 		setting, _ := strconv.ParseBool(used.arg.Value)
 		return remedy.AddGate(config, component, fmt.Sprintf("%s=%t", entry.Successor, setting), used.name)
 	}

@@ -13,11 +13,18 @@ var argumentUnknown = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "argument-unknown",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "A component of the configured version does not have a flag, feature gate or admission plugin, and no earlier one had it.",
-		Doc: `The component would exit at start. The cause is usually a typo, the wrong component, or a name from a later release.
-The rule only warns, because a vendor's build or a later patch can have more names.
+		Summary: "A component does not know a flag, feature gate or admission plugin.",
+		Doc: `The component would exit at start. The cause is usually a typo, the wrong component, or a name from a later
+release. The rule only warns, because a vendor's build can have more names. It is silent for etcd, and for
+releases whose names certlatch does not fully know. The program lists its names:
 
-It is silent where certlatch's list is not complete: for etcd, and for a release whose real programs were not asked.`,
+    kube-apiserver --help
+
+Do not upgrade before you have confirmed the name.
+
+- Updating the ClusterConfiguration: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#updating-the-clusterconfiguration
+- Configuration File (k3s): https://docs.k3s.io/installation/configuration#configuration-file
+- Configuration File (RKE2): https://docs.rke2.io/install/configuration#configuration-file`,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
 		minor := config.Minor()
@@ -31,7 +38,8 @@ It is silent where certlatch's list is not complete: for etcd, and for a release
 			}
 			for _, used := range usedNames(component.Name, component.Args) {
 				entry, listed := used.entryIn(component.Name)
-				if listed && (entry.Since <= minor || mayBeBackported(config, used, entry)) || isMisplaced(component.Name, used) {
+				mayHaveIt := listed && (entry.Since <= minor || mayBeBackported(config, used, entry))
+				if mayHaveIt || isMisplaced(component.Name, used) {
 					continue
 				}
 				finding := rule.Finding{
@@ -43,7 +51,7 @@ It is silent where certlatch's list is not complete: for etcd, and for a release
 					finding.Problem += fmt.Sprintf(" It comes with 1.%d.", entry.Since)
 				}
 				if len(findings) < maxSuggestions {
-					finding.Plans = remedy.FirstOf(mend(config, component.Name, used, listed), remedy.CheckTheName)
+					finding.Plans = remedy.FirstOf(likelyCorrection(config, component.Name, used, listed), remedy.CheckTheName)
 				}
 				findings = append(findings, finding)
 			}
@@ -68,13 +76,15 @@ func mayBeBackported(config *kubeadmconfig.Config, used usedName, entry releases
 	return version.Patch() > asked && entry.Since <= version.Minor()+backportReach
 }
 
-func mend(config *kubeadmconfig.Config, component string, used usedName, isTooNew bool) remedy.Step {
+// likelyCorrection removes a name that is too new, moves a flag to the component that has it, or corrects a typo.
+func likelyCorrection(config *kubeadmconfig.Config, component string, used usedName, isTooNew bool) remedy.Step {
 	minor := config.Minor()
 	if isTooNew {
 		return rewrite(config, component, used, "")
 	}
 	for _, other := range config.Components() {
-		if entry, listed := releases.Lookup(other.Name, used.kind, used.name); listed && used.kind == releases.Flag && other.Name != kubeadmconfig.Etcd && entry.Has(minor) {
+		entry, listed := releases.Lookup(other.Name, used.kind, used.name)
+		if listed && used.kind == releases.Flag && other.Name != kubeadmconfig.Etcd && entry.Has(minor) {
 			return remedy.MoveArgument(config, component, used.arg, other.Name, used.name)
 		}
 	}

@@ -13,23 +13,27 @@ var configUnreadable = rule.Rule[*ConfigMap]{
 		ID:      "config-unreadable",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "kubeadm of the configured version could not decode the ClusterConfiguration.",
-		Doc: `Every join, upgrade and certificate renewal starts by reading this text, and the API server does not
-validate it. Typical causes are a YAML slip, an unquoted number or boolean, arguments in the form of another
-API version, a scheme in controlPlaneEndpoint, and a version without its patch number.
+		Doc: `Every join and upgrade starts by reading this text, and the API server does not validate it. Typical causes are
+invalid YAML, an unquoted number, arguments in the form of another API version, and a version without its patch
+number. The rule warns of an API version that the next release cannot read or that certlatch does not know, and
+of a text over 128 KiB. Read what is stored:
 
-An API version that the next release cannot read warns, such as v1beta3 on 1.36. So does one that is newer than
-certlatch knows, and the other rules then read the fields that they know.
-A text over 128 KiB warns and is not read.`,
+    kubectl -n kube-system get configmap kubeadm-config -o yaml
+
+Do not renew certificates meanwhile: kubeadm would use its defaults.
+
+- Updating the ClusterConfiguration: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#updating-the-clusterconfiguration`,
 	},
 	State: func(object *ConfigMap, _ rule.Env) []rule.Finding {
+		const consequence = "kubeadm could not read this, so every join and upgrade would fail. "
 		return slices.Concat(
-			problems(rule.Finding{Level: rule.Deny, Problem: "kubeadm could not read this, so every join and upgrade would fail. "}, object.config.Fatal),
+			problems(rule.Finding{Level: rule.Deny, Problem: consequence}, object.config.Fatal),
 			problems(rule.Finding{Level: rule.Warn}, object.config.Unchecked),
 			problems(rule.Finding{Level: rule.Warn}, object.config.UnreadableInNext()))
 	},
 }
 
-// problems makes a finding like the model for each. The model's Problem opens the finding's.
+// problems returns a copy of the model for each problem, with the problem's detail after the model's own sentence.
 func problems(model rule.Finding, list []kubeadmconfig.Problem) []rule.Finding {
 	var findings []rule.Finding
 	for _, problem := range list {

@@ -14,52 +14,74 @@ var featureGateMisplaced = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "feature-gate-misplaced",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "One of kubeadm's feature gates is given to a component, or another gate to kubeadm.",
+		Summary: "A feature gate of kubeadm's is given to a component, or the reverse.",
 		Doc: `featureGates takes only kubeadm's own gates, and passes none on. A component takes its gates in the argument
-feature-gates, and exits on one that it does not know. For a version newer than certlatch knows, an unfamiliar name in
-featureGates passes.`,
+feature-gates, and exits on an unknown one. kubeadm lists its own:
+
+    kubeadm init --help
+
+Do not move a gate to a component that lacks it.
+
+- Updating the ClusterConfiguration: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-reconfigure/#updating-the-clusterconfiguration`,
 	},
 	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
-		var findings []rule.Finding
-		minor, hasMinor := kubeadmconfig.Minor(config.KubernetesVersion)
-		for _, gate := range config.FeatureGates {
-			if _, isKubeadms := releases.KubeadmGate(gate); !isKubeadms && hasMinor && minor <= releases.Newest {
-				findings = append(findings, rule.Finding{
-					Level: rule.Warn, Field: "featureGates." + text.Show(gate), Value: gate,
-					Problem: text.Show(gate) + " is not one of kubeadm's gates, and reaches no component from here." + asAComponentsGate(gate, minor),
-					Plans:   remedy.FirstOf(remedy.InertGate),
-				})
-			}
-		}
-		for _, component := range config.Components() {
-			for _, used := range usedNames(component.Name, component.Args) {
-				if !isMisplaced(component.Name, used) {
-					continue
-				}
-				place := "kubeadm takes it in featureGates."
-				if span, _ := releases.KubeadmGate(used.name); hasMinor && !span.Has(minor) {
-					place = fmt.Sprintf("kubeadm 1.%d does not have it either.", minor)
-				}
-				findings = append(findings, rule.Finding{
-					Level: rule.Warn, Field: used.arg.Field, Value: used.name,
-					Problem: fmt.Sprintf("%s is one of kubeadm's gates, so %s would not start with it. %s", used.name, component.Name, place),
-					Plans:   remedy.FirstOf(rewrite(config, component.Name, used, ""), remedy.CheckTheName),
-				})
-			}
-		}
-		return findings
+		return append(gatesWronglyGivenToKubeadm(config), gatesWronglyGivenToComponents(config)...)
 	}),
+}
+
+func gatesWronglyGivenToKubeadm(config *kubeadmconfig.Config) []rule.Finding {
+	minor := config.Minor()
+	// A later kubeadm may have gates that certlatch does not know.
+	if minor == 0 || minor > releases.Newest {
+		return nil
+	}
+	var findings []rule.Finding
+	for _, gate := range config.FeatureGates {
+		if _, kubeadmHasIt := releases.KubeadmGate(gate); kubeadmHasIt {
+			continue
+		}
+		problem := text.Show(gate) + " is not one of kubeadm's gates, and kubeadm does not pass it on to any component."
+		findings = append(findings, rule.Finding{
+			Level: rule.Warn, Field: "featureGates." + text.Show(gate), Value: gate,
+			Problem: problem + whyComponentsRefuse(gate, minor),
+			Plans:   remedy.FirstOf(remedy.InertGate),
+		})
+	}
+	return findings
+}
+
+func gatesWronglyGivenToComponents(config *kubeadmconfig.Config) []rule.Finding {
+	minor := config.Minor()
+	var findings []rule.Finding
+	for _, component := range config.Components() {
+		for _, used := range usedNames(component.Name, component.Args) {
+			if !isMisplaced(component.Name, used) {
+				continue
+			}
+			place := "kubeadm takes it in featureGates."
+			span, _ := releases.KubeadmGate(used.name)
+			if minor != 0 && !span.Has(minor) {
+				place = fmt.Sprintf("kubeadm 1.%d does not have it either.", minor)
+			}
+			findings = append(findings, rule.Finding{
+				Level: rule.Warn, Field: used.arg.Field, Value: used.name,
+				Problem: fmt.Sprintf("%s is one of kubeadm's gates, so %s would not start with it. %s", used.name, component.Name, place),
+				Plans:   remedy.FirstOf(rewrite(config, component.Name, used, ""), remedy.CheckTheName),
+			})
+		}
+	}
+	return findings
 }
 
 // isMisplaced reports whether a component is given a gate that only kubeadm has ever had. Both had IPv6DualStack.
 func isMisplaced(component string, used usedName) bool {
-	_, isKubeadms := releases.KubeadmGate(used.name)
-	_, isComponents := releases.Lookup(component, releases.Gate, used.name)
-	return used.kind == releases.Gate && isKubeadms && !isComponents
+	_, kubeadmHasIt := releases.KubeadmGate(used.name)
+	_, componentHasIt := releases.Lookup(component, releases.Gate, used.name)
+	return used.kind == releases.Gate && kubeadmHasIt && !componentHasIt
 }
 
-// asAComponentsGate is a sentence, with a space in front, if a component would exit on it too.
-func asAComponentsGate(gate string, minor uint) string {
+// whyComponentsRefuse returns a sentence with a space in front, or "" if a component would take the gate.
+func whyComponentsRefuse(gate string, minor uint) string {
 	// The controller manager has every gate of Kubernetes itself.
 	entry, listed := releases.Lookup(kubeadmconfig.ControllerManager, releases.Gate, gate)
 	switch {

@@ -66,7 +66,7 @@ func (f *File) invalidTLSSANs(rule.Env) []rule.Finding {
 		}
 		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: "tls-san", Value: name,
-			Problem: fmt.Sprintf("%s is not a host name or an address, so it does not make the server's certificate valid for %s.",
+			Problem: fmt.Sprintf("%s is not a host name or an address, so this entry does not add %s to the certificate.",
 				text.Show(name), text.Show(host)),
 			Plans: remedy.FirstOf(remedy.BareHost),
 		})

@@ -12,7 +12,8 @@ func RemoveArguments(config *kubeadmconfig.Config, component string, names ...st
 	for _, name := range names {
 		config = config.WithArg(component, name)
 	}
-	return newEdit(config, "remove it", "Remove the "+text.ByCount(names, "argument", "arguments "+text.List(names))+".", component, names)
+	advice := "Remove the " + text.ByCount(names, "argument", "arguments "+text.List(names)) + "."
+	return newEdit(config, "remove it", advice, component, names)
 }
 
 // ReplaceItem puts another gate or plugin in the place of one in an argument's list, or removes it if to is empty.
