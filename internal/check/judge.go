@@ -146,7 +146,7 @@ func (j *judgement) withoutConditionalDenials(all rules.Results) rules.Results {
 		case j.proposed.IsUnderCondition(result):
 			j.leaveOut(unrenderedTemplate)
 			continue
-		case j.proposed.IsConditional && result.Action == rules.Deny:
+		case result.Action == rules.Deny && j.proposed.IsConditional():
 			result.Action, result.Override = rules.Warn, ""
 			result.Problem += " This is only a warning, because the whole configuration is under a condition."
 		}

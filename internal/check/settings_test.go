@@ -62,6 +62,7 @@ func TestAnInstallersSettingsAreJudgedWhereTheyStand(t *testing.T) {
 
 func TestWhereTheReleaseComesFrom(t *testing.T) {
 	const gates, gate = "kube_feature_gates: [SuspendJob=true]\n", "kube_feature_gates:1"
+	const controlPlane = "apiVersion: controlplane.cluster.x-k8s.io/v1beta1\nkind: KubeadmControlPlane\nspec: {version: v1.25.3}\n"
 	const ofRKE2 = "spec: {version: %s, config: {kube-apiserver-arg: [cloud-provider=external]}}\n"
 	const oldPatch = "kubeadmConfigPatches: ['{apiVersion: kubeadm.k8s.io/v1beta2, kind: ClusterConfiguration}']"
 	for name, e := range map[string]struct {
@@ -76,6 +77,8 @@ func TestWhereTheReleaseComesFrom(t *testing.T) {
 		"two in an inventory":  {map[string]string{"group_vars/a.yml": gates, "group_vars/b.yml": "kube_version: 1.34.3", "group_vars/c.yml": "kube_version: 1.25.6"}, "", clean},
 		"a number":             {map[string]string{"a.yml": gates + "kube_version: 1.25"}, "1.34", clean},
 		"a chart's values":     {map[string]string{"a.yml": "kubernetesVersion: v1.25.3\nclusterConfiguration:\n  " + goneGate}, "1.34", clean},
+		"nested in those":      {map[string]string{"a.yml": "kubernetes: {version: v1.25.3}\nclusterConfiguration:\n  " + goneGate}, "1.34", clean},
+		"the control plane's":  {map[string]string{"a.yml": controlPlane + "---\n" + gates}, "1.34", "2 judged, 0 skipped"},
 		"each object's own": {map[string]string{"a.yml": fmt.Sprintf(ofRKE2+"---\n"+ofRKE2, "v1.32.3+rke2r1", "v1.33.0+rke2r1")}, "1.34",
 			removed("kube-apiserver-arg:3") + "2 judged, 0 skipped"},
 		"a patch for another": {map[string]string{"a.yml": kindCluster + oldPatch}, "1.34", "unread patch; " + clean},

@@ -55,6 +55,10 @@ func (s *search) addClusterAPI(o object) {
 	if version != "" {
 		config.Object["kubernetesVersion"] = located{version, o.at("spec", "version").calledBy("spec.version")}
 	}
+	// The KubeadmConfigs in the same file name no release.
+	if minorIn(version) != 0 {
+		s.releases = append(s.releases, minorIn(version))
+	}
 	// A ClusterClass adds to a template, and an object without its machines is a patch for kustomize.
 	extent := patch
 	if version != "" && (o.has("spec", "machineTemplate") || o.has("spec", "infrastructureTemplate")) {

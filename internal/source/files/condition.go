@@ -2,39 +2,36 @@ package files
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/certlatch/certlatch/internal/model/placeholder"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-// noteConditions tells each configuration of a file which lines are under a template's conditions.
+// noteConditions lets each configuration of a file find the lines that are under a template's conditions.
 // A file can parse with its directives in place, as when they stand in comments or continue a value.
 func (s *search) noteConditions(text []byte) {
-	if len(s.guarded) == 0 {
-		return
-	}
-	branches := placeholder.ConditionalBranches(text)
-	if len(branches) == 0 {
-		return
-	}
+	// Most files have no finding, and so are never searched.
+	branches := sync.OnceValue(func() []placeholder.Branch { return placeholder.ConditionalBranches(text) })
 	for i := range s.guarded {
-		guarded := &s.guarded[i]
-		start := guarded.source.line()
-		for _, branch := range branches {
-			if branch.Has(start) && !guarded.isOfInstaller {
-				guarded.IsConditional = true
-			} else {
-				guarded.branches = append(guarded.branches, branch)
-			}
-		}
+		s.guarded[i].branches = branches
 	}
+}
+
+// IsConditional reports whether the whole configuration is under a template's condition, or under an Ansible when.
+func (g Guarded) IsConditional() bool {
+	return g.isUnderWhen || slices.ContainsFunc(g.branches(), g.isWhollyIn)
 }
 
 // IsUnderCondition reports whether a result is about a value that has a condition of its own.
 func (g Guarded) IsUnderCondition(result rules.Result) bool {
-	if len(g.branches) == 0 {
-		return false
-	}
 	line := g.LineOf(result)
-	return slices.ContainsFunc(g.branches, func(branch placeholder.Branch) bool { return branch.Has(line) })
+	return slices.ContainsFunc(g.branches(), func(branch placeholder.Branch) bool {
+		return branch.Has(line) && !g.isWhollyIn(branch)
+	})
+}
+
+// isWhollyIn is false for an installer's settings, because each of those stands for itself.
+func (g Guarded) isWhollyIn(branch placeholder.Branch) bool {
+	return !g.isOfInstaller && branch.Has(g.source.line())
 }

@@ -28,8 +28,6 @@ type Guarded struct {
 	IsJoiningServer bool
 	// IsUnrendered is true if it is from a template that was read without its directives.
 	IsUnrendered bool
-	// IsConditional is true if all of it is under a template's condition, or under an Ansible when.
-	IsConditional bool
 	// IsKubeadmFile is true for a document that is given to kubeadm as it is, with --config.
 	IsKubeadmFile bool
 	// TakesOverride is true if the file has an object whose annotations reach the rules.
@@ -43,8 +41,10 @@ type Guarded struct {
 	// isOfInstaller is true if the configuration was made from an installer's keys.
 	isOfInstaller bool
 	options       []option
-	// branches are the file's lines under a condition, but for any condition around the whole configuration.
-	branches []placeholder.Branch
+	optionsAt     map[setting]location
+	// isUnderWhen is true inside an Ansible task with a when. branches returns the conditional parts of the file.
+	isUnderWhen bool
+	branches    func() []placeholder.Branch
 }
 
 // isPatch reports whether a guarded object only adds something, such as a label, to one that is stored.

@@ -105,7 +105,7 @@ func (s *search) addK3s(o object) (keys []string) {
 
 	guarded := s.fromInstaller(controlPlaneOf(options), o)
 	guarded.Known.unfilled.Insert(unfilled...)
-	guarded.IsOfK3s, guarded.options = true, options
+	guarded.IsOfK3s, guarded.options, guarded.optionsAt = true, options, indexOptions(options)
 	isServer := slices.ContainsFunc(options, func(o option) bool { return !slices.Contains(agentOptions, o.name) })
 	isWholeFile := s.isOnlyK3sFile && s.extent == whole && len(o.path) == 0 && o.in.within == nil
 	guarded.IsJoiningServer = isWholeFile && isServer && o.has("server")
@@ -167,7 +167,8 @@ func (g Guarded) Options() flags.Flags {
 
 // HasOption reports whether the file sets an option of a k3s or RKE2 node.
 func (g Guarded) HasOption(name string) bool {
-	return slices.ContainsFunc(g.options, func(o option) bool { return o.name == name })
+	_, found := g.optionsAt[setting{field: name}]
+	return found
 }
 
 // HasArguments reports whether the file gives any program an argument that a release can remove.
@@ -175,30 +176,22 @@ func (g Guarded) HasArguments() bool {
 	return g.Known.HasArguments() || slices.ContainsFunc(agentOptions, g.HasOption)
 }
 
-// locateOption returns the last entry of an option that holds a value, or else its last entry.
-func (g Guarded) locateOption(name, value string) (at location, found bool) {
-	var holder location
-	for _, option := range g.options {
-		if option.name != name {
-			continue
-		}
-		at, found = option.at, true
-		if holdsWord(dashed(option.value), dashed(value)) {
-			holder = option.at
+// indexOptions finds the last entry of each option, and the last with each flag, gate or name in its value.
+func indexOptions(options []option) map[setting]location {
+	index := map[setting]location{}
+	for _, option := range options {
+		index[setting{field: option.name}] = option.at
+		for word := range strings.FieldsFuncSeq(option.value, func(r rune) bool { return r == '=' || r == ',' }) {
+			index[setting{option.name, dashed(strings.Trim(word, "+- "))}] = option.at
 		}
 	}
-	if holder.in != nil {
-		return holder, true
-	}
-	return at, found
+	return index
 }
 
-// holdsWord reports whether a text such as --feature-gates+=A=true,B=false has this flag, gate or value.
-func holdsWord(text, word string) bool {
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '=' || r == ',' }) {
-		if strings.Trim(part, "+- ") == word {
-			return true
-		}
+// locateOption returns the entry of an option that holds a value, or else its last entry.
+func (g Guarded) locateOption(name, value string) location {
+	if at, found := g.optionsAt[setting{name, dashed(value)}]; found {
+		return at
 	}
-	return false
+	return g.optionsAt[setting{field: name}]
 }

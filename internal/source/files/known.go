@@ -39,7 +39,7 @@ type Known struct {
 	placeholders, unfilled sets.Set[string]
 }
 
-// setting has its value in lower case, as some findings have.
+// setting is a field with one of its values. In Known the value is in lower case, as it is in some findings.
 type setting struct{ field, value string }
 
 // located is a value that the file has elsewhere than the object that is judged.

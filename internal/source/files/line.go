@@ -28,8 +28,8 @@ func (g Guarded) locate(result rules.Result) location {
 	if result.Field == "immutable" {
 		return g.source.at("immutable")
 	}
-	if at, isOption := g.locateOption(result.Field, result.Value); isOption {
-		return at
+	if g.HasOption(result.Field) {
+		return g.locateOption(result.Field, result.Value)
 	}
 	return g.Known.locate(result.Field, result.Value)
 }

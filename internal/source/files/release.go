@@ -59,12 +59,16 @@ func (o object) releasesNamed() []uint {
 	return slices.Compact(named)
 }
 
+var versionKey = regexp.MustCompile(`(?i)^(kubernetes|kube|k8s)[_.]?version$|^topology\.version$`)
+
 // isVersionKey matches the key with which a chart's values, Rancher or a Cluster API topology name the release.
 func (o object) isVersionKey(key string) bool {
+	if !strings.HasSuffix(strings.ToLower(key), "version") {
+		return false
+	}
 	value, _ := o.Object[key].(string)
-	isInTopology := len(o.path) > 0 && o.path[len(o.path)-1] == "topology"
-	return key == "kubernetesVersion" || key == "kubernetes_version" || key == "version" && isInTopology ||
-		strings.HasSuffix(strings.ToLower(key), "version") && k3sRelease.MatchString(value)
+	withParent := strings.Join(o.path[max(len(o.path)-1, 0):], "") + "." + key
+	return versionKey.MatchString(key) || versionKey.MatchString(withParent) || k3sRelease.MatchString(value)
 }
 
 // Readers returns the releases that can read the configuration's API version, which is all if it names none.

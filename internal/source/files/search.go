@@ -38,8 +38,8 @@ type scope struct {
 	isOfOneHost bool
 	// isOnlyK3sFile is true for a config.yaml that has no config.yaml.d beside it.
 	isOnlyK3sFile bool
-	// isConditional is true inside an Ansible task with a when.
-	isConditional bool
+	// isUnderWhen is true inside an Ansible task with a when.
+	isUnderWhen bool
 	// release is the minor that the nearest mapping around this part names, or zero.
 	release uint
 }
@@ -91,7 +91,7 @@ func (s *search) take(other search) {
 }
 
 func (s *search) add(guarded Guarded) {
-	guarded.Release, guarded.IsConditional = cmp.Or(guarded.Release, s.release), s.isConditional
+	guarded.Release, guarded.isUnderWhen = cmp.Or(guarded.Release, s.release), s.isUnderWhen
 	s.guarded = append(s.guarded, guarded)
 	s.finds++
 }
@@ -166,7 +166,7 @@ func (s *search) addMapping(o object) error {
 	if len(named) == 1 {
 		s.release = named[0]
 	}
-	s.isConditional = s.isConditional || o.has("when")
+	s.isUnderWhen = s.isUnderWhen || o.has("when")
 
 	read := s.addSettings(o)
 	s.addClusterAPI(o)

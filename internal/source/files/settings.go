@@ -81,7 +81,7 @@ func (s *search) fromInstaller(config map[string]any, from object) Guarded {
 
 // addInstallers leaves out settings under an Ansible when, because they may be meant for another release.
 func (s *search) addInstallers(guarded Guarded) {
-	if s.isConditional {
+	if s.isUnderWhen {
 		s.skip(underWhen)
 		return
 	}

@@ -22,21 +22,25 @@ var keywords = []string{
 	"kube_version", "_feature_gates", "kube_api", "kube_etcd_", "kube_service_addresses", "kube_pods_subnet", "_in_ssl_keys",
 }
 
-// startsKeyword has the first two bytes of each. It saves a pass over every file for each keyword.
-var startsKeyword = func() (starts [256][256]bool) {
+// A keyword is compared only where its first three bytes may stand. That saves a pass over every file for each one.
+var mayStartKeyword = func() (starts [1 << 16]bool) {
 	for _, keyword := range keywords {
-		starts[keyword[0]][keyword[1]] = true
+		starts[hashOfStart([]byte(keyword))] = true
 	}
 	return starts
 }()
 
+func hashOfStart(text []byte) uint16 {
+	return uint16(text[0])<<10 ^ uint16(text[1])<<5 ^ uint16(text[2])
+}
+
 func hasKeyword(text []byte) bool {
-	for i := 1; i < len(text); i++ {
-		if !startsKeyword[text[i-1]][text[i]] {
+	for ; len(text) >= 3; text = text[1:] {
+		if !mayStartKeyword[hashOfStart(text)] {
 			continue
 		}
 		for _, keyword := range keywords {
-			if keyword[0] == text[i-1] && bytes.HasPrefix(text[i-1:], []byte(keyword)) {
+			if keyword[0] == text[0] && bytes.HasPrefix(text, []byte(keyword)) {
 				return true
 			}
 		}
