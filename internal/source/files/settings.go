@@ -104,7 +104,8 @@ func (s *search) entriesAt(o object, key string, takesMapping bool) (entries []l
 	value := o.Object[key]
 	_, isList := value.([]any)
 	_, isMapping := value.(map[string]any)
-	if value != "" && !isList && !(isMapping && takesMapping) {
+	hasEntries := isList || isMapping && takesMapping
+	if value != "" && !hasEntries {
 		add(value, "", o.at(key).calledBy(key))
 		return entries
 	}
