@@ -23,7 +23,7 @@ policy:
     # Paths or patterns that you know to be on every control-plane node.
     sharedFiles: []
   serving:
-    # Names that must stay on the serving Secret, besides those that the servers' Nodes show.
+    # SANs that must stay on the serving Secret, besides those that the servers' Nodes show.
     requiredNames: []
 
 guard:
@@ -35,7 +35,7 @@ guard:
   rke2Serving: true
 
 latch:
-  # Keep the stored etcd pair when kubeadm uploads one that a node may lack. This is a mutating webhook; `false` leaves a purely validating install.
+  # Keep the stored etcd key pair when kubeadm uploads one that a node may lack. This is a mutating webhook; `false` leaves a purely validating install.
   enabled: true
 
 # Connect to each API server at its own address every two minutes, to see its certificate and its keys.
