@@ -117,8 +117,12 @@ func (g *guarded) twoOverrides(t *testing.T) {
 
 func (g *guarded) kubeOne(t *testing.T) {
 	lab.Check(t, g.Write("kubeone", fixture.KubeadmConfig(g.good+"apiServer: {extraArgs: {encryption-provider-config: /etc/kubernetes/pki/seal.yaml}}\n")))
-	patchConfig(t, g.Cluster, g.good).Expect(t, 1, "encryption-dropped")
-	patchConfig(t, g.Cluster, g.good, "--field-manager=kubeone").Expect(t, 0, "Warning", "encryption-dropped")
+	// Only the text that was stored before takes the edit back.
+	eventually(t, 0, func() lab.Result { return patchConfig(t, g.Cluster, g.good, "--dry-run=server") }).Expect(t, 0, "encryption-dropped")
+	stale := g.good + "clusterName: stale\n"
+	patchConfig(t, g.Cluster, stale).Expect(t, 1, "encryption-dropped")
+	patchConfig(t, g.Cluster, stale, "--field-manager=kubeone").Expect(t, 0, "Warning", "encryption-dropped")
+	patchConfig(t, g.Cluster, g.good).Must(t)
 	awaitMetric(t, g.release, 1, "certlatch_findings_total", "encryption-dropped", "waived_kubeadm")
 
 	// Both replicas see both changes.
@@ -183,9 +187,13 @@ func (g *guarded) account(t *testing.T) {
 		return g.Kubectl(t, append(args, "--kubeconfig", g.KubeconfigFor(t, g.Token(t, lab.Name, lab.Name)))...)
 	}
 	as("get", "secrets", "--field-selector=metadata.name=k3s-serving").Expect(t, 0, "k3s-serving")
+	as("get", "service", "kubernetes", "--namespace=default").Must(t)
+	as("auth", "can-i", "get", "lease/kube-controller-manager").Must(t)
+	as("auth", "can-i", "watch", "configmap/kube-root-ca.crt").Must(t)
 	for _, args := range [][]string{
 		{"get", "secret", "other"}, {"get", "secrets"}, {"get", "secrets", "--field-selector=metadata.name=other"},
-		{"get", "secrets", "--namespace=" + lab.Name}, {"get", "configmaps"}, {"delete", "secret", "k3s-serving"},
+		{"get", "secrets", "--namespace=" + lab.Name}, {"get", "configmaps"}, {"get", "services", "--namespace=default"},
+		{"delete", "secret", "k3s-serving"},
 	} {
 		as(args...).Expect(t, 1, "Forbidden")
 	}

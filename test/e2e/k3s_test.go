@@ -36,6 +36,8 @@ type k3s struct {
 	asked []string
 	// unguarded is true where no webhook sees the Secret.
 	unguarded bool
+	// collide sets a replay loop off again. It is nil for a loop that cannot end by itself.
+	collide func()
 }
 
 func newK3s(t *testing.T, cluster *lab.Cluster, secret string) *k3s {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -25,11 +26,16 @@ func replay(libraries ...lab.Library) func(*k3s) {
 			server.WaitUntil(k, func() error { _, err := server.Ask("localhost"); return err })
 		}
 		time.Sleep(3 * time.Second)
+		collisions := 0
+		k.collide = func() {
+			collisions++
+			k.ask(fmt.Sprintf("collide%d.example.com", collisions), k.servers...)
+		}
 		for try := 0; k.ledger.Over(1500*time.Millisecond) < 3 || k.ledger.Over(time.Second) < 2; try++ {
 			if try == 10 {
 				k.Fatal("the replay loop did not start")
 			}
-			k.ask(fmt.Sprintf("collide%d.example.com", try), k.servers...)
+			k.collide()
 		}
 	}
 }
@@ -129,6 +135,10 @@ func (k *k3s) requireLoop() float64 {
 	k.Helper()
 	start, before := time.Now(), k.ledger.Count()
 	lab.Eventually(k, lab.Patience, func() error {
+		if k.collide != nil && k.ledger.Over(time.Second) == 0 {
+			k.collide()
+			return errors.New("the loop ended by itself")
+		}
 		if stored := k.ledger.Count() - before; stored < loopProof || time.Since(start) < 3*time.Second {
 			return fmt.Errorf("no loop without the webhook: %d certificates", stored)
 		}

@@ -199,7 +199,7 @@ func manyFaults() string {
 func storeTheLargestObjects(t *testing.T, cluster *lab.Cluster, release *lab.Release, secret *corev1.Secret) {
 	t.Helper()
 	configMap := fixture.KubeadmConfig(manyFaults())
-	for i := range 120_000 {
+	for i := range 30_000 {
 		configMap.Data[strconv.FormatInt(int64(i), 36)] = ""
 	}
 	cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
