@@ -72,6 +72,7 @@ linters:
             - github.com/certlatch/certlatch/internal/admission
             - github.com/certlatch/certlatch/internal/model
             - github.com/certlatch/certlatch/internal/output
+            - github.com/certlatch/certlatch/internal/scan
             - github.com/certlatch/certlatch/internal/source
             - github.com/certlatch/certlatch/internal/telemetry
             - github.com/certlatch/certlatch/internal/text

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,10 +18,12 @@ type clusterFlags struct {
 	askServers bool
 }
 
+const clusterTimeout = 15 * time.Second
+
 func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	c := &clusterFlags{}
 	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default KUBECONFIG, then ~/.kube/config)")
-	cmd.Flags().DurationVar(&c.timeout, "timeout", 15*time.Second, "limit for reading a cluster")
+	cmd.Flags().DurationVar(&c.timeout, "timeout", clusterTimeout, "limit for each round of requests to a cluster")
 	cmd.Flags().BoolVar(&c.askServers, "ask-servers", true, askServersHelp)
 	return c
 }
@@ -33,9 +36,13 @@ func (c *clusterFlags) connect(contextName string) (*cluster.Client, error) {
 	return cluster.NewClient(config)
 }
 
-// target points a printed command at the same cluster and policy.
-func (c *clusterFlags) target(contextName, policyFile string) shell.Target {
-	return shell.Target{Kubeconfig: c.kubeconfig, Context: contextName, Policy: policyFile}
+// destination points a printed command at the same cluster and policy.
+func (c *clusterFlags) destination(contextName, policyFile string) shell.Destination {
+	destination := cluster.Locate(c.kubeconfig, contextName)
+	if policyFile != "" && policyFile != "-" {
+		destination.Policy, _ = filepath.Abs(policyFile)
+	}
+	return destination
 }
 
 const askServersHelp = "connect to each API server at its own address, to see its certificate and its keys"

@@ -93,15 +93,3 @@ func leadsSomewhere(link string) bool {
 	}
 	return false
 }
-
-func TestEverySectionThatAFindingNamesIsInTheManual(t *testing.T) {
-	sections := regexp.MustCompile(`"([a-z0-9-]+\.md#[a-z0-9-]+)"`).FindAllStringSubmatch(readProjectFile("pkg/rules/internal/remedy/notes.go"), -1)
-	for _, section := range sections {
-		if !leadsSomewhere("docs/" + section[1]) {
-			t.Errorf("there is no docs/%s", section[1])
-		}
-	}
-	if len(sections) == 0 {
-		t.Error("no section is named")
-	}
-}

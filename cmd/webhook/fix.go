@@ -49,7 +49,7 @@ func (o *fixOptions) run(cmd *cobra.Command) error {
 	options.Observe = scan.DefaultObserve
 	left, err := change.Fix{
 		Scan:  func() (*scan.Scan, error) { return scan.Run(cmd.Context(), client, options) },
-		Store: client, Out: cmd.OutOrStdout(), Apply: o.apply, UndoDir: o.undoDir, Timeout: o.timeout, Target: o.target(o.context, o.policyFile),
+		Store: client, Out: cmd.OutOrStdout(), Apply: o.apply, UndoDir: o.undoDir, Timeout: o.timeout, Destination: o.destination(o.context, o.policyFile),
 	}.Run(cmd.Context())
 	if left == rules.Deny && err == nil {
 		return errFindings

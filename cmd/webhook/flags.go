@@ -15,6 +15,8 @@ import (
 
 const exitStatusHelp = "\n\nExit status: 0 if nothing is denied, 1 if something is, 2 if it could not run."
 
+const upgradeHelp = "\nWith --to: 0 if there is no known blocker, 1 if the upgrade is blocked, 2 if certlatch cannot tell."
+
 // choice is a flag with a fixed set of values.
 type choice struct {
 	value   string

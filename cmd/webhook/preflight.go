@@ -30,7 +30,8 @@ func preflightCommand() *cobra.Command {
 		Short: "Check this kubeadm node's certificates, static pods and connections to etcd",
 		Long: `Check what the API cannot show: whether this node has the files that the stored configuration names,
 whether its certificates and kubeconfigs work, whether etcd accepts them, and what the next upgrade would change.
-Run it as root on each control-plane node. Without --publish it only reads.` + exitStatusHelp,
+With --to it also gives all that scan --to does. Run it as root on each control-plane node, or on one that is about
+to join. Without --publish it stores nothing.` + exitStatusHelp + upgradeHelp,
 		Example: `  # Before an upgrade
   sudo certlatch preflight --to next
 
@@ -49,6 +50,7 @@ Run it as root on each control-plane node. Without --publish it only reads.` + e
 	flags.StringVar(&o.ConfigFile, "config", "", "take the stored configuration from this `file` instead")
 	flags.StringVar(&o.Root.Dir, "root", "/", "`directory` that stands for the node's /, for link targets too")
 	flags.StringSliceVar(&o.Root.Mounts, "mounts", nil, "the only `directories` of the node that are under --root; anything else is unknown")
+	flags.StringVar(&o.PatchDir, "patches", "", "`directory` of the patches that kubeadm is given (default the one in "+node.ConfigFilePath+")")
 	flags.BoolVar(&o.Offline, "offline", false, "do not connect to etcd")
 	flags.DurationVar(&o.Timeout, "timeout", 5*time.Second, "limit for the API server, and for all etcd endpoints together")
 	flags.BoolVar(&o.Publish, "publish", false, "write this node's report to its Node")
@@ -80,6 +82,9 @@ func (o *preflightOptions) run(cmd *cobra.Command) error {
 	}, warn)
 }
 
+// An upgrade that is under way restarts a member of stacked etcd in less than this.
+const etcdRestartsWithin = 40 * time.Second
+
 func (o *preflightOptions) complete(cmd *cobra.Command) (err error) {
 	o.KubeconfigIsGiven, o.Stdin = cmd.Flags().Changed("kubeconfig"), cmd.InOrStdin()
 	switch {
@@ -88,8 +93,21 @@ func (o *preflightOptions) complete(cmd *cobra.Command) (err error) {
 	case o.ConfigFile != "" && o.KubeconfigIsGiven && !o.Publish:
 		return errors.New("--config and --kubeconfig go together only with --publish")
 	}
-	if o.Policy, err = o.policy(cmd); err != nil {
-		return err
+	if o.policyFile != "" {
+		policy, err := o.policy(cmd)
+		if err != nil {
+			return err
+		}
+		o.Policy = &policy
+	}
+	o.ClusterTimeout = o.Timeout
+	if o.To != "" && !cmd.Flags().Changed("timeout") {
+		o.ClusterTimeout, o.WaitForEtcd = clusterTimeout, etcdRestartsWithin
+	}
+	if o.PatchDir != "" && o.Root.Dir == "/" {
+		if o.PatchDir, err = filepath.Abs(o.PatchDir); err != nil {
+			return err
+		}
 	}
 	if info, err := os.Stat(o.Root.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("--root %s is not a directory", o.Root.Dir)
@@ -106,6 +124,7 @@ func (o *preflightOptions) complete(cmd *cobra.Command) (err error) {
 func (o *preflightOptions) show(cmd *cobra.Command, pass *preflight.Pass) error {
 	outcome := output.Of(pass.Results)
 	outcome.NotChecked, outcome.LookedAt = pass.NotChecked, pass.LookedAt()
+	outcome.Answer, outcome.Destination = pass.Answer, o.Destination()
 	verdict := o.finish(cmd, outcome)
 	if pass.PublishedOn != "" {
 		cmd.PrintErrln("Published the report on Node", pass.PublishedOn)

@@ -29,11 +29,11 @@ func scanCommand() *cobra.Command {
 		Use:   "scan",
 		Short: "Say what is wrong in a live cluster, or in several",
 		Long: `Judge kubeadm-config, k3s-serving and rke2-serving, the servers and what they run, and watch the Secret for a loop.
-It needs nothing installed, and uses the installed policy if there is one. Without --probe it only reads.` + exitStatusHelp,
+It needs nothing installed, and uses the installed policy if there is one. It stores nothing: --probe and --to send only dry runs.` + exitStatusHelp + upgradeHelp,
 		Example: `  # Before a join, or while the servers' logs scroll
   certlatch scan
 
-  # May I start the next upgrade?
+  # Is anything known to block the next upgrade?
   certlatch scan --to next
 
   # Is the webhook really answering?
@@ -74,7 +74,7 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 		if err != nil {
 			return nil, err
 		}
-		return new(scanned.Outcome(o.target(context, o.policyFile))), scanned.Incomplete
+		return new(scanned.Outcome(o.destination(context, o.policyFile))), scanned.Incomplete
 	}
 	if o.allContexts || len(o.contexts) > 1 {
 		return o.runFleet(cmd, scanOne)

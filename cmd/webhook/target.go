@@ -10,7 +10,7 @@ import (
 type target string
 
 func (t *target) addFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(t, "to", "also deny what would stop the upgrade to this `release`: next, or a version such as 1.34")
+	cmd.Flags().Var(t, "to", "say what is known to block the upgrade to this `release`: next, or a version such as 1.34")
 }
 
 func (t *target) Set(to string) error {

@@ -20,15 +20,19 @@ type Fix struct {
 	Store Store
 	Out   io.Writer
 	// Without Apply, nothing is written.
-	Apply   bool
-	UndoDir string
-	Timeout time.Duration
-	Target  shell.Target
+	Apply       bool
+	UndoDir     string
+	Timeout     time.Duration
+	Destination shell.Destination
 }
 
 // Run prints the repairs, writes them if it may, and returns the gravest action that is left.
 func (f Fix) Run(ctx context.Context) (rules.Action, error) {
 	scanned, err := f.Scan()
+	if err == nil {
+		// A repair must not rest on a reading with holes in it.
+		err = scanned.Incomplete
+	}
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +58,7 @@ func (f Fix) Run(ctx context.Context) (rules.Action, error) {
 		fmt.Fprintf(f.Out, "Nothing was changed, and --apply would refuse: %v.\n", guess)
 		return scanned.Results.Action(), nil
 	case !f.Apply:
-		fmt.Fprintf(f.Out, "Nothing was changed. To write this: certlatch fix --apply%s\n", f.Target.FlagsFor("certlatch"))
+		fmt.Fprintf(f.Out, "Nothing was changed. To write this: %s\n", f.Destination.Fix())
 		return scanned.Results.Action(), nil
 	}
 
@@ -77,17 +81,29 @@ func (f Fix) write(ctx context.Context, p *plan) (err error) {
 			return fmt.Errorf("cannot save the undo file, so %s was left alone (--undo-dir names another place): %w", p.object.Name, err)
 		}
 	}
-	switch err = p.apply(ctx, f.Store, f.Timeout); {
+	err = p.apply(ctx, f.Store, f.Timeout)
+	switch {
 	case err == nil:
-		fmt.Fprintf(f.Out, "Repaired %s. %s\n\n", p.object.Name, p.howToUndo(f.Target, file))
+		fmt.Fprintf(f.Out, "Repaired %s. %s\n\n", p.object.Name, p.howToUndo(f.Destination, file, f.versionOf(ctx, p.object)))
 	case errors.Is(err, errMayBeStored):
-		fmt.Fprintf(f.Out, "Run certlatch fix again to see whether %s was repaired. %s\n\n", p.object.Name, p.howToUndo(f.Target, file))
+		fmt.Fprintf(f.Out, "Run certlatch fix again to see whether %s was repaired. %s\n\n", p.object.Name, p.howToUndo(f.Destination, file, ""))
 	default:
 		_ = os.Remove(file) // there may be none
 	}
 	return err
 }
 
+// versionOf returns an object's resourceVersion, or "" if that cannot be read.
+func (f Fix) versionOf(ctx context.Context, object rules.Ref) string {
+	ctx, cancel := context.WithTimeout(ctx, f.Timeout)
+	defer cancel()
+	current, err := f.Store.Get(ctx, object)
+	if err != nil {
+		return ""
+	}
+	return current.ResourceVersion
+}
+
 func (f Fix) show(scanned *scan.Scan) (rules.Action, error) {
-	return scanned.Results.Action(), output.Text(f.Out, scanned.Outcome(f.Target))
+	return scanned.Results.Action(), output.Text(f.Out, scanned.Outcome(f.Destination))
 }

@@ -58,11 +58,13 @@ func plansFor(s *scan.Scan) ([]*plan, error) {
 
 // restsOnAGuess says why the plans may not be written, or is nil. The gate has already refused what rests on cluster-info.
 func restsOnAGuess(s *scan.Scan) error {
-	isDenied := func(r rules.Result) bool { return r.Object.Kind == rules.KindConfigMap && r.Action == rules.Deny }
+	isAboutAFile := func(r rules.Result) bool {
+		return r.Object.Kind == rules.KindConfigMap && r.Field == kubeadmconfig.CertFileField
+	}
 	switch {
 	case s.PolicyIsAGuess:
 		return errors.New("the installed policy could not be read, and it may say that nothing is wrong; give it with --policy")
-	case s.Facts.Missed(facts.Nodes) != "" && slices.ContainsFunc(s.Results, isDenied):
+	case s.Facts.Missed(facts.Nodes) != "" && slices.ContainsFunc(s.Results, isAboutAFile):
 		return errors.New("the Nodes could not be read (forbidden), so nothing shows which files they have")
 	}
 	return nil

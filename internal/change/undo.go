@@ -1,8 +1,11 @@
 package change
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,7 +13,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
-// saveUndo writes the patch that undoes the change to a new file in a directory, and returns its path.
+// saveUndo writes the patch that undoes the change to a new file in a directory, and returns its absolute path.
 func (p *plan) saveUndo(dir string) (string, error) {
 	data, err := json.MarshalIndent(p.undo, "", "  ")
 	if err != nil {
@@ -24,32 +27,31 @@ func (p *plan) saveUndo(dir string) (string, error) {
 	if _, err := file.Write(append(data, '\n')); err != nil {
 		return "", err
 	}
-	return file.Name(), file.Sync()
+	absolute, err := filepath.Abs(file.Name())
+	return absolute, cmp.Or(err, file.Sync())
 }
 
 // howToUndo gives the shell command that applies the undo patch in a file. The webhook would deny bringing the
-// fault back, so the command sets the override first. It takes that away again, also if the patch fails.
-func (p *plan) howToUndo(target shell.Target, file string) string {
+// fault back, so the command sets the override first, and takes it away again even if the patch fails.
+// That first step fails if the object is no longer at the version that the repair left, where that is known.
+func (p *plan) howToUndo(destination shell.Destination, file, version string) string {
 	if file == "" {
 		return "There is no undo file, because it would hold what may be a secret. The diff above shows what was there."
 	}
-	kubectl := "kubectl" + target.FlagsFor("kubectl") + " -n kube-system "
-	object := strings.ToLower(p.object.Kind) + " " + p.object.Name
-	patch := kubectl + "patch " + object + " --type=json --patch-file " + shell.Quote(file)
-	if len(p.undoTokens) == 0 {
-		return "To undo it:\n  " + patch
-	}
-
-	annotate := kubectl + "annotate --overwrite " + object + " " + rules.OverrideAnnotation
+	object, _ := shell.GuardedNamed(p.object.Name)
 	earlier := rules.OverridesIn(p.read.Annotations[rules.OverrideAnnotation])
-	restore := annotate + "-"
-	if len(earlier) > 0 {
-		restore = annotate + "=" + strings.Join(earlier, ",")
-	}
 	return strings.Join([]string{
 		"To undo it:",
-		annotate + "=" + strings.Join(append(earlier, p.undoTokens...), ",") + " &&",
-		patch + " && undone=yes || undone=no",
-		restore + " && [ $undone = yes ]",
+		destination.Annotate(object, version, overriding(slices.Concat(earlier, p.undoTokens))) + " && {",
+		destination.Patch(object, file) + " && undone=yes || undone=no",
+		destination.Annotate(object, "", overriding(earlier)) + " && [ $undone = yes ]; }",
 	}, "\n  ")
+}
+
+// overriding is kubectl annotate's word for having exactly these tokens.
+func overriding(tokens []string) string {
+	if len(tokens) == 0 {
+		return rules.OverrideAnnotation + "-"
+	}
+	return rules.OverrideAnnotation + "=" + strings.Join(tokens, ",")
 }

@@ -62,7 +62,7 @@ func FleetText(w io.Writer, fleet Fleet) error {
 			rows = append(rows, name+"\tnothing to judge\t-\t-\t-\t-")
 			continue
 		}
-		if member.Err != nil || o.Action() != rules.Allow || len(o.NotChecked) > 0 || len(o.Cluster.Names) > 0 {
+		if member.Err != nil || o.Answer != nil || o.Action() != rules.Allow || len(o.NotChecked) > 0 || len(o.Cluster.Names) > 0 {
 			fmt.Fprintf(&out, "== %s\n\n", name)
 			if o != nil {
 				o.writeTo(&out, painter(w))
@@ -77,7 +77,11 @@ func FleetText(w io.Writer, fleet Fleet) error {
 			continue
 		}
 		denied, warned := o.count()
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%d\t%s", name, o.Action(), denied, warned, len(o.NotChecked), o.Cluster.describeWebhook()))
+		verdict := string(o.Action())
+		if o.Answer != nil {
+			verdict = string(o.Answer.Verdict)
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%d\t%s", name, verdict, denied, warned, len(o.NotChecked), o.Cluster.describeWebhook()))
 	}
 	writeTable(&out, rows)
 	_, err := io.WriteString(w, out.String())

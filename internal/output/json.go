@@ -16,6 +16,7 @@ type jsonOutcome struct {
 	NotChecked []rule.NotChecked `json:"notChecked"`
 	Errors     []Failure         `json:"errors,omitempty"`
 	Cluster    *Overview         `json:"cluster,omitempty"`
+	Upgrade    *rules.Answer     `json:"upgrade,omitempty"`
 	jsonFiles
 }
 
@@ -35,11 +36,12 @@ type jsonFinding struct {
 func JSON(w io.Writer, o Outcome) error { return Encode(w, o.forJSON()) }
 
 func (o Outcome) forJSON() jsonOutcome {
-	out := jsonOutcome{Verdict: o.Action(), Findings: []jsonFinding{}, NotChecked: []rule.NotChecked{}, Cluster: o.Cluster, jsonFiles: o.filesForJSON()}
+	out := jsonOutcome{Verdict: o.Action(), Findings: []jsonFinding{}, NotChecked: []rule.NotChecked{}, Cluster: o.Cluster, Upgrade: o.Answer, jsonFiles: o.filesForJSON()}
 	for _, failure := range o.Failures {
 		out.Errors = append(out.Errors, Failure{File: failure.File, Message: text.Line(failure.Message)})
 	}
-	if len(o.Failures) > 0 && out.Verdict != rules.Deny {
+	isInDoubt := len(o.Failures) > 0 || o.Answer != nil && o.Answer.Verdict == rules.CannotTell
+	if isInDoubt && out.Verdict != rules.Deny {
 		out.Verdict = failed
 	}
 	for _, entry := range o.NotChecked {

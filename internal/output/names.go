@@ -15,6 +15,8 @@ type Names struct {
 	// Prune holds the annotations that nothing known needs, unless WhyNotPrune says why they should stay for now.
 	Prune       []string `json:"prune,omitempty"`
 	WhyNotPrune string   `json:"whyNotPrune,omitempty"`
+	// ResourceVersion is that of the Secret as it was read.
+	ResourceVersion string `json:"-"`
 }
 
 // Name has an empty Need if nothing known needs it.
@@ -24,7 +26,7 @@ type Name struct {
 	InCertificate bool   `json:"inCertificate"`
 }
 
-func (n Names) writeTo(out *strings.Builder, target shell.Target) {
+func (n Names) writeTo(out *strings.Builder, destination shell.Destination) {
 	rows := []string{"NAME IN " + n.Object + "\tSIGNED\tWHY"}
 	for _, name := range n.Names {
 		signed := "no"
@@ -42,10 +44,13 @@ func (n Names) writeTo(out *strings.Builder, target shell.Target) {
 	case len(n.Prune) == 0:
 		out.WriteString("There is nothing to prune.\n\n")
 	default:
-		fmt.Fprintf(out, "Make sure that no client, and no server without a Node, uses the others. To prune them:\n  kubectl%s -n kube-system annotate secret %s", target.FlagsFor("kubectl"), n.Object)
+		var removals []string
 		for _, key := range n.Prune {
-			fmt.Fprintf(out, " \\\n    %s", shell.Quote(key+"-"))
+			removals = append(removals, key+"-")
 		}
+		secret, _ := shell.GuardedNamed(n.Object)
+		out.WriteString("Make sure that no client, and no server without a Node, uses the others. To prune them:\n  ")
+		out.WriteString(destination.Annotate(secret, n.ResourceVersion, removals...))
 		out.WriteString("\n\nThe certificate keeps them until a server next signs it: for a new name, a renewal or a rotation.\n\n")
 	}
 }

@@ -18,10 +18,12 @@ type Outcome struct {
 	Files Files
 	// Cluster comes only from scan.
 	Cluster *Overview
-	// Target is what a printed command is pointed at.
-	Target shell.Target
-	// LookedAt ends the sentence "no findings in", if the Cluster does not say it.
-	LookedAt string
+	// Answer is set before an upgrade, by scan and preflight.
+	Answer *rules.Answer
+	// Destination is what a printed command is pointed at.
+	Destination shell.Destination
+	// LookedAt lists what was checked, if the Cluster does not say it.
+	LookedAt []string
 }
 
 // Part is the results on one object, one node or one cluster.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -18,7 +19,7 @@ func outcomeOf(text string) Outcome {
 
 func TestTwoDenialsHaveOverridesThatAddUp(t *testing.T) {
 	outcome := outcomeOf(fixture.Kubespray("master03") + "apiServer: {extraArgs: {bind-address: 192.0.2.11}}")
-	outcome.Target.Context = "shop"
+	outcome.Destination = shell.Destination{Kubeconfigs: []string{"/home/ops/.kube/config"}, Context: "shop"}
 	var out strings.Builder
 	if err := Text(&out, outcome); err != nil {
 		t.Fatal(err)

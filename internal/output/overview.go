@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/internal/model/shell"
-	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -29,8 +28,8 @@ type Overview struct {
 	Names  []Names  `json:"names,omitempty"`
 	// Answers is true if the webhook answered a probe, whatever its pods' state.
 	Answers bool `json:"-"`
-	// To is the minor of a coming upgrade, or zero.
-	To uint `json:"-"`
+	// IsInstalled is true if the webhook is known to be registered.
+	IsInstalled bool `json:"-"`
 	// Now is when the cluster was read.
 	Now time.Time `json:"-"`
 }
@@ -42,7 +41,7 @@ type Server struct {
 	Version string `json:"version"`
 	Running string `json:"running"`
 	State   string `json:"state"`
-	// Expires is when the first certificate ends that it is known to use.
+	// Expires is when the first certificate expires that it is known to use.
 	Expires  time.Time   `json:"expires,omitzero"`
 	Role     string      `json:"role"`
 	Founder  bool        `json:"founder"`
@@ -89,22 +88,38 @@ type LastWrite struct {
 	Time    time.Time `json:"time,omitzero"`
 }
 
-func (o *Overview) writeTo(out *strings.Builder, target shell.Target) {
+func (o *Overview) writeTo(out *strings.Builder, destination shell.Destination) {
 	o.writeServers(out)
-	fmt.Fprintf(out, "Webhook: %s\n", o.describeWebhook())
-	if o.Webhook == "bypassed" {
-		fmt.Fprintf(out, "  To end the bypass: kubectl%s label namespace kube-system %s-\n", target.FlagsFor("kubectl"), rules.BypassLabel)
-	}
-	fmt.Fprintf(out, "Policy:  %s\n", o.Policy)
+	o.writeInstallation(out)
 	for _, write := range o.LastWrites {
-		fmt.Fprintf(out, "Checked: %s, %s\n", write.Object, write.describe(o.Now))
+		fmt.Fprintf(out, "Stored:  %s, %s\n", write.Object, write.describe(o.Now))
+	}
+	out.WriteString("\n")
+	o.writeNames(out, destination)
+}
+
+// writeInstallation says nothing of a webhook that is not installed.
+func (o *Overview) writeInstallation(out *strings.Builder) {
+	if o.IsInstalled {
+		fmt.Fprintf(out, "Webhook: %s\n", o.describeWebhook())
+	}
+	if o.Webhook == "bypassed" {
+		fmt.Fprintf(out, "         It judges nothing while the Namespace kube-system has the label %s.\n", rules.BypassLabel)
+	}
+	if o.Policy != DefaultPolicy {
+		fmt.Fprintf(out, "Policy:  %s\n", o.Policy)
 	}
 	if len(o.Probed) > 0 {
 		fmt.Fprintf(out, "Probed:  %s\n", strings.Join(o.Probed, ", "))
 	}
-	out.WriteString("\n")
+}
+
+// DefaultPolicy is the Policy of a cluster that has none installed.
+const DefaultPolicy = "the defaults"
+
+func (o *Overview) writeNames(out *strings.Builder, destination shell.Destination) {
 	for _, names := range o.Names {
-		names.writeTo(out, target)
+		names.writeTo(out, destination)
 	}
 }
 
@@ -112,17 +127,17 @@ func (o *Overview) writeServers(out *strings.Builder) {
 	if len(o.Servers) == 0 {
 		return
 	}
-	rows := []string{"NODE\tVERSION\tSTATE\tCERTIFICATES END\tROLE"}
+	rows := []string{"NODE\tVERSION\tSTATE\tFIRST EXPIRY\tROLE"}
 	isKubeadm := slices.Contains(o.Checked, rules.KubeadmConfig)
 	if isKubeadm {
 		rows[0] += "\tREPORT"
 	}
 	for _, server := range o.Servers {
-		end := "unknown"
+		expiry := "unknown"
 		if !server.Expires.IsZero() {
-			end = server.Expires.Format(time.DateOnly)
+			expiry = server.Expires.Format(time.DateOnly)
 		}
-		row := strings.Join([]string{server.Name, server.Running, server.State, end, server.Role}, "\t")
+		row := strings.Join([]string{server.Name, server.Running, server.State, expiry, server.Role}, "\t")
 		if server.Founder && isKubeadm {
 			row += " (founder)"
 		}
@@ -142,10 +157,7 @@ func (r *NodeReport) describe(now time.Time) string {
 	if !r.Counts {
 		return "not current (dated " + r.Time.Format(time.DateOnly) + ")"
 	}
-	parts := []string{ago(r.Time, now), fmt.Sprintf("%d findings", r.Problems)}
-	if r.Problems == 1 {
-		parts[1] = "1 finding"
-	}
+	parts := []string{ago(r.Time, now), counted(r.Problems, "finding")}
 	if r.SetAside > 0 {
 		parts = append(parts, fmt.Sprintf("%d from before an edit", r.SetAside))
 	}
@@ -206,27 +218,16 @@ func (w LastWrite) describe(now time.Time) string {
 func ago(t, now time.Time) string { return duration.HumanDuration(max(now.Sub(t), 0)) + " ago" }
 
 // lookedAt lists what a scan had to go by.
-func (o *Overview) lookedAt() string {
+func (o *Overview) lookedAt() []string {
 	seen := slices.Clone(o.Checked)
-	for _, kind := range []struct {
-		one, several string
-		has          func(Server) bool
-	}{
-		{"Node", "Nodes", func(Server) bool { return true }},
-		{"node's pods", "nodes' pods", func(s Server) bool { return s.HasPods }},
-		{"server's answer", "servers' answers", func(s Server) bool { return s.Answered }},
-		{"report", "reports", func(s Server) bool { return s.Report != nil && s.Report.Counts }},
-	} {
-		switch count := len(o.Servers) - len(slices.DeleteFunc(slices.Clone(o.Servers), kind.has)); count {
-		case 0:
-		case 1:
-			seen = append(seen, "1 "+kind.one)
-		default:
-			seen = append(seen, fmt.Sprint(count, " ", kind.several))
+	add := func(format, noun string, has func(Server) bool) {
+		if count := len(o.Servers) - len(slices.DeleteFunc(slices.Clone(o.Servers), has)); count > 0 {
+			seen = append(seen, fmt.Sprintf(format, counted(count, noun)))
 		}
 	}
-	if o.To != 0 {
-		return fmt.Sprintf("%s, for the upgrade to 1.%d", text.Join(seen), o.To)
-	}
-	return text.Join(seen)
+	add("%s", "Node", func(Server) bool { return true })
+	add("the static pods of %s", "node", func(s Server) bool { return s.HasPods })
+	add("the certificates of %s", "API server", func(s Server) bool { return s.Answered })
+	add("%s", "node report", func(s Server) bool { return s.Report != nil && s.Report.Counts })
+	return seen
 }

@@ -28,6 +28,8 @@ func problemsIn(results rules.Results) []*problem {
 	for _, r := range results {
 		p, said := &problem{Result: r}, sentence{r.Rule, r.Field, r.Problem, r.Action}
 		switch {
+		case r.ConfirmsStored && len(r.Nodes) == 0 && deniedFields[r.Field] != nil:
+			deniedFields[r.Field].confirmedBy = append(deniedFields[r.Field].confirmedBy, p)
 		case len(r.Nodes) != 1 || r.Object != rules.NodeRef(r.Nodes[0]):
 			problems = append(problems, p)
 			if r.Action == rules.Deny && deniedFields[r.Field] == nil {
@@ -72,7 +74,7 @@ func (o Outcome) commands(result rules.Result) []string {
 	if result.Repair.Field == "" || result.Waiver == rules.Overridden || o.Cluster == nil {
 		return nil
 	}
-	return []string{"certlatch fix --apply" + o.Target.FlagsFor("certlatch")}
+	return []string{o.Destination.Fix()}
 }
 
 func nodesIn(result rules.Result) (names []string) {

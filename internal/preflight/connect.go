@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
@@ -33,12 +34,15 @@ func (p *Preflight) storedInCluster(ctx context.Context) (stored *corev1.ConfigM
 }
 
 // known tells the checks which addresses are other servers'. The checks also work without them.
-func (p *Preflight) known(ctx context.Context) (known facts.Facts) {
-	_ = p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
-		known = client.Facts(ctx)
-		return nil
-	})
-	return known
+func (p *Preflight) known(ctx context.Context) facts.Facts {
+	if p.client == nil {
+		// This only chooses between admin.conf and kubelet.conf.
+		_, _ = p.storedInCluster(ctx)
+	}
+	if p.client == nil {
+		return facts.Facts{}
+	}
+	return p.client.Facts(ctx, p.Timeout)
 }
 
 // call makes a request. Where the default admin.conf is damaged or refused, it tries kubelet.conf, which rotates by itself.
@@ -54,8 +58,12 @@ func (p *Preflight) call(ctx context.Context, request func(context.Context, *clu
 	if p.KubeconfigIsGiven || !isDamaged && !isRefusal(err) {
 		return err
 	}
-	if asKubelet, connectErr := p.connect(node.KubeletKubeconfig); connectErr == nil && p.try(ctx, asKubelet, request) == nil {
-		p.client = asKubelet
+	asKubelet, kubeletErr := p.connect(node.KubeletKubeconfig)
+	if kubeletErr == nil {
+		kubeletErr = p.try(ctx, asKubelet, request)
+	}
+	if kubeletErr == nil {
+		p.client, p.Kubeconfig = asKubelet, node.KubeletKubeconfig
 		return nil
 	}
 	return err
@@ -97,4 +105,12 @@ func (p *Preflight) connect(kubeconfig string) (*cluster.Client, error) {
 		return nil, err
 	}
 	return cluster.NewClient(config)
+}
+
+// Destination is the cluster that was read, or zero.
+func (p *Preflight) Destination() shell.Destination {
+	if p.client == nil || p.Kubeconfig == "" {
+		return shell.Destination{}
+	}
+	return cluster.Locate(p.locate(p.Kubeconfig), p.Context)
 }

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,13 +20,17 @@ import (
 	nodesource "github.com/certlatch/certlatch/internal/source/node"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
 // Preflight is the flags of the command.
 type Preflight struct {
 	nodesource.Options
-	Policy rules.Policy
+	// Policy is nil for the defaults, or before an upgrade for the installed one.
+	Policy *rules.Policy
+	// ClusterTimeout bounds each round of requests before an upgrade.
+	ClusterTimeout time.Duration
 	// Kubeconfig is empty for a pod's own account. KubeconfigIsGiven is false for the default one.
 	Kubeconfig, Context string
 	KubeconfigIsGiven   bool
@@ -53,50 +60,75 @@ type Pass struct {
 // Once looks at the node, and publishes if it was asked to. Where only the publishing fails, it returns both.
 func (p *Preflight) Once(ctx context.Context) (*Pass, error) {
 	pass, err := p.look(ctx)
-	if err != nil || !p.Publish || pass.snapshot.IsDerived {
+	if err != nil || !p.Publish {
 		return pass, err
+	}
+	if pass.snapshot.IsDerived {
+		return pass, cmp.Or(pass.Incomplete, errors.New("the report was not published, because kubeadm-config could not be read"))
 	}
 	return pass, p.publish(ctx, pass, pass.Results)
 }
 
 func (p *Preflight) look(ctx context.Context) (*Pass, error) {
-	snapshot, err := p.snapshotOfStored(ctx)
-	if distribution := p.Root.Distribution(); err != nil && distribution != "" && p.ConfigFile == "" {
-		return nil, fmt.Errorf("this looks like a node of %s, and preflight is for kubeadm; run certlatch scan instead (%w)", distribution, err)
+	stored, storedErr := p.stored(ctx)
+	var snapshot *node.Snapshot
+	if storedErr == nil {
+		snapshot, storedErr = p.snapshotOf(ctx, stored)
 	}
-	// Expired certificates take the API down, and that is when the files matter most.
-	if _, isServer := p.Root.Find(node.ManifestDir + kubeadmconfig.APIServer + ".yaml"); errors.Is(err, errNotStored) && isServer && p.Interval == 0 {
+	if storedErr != nil {
+		if err := p.mayGoOnWithout(storedErr); err != nil {
+			return nil, err
+		}
 		snapshot = node.Derived()
-	} else if err != nil {
-		return nil, err
 	}
 
 	options := p.Options
-	options.ListDirectories = p.Publish
-	pass := &Pass{snapshot: snapshot, Incomplete: cmp.Or(nodesource.Read(ctx, snapshot, options), snapshot.FileError)}
-	upgradeTo, notForeseen, badTarget := rules.Target(p.To, snapshot.Config.KubernetesVersion, rules.KubeadmConfig)
-	if badTarget != nil {
-		return nil, badTarget
+	options.ListDirectories = p.Publish || p.To != ""
+	if p.Interval > 0 {
+		// The agent has no --patches, so it keeps to the directory that was last published by hand.
+		options.LastPatchDir = cmp.Or(snapshot.Facts.Server(p.Node).PatchesAt(time.Now()), &facts.Patches{}).Directory
 	}
-	snapshot.UpgradeTo = upgradeTo
-	pass.Assessment = rules.EvaluateNodeFiles(p.Policy, snapshot, time.Now())
-	pass.NotChecked = append(pass.NotChecked, notForeseen...)
-	if pass.Results.Action() != rules.Deny || p.Publish {
-		pass.Incomplete = cmp.Or(err, pass.Incomplete)
+	unreadable := nodesource.Read(ctx, snapshot, options)
+	if unreadable != nil && !errors.Is(unreadable, fs.ErrPermission) {
+		return nil, unreadable
 	}
+
+	pass := &Pass{snapshot: snapshot}
+	if len(p.Root.Mounts) > 0 && len(snapshot.Pods) == 0 && !pass.sawAnyPath() {
+		return nil, fmt.Errorf("--mounts %s shows none of the node's manifests and certificates, so nothing was checked", text.List(p.Root.Mounts))
+	}
+	if p.To == "" {
+		pass.Assessment = rules.EvaluateNodeFiles(*cmp.Or(p.Policy, new(rules.DefaultPolicy())), snapshot, time.Now())
+	} else if err := p.answer(ctx, pass, stored); err != nil {
+		return nil, err
+	}
+	if pass.Results.Action() == rules.Deny && !p.Publish {
+		storedErr = nil
+	}
+	pass.Incomplete = cmp.Or(storedErr, unreadable, snapshot.FileError, pass.Incomplete)
+	pass.settleAnswer()
 	return pass, nil
 }
 
-func (p *Preflight) snapshotOfStored(ctx context.Context) (*node.Snapshot, error) {
-	stored, err := p.stored(ctx)
-	if err != nil {
-		return nil, err
+// mayGoOnWithout returns an error unless the manifests can stand in for kubeadm-config.
+// Expired certificates take the API down, and that is when the files matter most.
+func (p *Preflight) mayGoOnWithout(err error) error {
+	if distribution := p.Root.Distribution(); distribution != "" && p.ConfigFile == "" {
+		return fmt.Errorf("this looks like a node of %s, and preflight is for kubeadm; run certlatch scan instead (%w)", distribution, err)
 	}
+	_, isServer := p.Root.Find(node.ManifestDir + kubeadmconfig.APIServer + ".yaml")
+	// Before an upgrade, a text that kubeadm cannot read is a finding.
+	if isServer && p.Interval == 0 && (errors.Is(err, errNotStored) || p.To != "" && p.ConfigFile == "") {
+		return nil
+	}
+	return err
+}
+
+func (p *Preflight) snapshotOf(ctx context.Context, stored *corev1.ConfigMap) (*node.Snapshot, error) {
 	snapshot, err := node.NewSnapshot(stored.Data[kubeadmconfig.Key])
 	if err != nil {
 		return nil, err
 	}
-	snapshot.Overrides, snapshot.StoredWritten = rules.OverridesIn(stored.Annotations[rules.OverrideAnnotation]), rules.FromConfigMap(stored).Written
 	if p.ConfigFile == "" || p.Publish {
 		snapshot.Facts = p.known(ctx)
 	}
@@ -132,7 +164,6 @@ func (p *Preflight) addKubesprayFile(snapshot *node.Snapshot) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", node.ConfigFilePath, err)
 	}
-	snapshot.FileModified = p.Root.Modified(node.ConfigFilePath)
 	snapshot.Self = append(snapshot.Self, contents.InitHosts...)
 	if contents.KubeadmConfig == nil {
 		return nil
@@ -140,11 +171,25 @@ func (p *Preflight) addKubesprayFile(snapshot *node.Snapshot) error {
 	return snapshot.SetConfigFile(contents.KubeadmConfig.Data[kubeadmconfig.Key])
 }
 
+// sawAnyPath reports whether any of the node's files is known to be there, or to be missing.
+func (p *Pass) sawAnyPath() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.snapshot.Files)), func(file node.File) bool { return !file.Unseen })
+}
+
 // LookedAt lists what the checks had to go by.
-func (p *Pass) LookedAt() string {
-	seen := []string{fmt.Sprint(len(p.snapshot.Pods), " manifests"), "the files that they and kubeadm-config name"}
-	if len(p.snapshot.Handshakes) > 0 {
-		seen = append(seen, "etcd's answers")
+func (p *Pass) LookedAt() (seen []string) {
+	if len(p.snapshot.Pods) > 0 {
+		seen = append(seen, "the manifests of "+text.Join(slices.Sorted(maps.Keys(p.snapshot.Pods))))
 	}
-	return text.Join(seen)
+	files := 0
+	for _, file := range p.snapshot.Files {
+		if !file.Unseen && file.Absence == "" {
+			files++
+		}
+	}
+	seen = append(seen, fmt.Sprintf("certificates, keys and other files (%d)", files))
+	if len(p.snapshot.Handshakes) > 0 {
+		seen = append(seen, fmt.Sprintf("connections to etcd (%d)", len(p.snapshot.Handshakes)))
+	}
+	return seen
 }

@@ -21,19 +21,19 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 	if err != nil {
 		return fmt.Errorf("the report was not published: %w", err)
 	}
-	report := rules.Report(pass.snapshot, results, time.Now())
-	report.IntervalSeconds = p.Interval.Seconds()
-
 	return p.call(ctx, func(ctx context.Context, client *cluster.Client) error {
 		current, err := client.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
-		if err == nil {
-			published := facts.ParseReport(current.Annotations[facts.ReportAnnotation])
-			report.Follow(published, pass.snapshot.ReloadsEncryption())
-			if p.Interval > 0 && isUpToDate(published, report) {
-				return nil
-			}
+		if err != nil {
+			// The last report may be the only record of an encryption key that the file has lost.
+			return fmt.Errorf("cannot read the last report on Node %s (--node names another), so none was published: %w", name, err)
 		}
-		// An account that may only patch can still publish.
+		published := facts.ParseReport(current.Annotations[facts.ReportAnnotation])
+		report := rules.Report(pass.snapshot, results, time.Now())
+		report.IntervalSeconds = p.Interval.Seconds()
+		report.Follow(published, pass.snapshot.ReloadsEncryption())
+		if p.Interval > 0 && isUpToDate(published, report) {
+			return nil
+		}
 		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{facts.ReportAnnotation: report.Encode()}}})
 		if _, err = client.Core.Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 			return fmt.Errorf("cannot publish the report on Node %s (--node names another): %w", name, err)

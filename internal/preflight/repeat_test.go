@@ -77,7 +77,7 @@ func TestAKeyThatWasCopiedWithItsOldDateStillCountsAsChanged(t *testing.T) {
 }
 
 func TestWhatAHealthyUpgradeShowsTooIsDeniedOnlyOnceItLasts(t *testing.T) {
-	down := rules.Results{{Rule: "etcd-handshake", Action: rules.Deny, Finding: rule.Finding{Level: rule.Deny, IsTransient: true, StopsUpgrade: true}}}
+	down := rules.Results{{Rule: "etcd-handshake", Action: rules.Deny, Finding: rule.Finding{Level: rule.Deny, IsTransient: true, Consequence: rule.StopsUpgrade}}}
 	seen, start := firstSeen{}, time.Now()
 	for _, pass := range []struct {
 		after   time.Duration
@@ -85,7 +85,7 @@ func TestWhatAHealthyUpgradeShowsTooIsDeniedOnlyOnceItLasts(t *testing.T) {
 		want    rules.Action
 	}{{0, down, rules.Warn}, {4 * time.Minute, down, rules.Warn}, {5 * time.Minute, down, rules.Deny}, {6 * time.Minute, nil, rules.Allow}, {7 * time.Minute, down, rules.Warn}} {
 		got := seen.soften(pass.results, start.Add(pass.after))
-		if got.Action() != pass.want || pass.want == rules.Warn && (got[0].StopsUpgrade || got[0].Level != rule.Warn) {
+		if got.Action() != pass.want || pass.want == rules.Warn && (got[0].Consequence != 0 || got[0].Level != rule.Warn) {
 			t.Errorf("after %v: got %+v, want %s", pass.after, got, pass.want)
 		}
 	}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,31 +16,39 @@ import (
 )
 
 // observe adds to the survey the versions that each serving Secret goes through for a while.
-func observe(ctx context.Context, client *cluster.Client, survey *cluster.Survey, while time.Duration) error {
+func observe(ctx context.Context, client *cluster.Client, survey *cluster.Survey, o Options) {
 	for _, secret := range survey.Secrets {
-		sightings, err := client.Observe(ctx, secret.Name, while)
+		if o.Observe == 0 {
+			survey.Facts = survey.Facts.Without(facts.SecretChanges, facts.NotAsked)
+			return
+		}
+		watching, cancel := context.WithTimeout(ctx, o.Timeout+o.Observe)
+		sightings, err := client.Observe(watching, secret.Name, o.Observe)
+		cancel()
 		switch {
 		case apierrors.IsForbidden(err):
+			survey.Facts = survey.Facts.Without(facts.SecretChanges, facts.Forbidden)
 			survey.Forbidden = append(survey.Forbidden, "changes to Secret "+secret.Name+" (list and watch), so a loop would go unseen")
 		case err != nil:
-			return fmt.Errorf("cannot watch %s (scan --observe=0 skips that): %w", secret.Name, err)
+			survey.Facts, survey.HasFailedRead = survey.Facts.Without(facts.SecretChanges, "no answer"), true
+			survey.Failure = cmp.Or(survey.Failure, fmt.Errorf("cannot watch %s (scan --observe=0 skips that): %w", secret.Name, err))
 		default:
-			survey.Observations = append(survey.Observations, rules.Observation{Sightings: sightings, Length: while})
+			survey.Observations = append(survey.Observations, rules.Observation{Sightings: sightings, Length: o.Observe})
 		}
 	}
-	return nil
 }
 
 // sendProbes adds to the survey what came of a faulty dry-run write to each guarded object that can take one.
-func sendProbes(ctx context.Context, client *cluster.Client, survey *cluster.Survey) ([]rule.NotChecked, error) {
+func sendProbes(ctx context.Context, client *cluster.Client, survey *cluster.Survey, timeout time.Duration) ([]rule.NotChecked, error) {
+	giveUp := time.Now().Add(probePatience)
 	refs, skipped := probeTargets(survey)
 	survey.Probes = map[string]*facts.Probe{}
 	for _, ref := range refs {
-		replies, err := client.Probe(ctx, ref)
+		probe, err := probeUntil(ctx, giveUp, client, ref, survey.Installation, timeout)
 		if err != nil {
 			return skipped, fmt.Errorf("cannot probe through %s: %w", ref.Name, err)
 		}
-		survey.Probes[ref.Name] = &facts.Probe{Replies: replies, Suspect: suspect(survey.Installation)}
+		survey.Probes[ref.Name] = probe
 	}
 	if len(refs)+len(skipped) == 0 {
 		return nil, fmt.Errorf("cannot probe: the cluster has none of the objects that the webhook guards, %v", survey.Installation.Guards)
@@ -47,11 +56,29 @@ func sendProbes(ctx context.Context, client *cluster.Client, survey *cluster.Sur
 	return skipped, nil
 }
 
+// Just after an install, the pods are ready a few seconds before every API server can reach them.
+const probePatience = 6 * time.Second
+
+// probeUntil tries again only while the webhook is registered and may yet answer.
+func probeUntil(ctx context.Context, giveUp time.Time, client *cluster.Client, ref rules.Ref, installed cluster.Installation, timeout time.Duration) (*facts.Probe, error) {
+	mayBeStarting := installed.State == cluster.WebhookRegistered && (installed.Pods == nil || installed.Pods.Ready > 0)
+	for {
+		probing, cancel := context.WithTimeout(ctx, timeout)
+		replies, err := client.Probe(probing, ref)
+		cancel()
+		probe := &facts.Probe{Replies: replies, Suspect: suspect(installed)}
+		if err != nil || probe.Answered() || !mayBeStarting || time.Now().After(giveUp) {
+			return probe, err
+		}
+		time.Sleep(time.Second / 2)
+	}
+}
+
 // probeTargets leaves out an object that the API server would refuse to patch before it asks the webhook.
 func probeTargets(survey *cluster.Survey) (refs []rules.Ref, skipped []rule.NotChecked) {
 	skip := func(why string) {
 		skipped = append(skipped, rule.NotChecked{
-			Subject: "webhook", Reason: "The webhook was not probed through " + rules.KubeadmConfig + ", which " + why + ".", Remedy: "Repair that, then run: certlatch scan --probe",
+			Subject: "webhook", Reason: "The webhook was not probed through " + rules.KubeadmConfig + ", which " + why + ".", Remedy: "See certlatch rules config-removed.",
 		})
 	}
 	if survey.LacksKubeadmConfig && survey.Facts.MadeByKubeadm() {

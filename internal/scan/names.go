@@ -26,7 +26,7 @@ func (s *Scan) listNames(secret *metav1.ObjectMeta, inUse []string) output.Names
 	policy.Serving.RequiredNames = slices.Concat(policy.Serving.RequiredNames, ours)
 	names, whyNotPrune := rules.ServingNames(policy, s.Find(secret.Name), s.Facts)
 
-	listed := output.Names{Object: secret.Name, WhyNotPrune: whyNotPrune}
+	listed := output.Names{Object: secret.Name, WhyNotPrune: whyNotPrune, ResourceVersion: secret.ResourceVersion}
 	var unneeded []string
 	for _, name := range names {
 		if slices.Contains(ours, hostname.Canonical(name.Name)) && name.Need == rules.RequiredByPolicy {

@@ -23,13 +23,13 @@ func choosePolicy(given *rules.Policy, installed cluster.Installation) (policy r
 	case installed.State != cluster.WebhookAbsent:
 		return rules.DefaultPolicy(), "the defaults, because no installed one could be read", true
 	}
-	return rules.DefaultPolicy(), "the defaults", false
+	return rules.DefaultPolicy(), output.DefaultPolicy, false
 }
 
 func describe(survey *cluster.Survey, policySource string, now time.Time) *output.Overview {
 	overview := &output.Overview{
 		Servers: []output.Server{}, Checked: []string{}, Unread: append([]string{}, survey.Forbidden...), Policy: policySource,
-		To: survey.UpgradeTo, Webhook: string(survey.Installation.State), Installation: describeInstallation(survey, now), Now: now,
+		IsInstalled: len(survey.Installation.Guards) > 0, Webhook: string(survey.Installation.State), Installation: describeInstallation(survey, now), Now: now,
 	}
 	for _, node := range survey.Facts.Servers() {
 		overview.Servers = append(overview.Servers, describeServer(node, survey, now))

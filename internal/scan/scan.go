@@ -2,6 +2,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/certlatch/certlatch/internal/source/cluster"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -21,7 +23,7 @@ import (
 type Options struct {
 	// Policy is nil for the installed one.
 	Policy *rules.Policy
-	// Timeout bounds reading the cluster.
+	// Timeout bounds each round of requests.
 	Timeout time.Duration
 	// Observe is how long to watch a serving Secret, or zero.
 	Observe      time.Duration
@@ -30,6 +32,8 @@ type Options struct {
 	SkipServers bool
 	// To is the release of a coming upgrade, "next", or empty.
 	To string
+	// Node is what preflight read on the node where it runs, or nil.
+	Node *node.Snapshot
 	// InUse are the names by which the kubeconfig reaches the cluster. Run fills them in.
 	InUse []string
 }
@@ -51,38 +55,30 @@ type Scan struct {
 
 // Run scans one cluster.
 func Run(ctx context.Context, client *cluster.Client, o Options) (*Scan, error) {
-	reading, cancel := context.WithTimeout(ctx, o.Timeout)
-	defer cancel()
-	survey, err := client.Survey(reading, cluster.Depth{AskServers: !o.SkipServers, Kubelets: o.To != ""})
+	survey, err := client.Survey(ctx, cluster.Depth{AskServers: !o.SkipServers, Upgrade: o.To != "", Timeout: o.Timeout})
 	if err != nil {
 		return nil, err
 	}
-
-	ctx, cancel = context.WithTimeout(ctx, o.Timeout+o.Observe*time.Duration(len(survey.Secrets)))
-	defer cancel()
 	var unprobed []rule.NotChecked
-	var incomplete error
+	var probeFailure error
 	if o.Probe {
-		unprobed, incomplete = sendProbes(ctx, client, survey)
+		unprobed, probeFailure = sendProbes(ctx, client, survey, o.Timeout)
 	}
-	if o.Observe > 0 {
-		if err := observe(ctx, client, survey, o.Observe); err != nil {
-			return nil, err
-		}
-	}
+	observe(ctx, client, survey, o)
 
 	o.InUse = []string{client.Host, client.ServerName}
 	s, err := Assess(survey, o, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	s.NotChecked, s.Incomplete = append(s.NotChecked, unprobed...), incomplete
+	s.NotChecked, s.Incomplete = append(s.NotChecked, unprobed...), cmp.Or(probeFailure, s.Incomplete)
 	return s, nil
 }
 
 // Assess judges what was read.
 func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
 	s := &Scan{Survey: survey}
+	s.Node = o.Node
 	var source string
 	s.Policy, source, s.PolicyIsAGuess = choosePolicy(o.Policy, survey.Installation)
 	notForeseen, err := s.setTarget(o.To)
@@ -93,10 +89,11 @@ func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
 	if err := s.requireSomething(); err != nil {
 		return nil, err
 	}
+	s.Incomplete = s.whyIncomplete(o.To)
 	s.NotChecked = slices.Concat(s.NotChecked, notForeseen, s.unread())
 
 	if o.SkipServers && len(s.Facts.ControlPlane()) > 0 {
-		s.NotChecked = append(s.NotChecked, rule.NotChecked{Subject: "--ask-servers", Reason: "No API server was asked for its certificate and its keys, because of --ask-servers=false."})
+		s.NotChecked = append(s.NotChecked, rule.NotChecked{Subject: "--ask-servers", IsInAnswer: true, Reason: "No API server was asked for its certificate and its keys, because of --ask-servers=false."})
 	}
 	s.Overview = describe(survey, source, now)
 	if o.Names {
@@ -107,26 +104,49 @@ func Assess(survey *cluster.Survey, o Options, now time.Time) (*Scan, error) {
 	return s, nil
 }
 
+// whyIncomplete is nil if the exit status may follow the findings. An upgrade that is blocked is so whatever else failed.
+func (s *Scan) whyIncomplete(to string) error {
+	switch {
+	case to == "":
+		return s.Failure
+	case s.Results.Action() == rules.Deny:
+		return nil
+	case s.Answer == nil:
+		return errors.New("cannot tell which release comes next; name it, as in --to 1.34")
+	case s.Answer.Verdict == rules.CannotTell:
+		return cmp.Or(s.Failure, errors.New("cannot tell whether anything blocks the upgrade without reading kubeadm-config, the Nodes and the Pods in kube-system"))
+	}
+	return nil
+}
+
 // ErrNothingToJudge is for a cluster of another kind.
 var ErrNothingToJudge = errors.New("nothing to judge: kube-system has no kubeadm-config, k3s-serving or rke2-serving")
 
 func (s *Scan) requireSomething() error {
 	switch {
-	case len(s.Objects) > 0 || len(s.Results) > 0:
+	case len(s.Objects) > 0 || len(s.Results) > 0 || s.Node != nil:
 		return nil
 	case s.AdminRefused:
 		return errors.New("admin.conf is refused, so the ClusterRoleBinding kubeadm:cluster-admins is probably gone, and an upgrade would fail; " +
-			"use --kubeconfig /etc/kubernetes/super-admin.conf on the first node, and see docs/runbooks.md#what-kubeadm-needs")
+			"use --kubeconfig /etc/kubernetes/super-admin.conf on the first node, and see certlatch rules kubeadm-needs")
+	case s.Answer != nil && (s.Facts.CouldNotRead(facts.StoredConfig) || s.Facts.HasK3sOrRKE2()):
+		return nil
+	case s.Failure != nil:
+		return s.Failure
 	case len(s.Forbidden) > 0:
 		return fmt.Errorf("nothing to judge; could not read (forbidden): %s", strings.Join(s.Forbidden, ", "))
 	}
 	return ErrNothingToJudge
 }
 
+func isNeededByARule(what string) bool {
+	return slices.ContainsFunc(rules.All(), func(info rule.Info) bool { return slices.Contains(info.Needs, facts.Evidence(what)) })
+}
+
 func (s *Scan) unread() []rule.NotChecked {
 	var entries []rule.NotChecked
 	// What a rule needs has an entry already.
-	others := slices.DeleteFunc(slices.Clone(s.Forbidden), func(what string) bool { return s.Facts.Missed(facts.Evidence(what)) != "" })
+	others := slices.DeleteFunc(slices.Clone(s.Forbidden), isNeededByARule)
 	if forbidden := strings.Join(others, ", "); forbidden != "" {
 		entries = append(entries, rule.NotChecked{
 			Subject: forbidden, Reason: "Could not read (forbidden): " + forbidden + ".", Remedy: "Run it as a user who may: certlatch scan --kubeconfig FILE",
@@ -141,18 +161,21 @@ func (s *Scan) unread() []rule.NotChecked {
 }
 
 // Outcome returns what to print.
-func (s *Scan) Outcome(target shell.Target) output.Outcome {
+func (s *Scan) Outcome(destination shell.Destination) output.Outcome {
 	outcome := output.Of(s.Results)
-	outcome.NotChecked, outcome.Cluster, outcome.Target = s.NotChecked, s.Overview, target
+	outcome.NotChecked, outcome.Cluster, outcome.Answer, outcome.Destination = s.NotChecked, s.Overview, s.Answer, destination
+	if s.Failure != nil {
+		outcome.Failures = []output.Failure{{Message: s.Failure.Error()}}
+	}
 	return outcome
 }
 
-// setTarget goes by kubeadm-config, or else by the oldest server: halfway through an upgrade, some are at the target already.
+// setTarget goes by the oldest server: half way through an upgrade, some are at the new release already.
 func (s *Scan) setTarget(to string) (notChecked []rule.NotChecked, err error) {
-	current, subject := s.Facts.OldestVersion(), "The cluster"
-	if stored := s.Find(rules.KubeadmConfig); stored != nil {
-		current, subject = stored.KubernetesVersion(), rules.KubeadmConfig
+	subject := "The cluster"
+	if s.Find(rules.KubeadmConfig) != nil {
+		subject = rules.KubeadmConfig
 	}
-	s.UpgradeTo, notChecked, err = rules.Target(to, current, subject)
+	s.UpgradeTo, notChecked, err = rules.Target(to, s.OldestVersion(), subject)
 	return notChecked, err
 }

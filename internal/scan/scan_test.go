@@ -22,6 +22,8 @@ import (
 
 var now = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 
+var destination = shell.Destination{Kubeconfigs: []string{"/etc/kubernetes/admin.conf"}, Context: "admin"}
+
 func kubeadmSurvey(text string, lists ...string) *cluster.Survey {
 	s := &cluster.Survey{KubeadmConfig: fixture.KubeadmConfig(text), Installation: cluster.Installation{State: cluster.WebhookAbsent}}
 	s.Facts, s.Objects = fixture.Reporting(fixture.Founded, lists...), []*rules.Object{rules.FromConfigMap(s.KubeadmConfig)}
@@ -47,7 +49,7 @@ func k3sSurvey(names ...string) *cluster.Survey {
 func printed(t *testing.T, survey *cluster.Survey, o Options) string {
 	t.Helper()
 	var out strings.Builder
-	if err := output.Text(&out, fixture.Must(Assess(survey, o, now)).Outcome(shell.Target{})); err != nil {
+	if err := output.Text(&out, fixture.Must(Assess(survey, o, now)).Outcome(destination)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -80,13 +82,14 @@ func TestTheWebhooksStateIsWhatWasSeen(t *testing.T) {
 	survey := kubeadmSurvey(fixture.Kubespray("master01"), "node-master01", "?", "?")
 	survey.Facts.Servers()[0].Report.IntervalSeconds = 60
 	survey.Installation = cluster.Installation{
-		State: cluster.WebhookRegistered, Name: "certlatch", Policy: new(rules.DefaultPolicy()), Pods: &cluster.Pods{Wanted: 2}, Agent: &cluster.Pods{Ready: 3, Wanted: 3},
+		State: cluster.WebhookRegistered, Guards: []string{rules.KubeadmConfig}, Name: "certlatch", Policy: new(rules.DefaultPolicy()), Pods: &cluster.Pods{Wanted: 2}, Agent: &cluster.Pods{Ready: 3, Wanted: 3},
 	}
 	if got := printed(t, survey, Options{}); !strings.Contains(got, "Webhook: down, enforce mode, 0 of 2 pods ready, agent on (1 of 3 reporting)") {
 		t.Error(got)
 	}
 	byHand := survey.Facts.Servers()[0].Report
-	if byHand.IntervalSeconds = 0; !strings.Contains(printed(t, survey, Options{}), "agent on (1 of 3 reporting)") {
+	byHand.IntervalSeconds = 0
+	if !strings.Contains(printed(t, survey, Options{}), "agent on (1 of 3 reporting)") {
 		t.Error("a report that was just made by hand hid the agent")
 	}
 	survey.Probes = map[string]*facts.Probe{rules.KubeadmConfig: {Replies: []string{"a: [config-removed] b"}}}
@@ -100,7 +103,7 @@ func TestAConfigMapThatCannotBeProbedIsNotChecked(t *testing.T) {
 	immutable.KubeadmConfig.Immutable = new(true)
 	missing.KubeadmConfig, missing.Objects, missing.LacksKubeadmConfig = (*corev1.ConfigMap)(nil), nil, true
 	for _, survey := range []*cluster.Survey{immutable, missing} {
-		if skipped, err := sendProbes(t.Context(), nil, survey); err != nil || len(skipped) != 1 {
+		if skipped, err := sendProbes(t.Context(), nil, survey, time.Second); err != nil || len(skipped) != 1 {
 			t.Errorf("got %v, %v", skipped, err)
 		}
 	}
@@ -130,7 +133,7 @@ func TestOneFailureHidesNoOtherCluster(t *testing.T) {
 		case "managed":
 			return nil, ErrNothingToJudge
 		}
-		return new(fixture.Must(Assess(kubeadmSurvey(fixture.Kubespray("master01"), "?"), Options{}, now)).Outcome(shell.Target{})), nil
+		return new(fixture.Must(Assess(kubeadmSurvey(fixture.Kubespray("master01"), "?"), Options{}, now)).Outcome(destination)), nil
 	}, func(int) {})
 	var text, encoded strings.Builder
 	if err := errors.Join(output.FleetText(&text, fleet), output.FleetJSON(&encoded, fleet)); err != nil || !json.Valid([]byte(encoded.String())) {
@@ -157,7 +160,7 @@ func BenchmarkServers(b *testing.B) {
 				servers[1].Report.Keys = tokenKey("b")
 				survey.Facts = facts.NewFacts(servers, fixture.Founded)
 				scanned := fixture.Must(Assess(survey, Options{}, now))
-				if err := output.Text(new(strings.Builder), scanned.Outcome(shell.Target{})); err != nil || len(scanned.Results) != 1 {
+				if err := output.Text(new(strings.Builder), scanned.Outcome(destination)); err != nil || len(scanned.Results) != 1 {
 					b.Fatal(err, scanned.Results)
 				}
 			}
@@ -181,10 +184,10 @@ func TestAComingUpgrade(t *testing.T) {
 		{kubeadms, "", "0 denied", false},
 		{kubeadms, "1.32", "their kubeadm would refuse to join or upgrade", true},
 		{kubeadms, "next", "kube-apiserver 1.33 would not start: the flag cloud-provider was removed in 1.33.", true},
-		{kubeadms, "1.99", "cannot say what else 1.99 refuses", true},
+		{kubeadms, "1.99", "what changes after 1.37", true},
 		{kubeadms, "1.31", "--to: 1.31 is older than the current version, v1.32.3", false},
 		{func() *cluster.Survey { return kubeadmSurvey("]") }, "next", "it has no version number", true},
-		{k3s, "next", "for the upgrade to 1.34", false},
+		{k3s, "next", "Upgrade from 1.33 to 1.34", false},
 		{k3s, "1.35", "cannot skip a minor", true},
 		{k3s, "1.32", "--to: 1.32 is older than the current version, v1.33.4+k3s1", false},
 	} {

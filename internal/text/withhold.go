@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -14,7 +15,9 @@ const Withheld = "(not shown)"
 var (
 	secretsField = regexp.MustCompile(`(?i)passw|secret|credential|token|api-?key`)
 	filesField   = regexp.MustCompile(`(?i)(file|path|dir|config)$`)
-	userPart     = regexp.MustCompile(`(://)\S*@`)
+	// assignment is a variable with a secret inside a longer value. A feature gate is set to a boolean.
+	assignment = regexp.MustCompile(`(?i)(?:passw|secret|credential|token|api_?key)\w*=([^\s,]*)`)
+	userPart   = regexp.MustCompile(`(://)\S*@`)
 )
 
 // IsSecret goes by where a value stands, and not by how it looks: in extraEnvs, under a name that suggests a secret,
@@ -26,7 +29,14 @@ func IsSecret(field, value string) bool {
 func isSecretsPlace(field, value string) bool {
 	_, notADuration := time.ParseDuration(value)
 	isPlain := notADuration == nil || value == "true" || value == "false" || filesField.MatchString(field) && path.IsAbs(value)
-	return strings.Contains(field, "extraEnvs") || secretsField.MatchString(field) && !isPlain
+	return strings.Contains(field, "extraEnvs") || assignsSecret(value) || secretsField.MatchString(field) && !isPlain
+}
+
+func assignsSecret(value string) bool {
+	return strings.Contains(value, "=") && slices.ContainsFunc(assignment.FindAllStringSubmatch(value, -1), func(match []string) bool {
+		_, err := strconv.ParseBool(match[1])
+		return err != nil
+	})
 }
 
 // At returns a field's values as a message should print them.

@@ -77,17 +77,22 @@ func lackingEvidence(policy Policy, known facts.Facts, isKubeadms bool) []rule.N
 	blind := map[facts.Evidence][]string{}
 	for _, info := range All() {
 		for _, evidence := range info.Needs {
-			if why := known.Missed(evidence); why != "" && (why != facts.Absent || isKubeadms) && policy.Rules[info.ID] != rule.Off {
+			isLacking := known.CouldNotRead(evidence) || known.Missed(evidence) == facts.Absent && isKubeadms
+			if isLacking && policy.Rules[info.ID] != rule.Off {
 				blind[evidence] = append(blind[evidence], info.ID)
 			}
 		}
 	}
 	var entries []rule.NotChecked
 	for _, evidence := range slices.Sorted(maps.Keys(blind)) {
-		entries = append(entries, rule.NotChecked{
-			Subject: string(evidence), Remedy: "Run certlatch scan as a user who may read that.",
+		entry := rule.NotChecked{
+			Subject: string(evidence), IsInAnswer: true,
 			Reason: fmt.Sprintf("Without %s (%s), %s could not judge in full.", evidence, known.Missed(evidence), text.List(blind[evidence])),
-		})
+		}
+		if known.Missed(evidence) == facts.Forbidden {
+			entry.Remedy = "Run certlatch scan as a user who may read that."
+		}
+		entries = append(entries, entry)
 	}
 	return entries
 }

@@ -9,18 +9,21 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// decide applies the policy to one rule's findings. New denials come first, then stored ones, then warnings.
+// decide applies the policy to one rule's findings. New denials come first, then stored ones, warnings and remarks.
 func (e *evaluation) decide(found ruleFindings) Results {
 	stored := sets.New[findingKey]()
 	for _, finding := range found.alreadyStored {
 		stored.Insert(keyOf(finding))
 	}
 
-	var denials, storedDenials, warnings []rule.Finding
+	var denials, storedDenials, warnings, remarks []rule.Finding
 	for _, finding := range withoutRepeats(found.findings) {
 		finding.Level = cmp.Or(e.policy.Rules[found.ID], finding.Level)
-		switch {
-		case !e.denies(found.ID, finding):
+		switch action := e.actionFor(found.ID, finding); {
+		case action == Allow && e.env.UpgradeTo == 0:
+		case action == Allow:
+			remarks = append(remarks, finding)
+		case action == Warn:
 			warnings = append(warnings, finding)
 		case stored.Has(keyOf(finding)):
 			storedDenials = append(storedDenials, finding)
@@ -48,12 +51,8 @@ func (e *evaluation) decide(found ruleFindings) Results {
 	}
 	add(storedDenials, Result{Action: Warn, Waiver: AlreadyStored})
 	add(warnings, Result{Action: Warn})
+	add(remarks, Result{Action: Allow})
 	return results
-}
-
-// denies is also true for a warning that would stop the coming upgrade, unless the policy sets the rule's level.
-func (e *evaluation) denies(id string, finding rule.Finding) bool {
-	return finding.Level == rule.Deny || finding.Consequence.BlocksUpgrade() && e.env.UpgradeTo != 0 && e.policy.Rules[id] == ""
 }
 
 // waiveFaultsOf lets through the denials that an earlier object drew too.

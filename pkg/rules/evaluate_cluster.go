@@ -1,13 +1,17 @@
 package rules
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/agreement"
+	"github.com/certlatch/certlatch/pkg/rules/internal/host"
 	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
+	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -20,6 +24,12 @@ type ClusterState struct {
 	LacksKubeadmConfig bool
 	// UpgradeTo is a minor from Target, or zero. With it, kubeadm-config is also judged as the upgrade to that release would meet it.
 	UpgradeTo uint
+	// Node is what was read on the node where this runs, or nil. It takes the place of that node's last report.
+	Node *node.Snapshot
+	// HasFailedRead is true if the API server answered some read with an error, or not at all.
+	HasFailedRead bool
+
+	ownReport *facts.Report
 
 	// The rest takes more than reading the cluster once, and may be left out.
 	Observations []Observation
@@ -43,6 +53,8 @@ type Sighting struct {
 type Assessment struct {
 	Results    Results
 	NotChecked []rule.NotChecked
+	// Answer is nil unless an upgrade was asked about.
+	Answer *Answer
 }
 
 // ClusterRef is the Object of a result that compares servers.
@@ -57,42 +69,98 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 		e.object, e.env.Inspecting, e.env.UpgradeTo = object, true, state.UpgradeTo
 		return e
 	}
-	stored := state.Find(KubeadmConfig)
+	var onOwnFiles Results
+	if state.Node != nil {
+		state.Node.Facts, state.Node.UpgradeTo = state.Facts, state.UpgradeTo
+		onOwnFiles = on(thisNode).onFiles(state.Node)
+		state.ownReport = followingReport(state.Node, onOwnFiles, now)
+		if !state.Node.IsJoining() {
+			state.Facts = state.Facts.WithReport(state.Node.Name(), state.ownReport)
+		}
+	}
 
-	var results Results
-	for _, observation := range state.Observations {
-		name, versions := observation.versions()
-		results = append(results, run(on(Ref{Name: name}), loopRules, nil, versions)...)
-	}
-	for _, object := range state.Objects {
-		e := on(object.Ref)
-		today := e.runOn(Write{Proposed: object})
-		results = append(results, today.withUpgrade(e.metByUpgrade(object.config(), state.UpgradeTo))...)
-	}
-	if state.LacksKubeadmConfig {
-		results = append(results, run(on(Ref{Name: KubeadmConfig}), kubeadmRules, nil, nil)...)
-	}
-	onStored := results.On(Ref{KindConfigMap, KubeadmConfig})
-	for _, server := range state.Facts.ControlPlane() {
-		e := on(NodeRef(server.Name))
-		results = append(results, e.observed(server, stored, e.reported(server, stored, onStored))...)
-	}
-	compared := &agreement.Cluster{Config: stored.config()}
-	results = append(results, run(on(ClusterRef()), slices.Concat(agreementRules, agreement.OnTheTarget(), agreement.OnK3s()), nil, compared)...)
+	results := state.onObjects(on)
+	results = append(results, state.onServers(on, onOwnFiles, results.On(Ref{KindConfigMap, KubeadmConfig}))...)
+	results = append(results, run(on(ClusterRef()), slices.Concat(agreementRules, agreement.OnK3s()), nil, state.compared())...)
 	for _, name := range slices.Sorted(maps.Keys(state.Probes)) {
 		results = append(results, run(on(Ref{Name: name}), probeRules, nil, state.Probes[name])...)
 	}
 
-	notChecked := append(agreement.NotChecked(state.Facts, now), lackingEvidence(policy, state.Facts, stored != nil)...)
-	if stored != nil || state.LacksKubeadmConfig && state.Facts.MadeByKubeadm() {
-		notChecked = append(gapsInReports(state.Facts, stored, now), notChecked...)
+	faults, _ := results.withoutRemarks()
+	assessment := Assessment{Results: faults.planned(state.Facts, now), NotChecked: state.notChecked(policy, now)}
+	if state.UpgradeTo != 0 {
+		assessment.Answer = state.answer(policy, results, now)
 	}
-	for _, object := range state.Objects {
+	return assessment
+}
+
+func (s *ClusterState) compared() *agreement.Cluster {
+	return &agreement.Cluster{Config: s.Find(KubeadmConfig).config()}
+}
+
+// OldestVersion returns the release from which an upgrade starts, or "". Half way through one, that is the old release.
+func (s *ClusterState) OldestVersion() string {
+	if s.Facts.HasK3sOrRKE2() {
+		return s.Facts.OldestVersion()
+	}
+	if oldest := s.compared().OldestRelease(s.Facts); oldest != nil {
+		return fmt.Sprintf("v%d.%d.%d", oldest.Major(), oldest.Minor(), oldest.Patch())
+	}
+	if s.Node != nil {
+		return s.Node.Config.KubernetesVersion
+	}
+	return cmp.Or(s.Find(KubeadmConfig).KubernetesVersion(), s.Facts.OldestVersion())
+}
+
+func (s *ClusterState) onObjects(on func(Ref) *evaluation) (results Results) {
+	for _, observation := range s.Observations {
+		name, versions := observation.versions()
+		results = append(results, run(on(Ref{Name: name}), loopRules, nil, versions)...)
+	}
+	for _, object := range s.Objects {
+		e := on(object.Ref)
+		today := e.runOn(Write{Proposed: object})
+		results = append(results, today.withUpgrade(e.metByUpgrade(object.config(), s.UpgradeTo))...)
+	}
+	if s.LacksKubeadmConfig {
+		results = append(results, run(on(Ref{Name: KubeadmConfig}), kubeadmRules, nil, nil)...)
+	}
+	return results
+}
+
+// onServers joins what each control-plane node says of itself with what the API shows of it.
+func (s *ClusterState) onServers(on func(Ref) *evaluation, onOwnFiles, onStored Results) (results Results) {
+	stored := s.Find(KubeadmConfig)
+	for _, server := range s.Facts.ControlPlane() {
+		e := on(NodeRef(server.Name))
+		var said Results
+		if server.Report != nil && server.Report == s.ownReport {
+			said, onOwnFiles = onOwnFiles, nil
+		} else {
+			said = e.reported(server, stored)
+		}
+		results = append(results, e.observed(server, stored, said)...)
+	}
+	results = append(results, onOwnFiles...)
+	results.markConfirmations(onStored)
+	return results
+}
+
+func (s *ClusterState) notChecked(policy Policy, now time.Time) (entries []rule.NotChecked) {
+	stored := s.Find(KubeadmConfig)
+	if s.Node != nil {
+		entries = (&host.Node{Snapshot: s.Node}).NotChecked()
+	}
+	if stored != nil || s.LacksKubeadmConfig && s.Facts.MadeByKubeadm() {
+		entries = append(entries, gapsInReports(s.Facts, stored, now)...)
+	}
+	entries = slices.Concat(entries, agreement.NotChecked(s.Facts, now), lackingEvidence(policy, s.Facts, stored != nil))
+	for _, object := range s.Objects {
 		if object.secret != nil {
-			notChecked = append(notChecked, object.secret.NotChecked(object.Name)...)
+			entries = append(entries, object.secret.NotChecked(object.Name)...)
 		}
 	}
-	return Assessment{results.planned(state.Facts, now), append(notChecked, stored.ReleaseNotChecked(state.UpgradeTo)...)}
+	return append(entries, releaseNotChecked(max(stored.Minor(), s.UpgradeTo))...)
 }
 
 // Find returns a guarded object by its name, or nil.

@@ -134,7 +134,7 @@ func withPair(stem string) *rules.Object {
 func stemOf(file string) string { return strings.TrimSuffix(path.Base(file), ".pem") }
 
 // advisedPair finds a certificate to store in a message, as an operator would.
-var advisedPair = regexp.MustCompile(`(?:Use|Keep|That is) (/\S+\.pem)`)
+var advisedPair = regexp.MustCompile(`(?:Use|Keep|probably) (/\S+\.pem)`)
 
 func TestNoLatchRepairOrAdviceBreaksANodeThatAReportShowedToWork(t *testing.T) {
 	t.Parallel()

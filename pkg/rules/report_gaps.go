@@ -18,6 +18,8 @@ type gap struct{ reason, remedy string }
 
 const publishThere = "Run there: sudo certlatch preflight --publish"
 
+var kubeletsCertificate = gap{reason: "reports without the kubelet's certificate, which the node agent cannot see"}
+
 // gapsInReports lists what the control-plane nodes' reports leave open, once for all nodes that leave the same.
 func gapsInReports(known facts.Facts, stored *Object, now time.Time) []rule.NotChecked {
 	nodes := map[gap][]string{}
@@ -32,7 +34,7 @@ func gapsInReports(known facts.Facts, stored *Object, now time.Time) []rule.NotC
 		if len(nodes[g]) > 1 {
 			subject = "Each of " + subject
 		}
-		entries = append(entries, rule.NotChecked{Subject: strings.Join(nodes[g], ", "), Reason: subject + " " + g.reason + ".", Remedy: g.remedy})
+		entries = append(entries, rule.NotChecked{Subject: strings.Join(nodes[g], ", "), Reason: subject + " " + g.reason + ".", Remedy: g.remedy, IsInAnswer: true})
 	}
 	return entries
 }
@@ -40,7 +42,7 @@ func gapsInReports(known facts.Facts, stored *Object, now time.Time) []rule.NotC
 func gapsIn(report *facts.Report, stored *Object, now time.Time) []gap {
 	switch {
 	case report == nil:
-		return []gap{{"has no report, so its files and its view of etcd's members are unknown", publishThere}}
+		return []gap{{"has published no report, so its files and etcd's members were not checked", publishThere}}
 	case !report.CountsAt(now):
 		return []gap{{"has a report that is too old, or dated in the future", publishThere}}
 	}
@@ -58,7 +60,7 @@ func gapsIn(report *facts.Report, stored *Object, now time.Time) []gap {
 		gaps = append(gaps, gap{"reports no keys, so they were not compared with the other nodes'", "With certlatch 0.3.0 or newer, run there: sudo certlatch preflight --publish"})
 	}
 	if slices.Equal(report.Unseen, []string{node.RotatedKubeletPair}) {
-		gaps = append(gaps, gap{"reports without the kubelet's certificate, which the agent cannot see", ""})
+		gaps = append(gaps, kubeletsCertificate)
 	} else if len(report.Unseen) > 0 {
 		gaps = append(gaps, gap{fmt.Sprintf("reports that it could not read %s", text.List(report.Unseen)), "Run there: sudo certlatch preflight"})
 	}

@@ -45,64 +45,64 @@ func ReportIsOverdue(server facts.Server, known facts.Facts, now time.Time) bool
 }
 
 // reported returns the findings that hold in a server's report, under the policy. There are none if the report does not count.
-func (e *evaluation) reported(server facts.Server, stored *Object, onStored Results) Results {
+func (e *evaluation) reported(server facts.Server, stored *Object) (results Results) {
 	if !server.Report.CountsAt(e.env.Now) {
 		return nil
 	}
-	var results Results
 	for _, f := range FindingsThatHold(server.Report, stored) {
-		level := cmp.Or(e.policy.Rules[f.Rule], rule.Level(f.Level))
-		if level != rule.Deny && level != rule.Warn {
-			continue
-		}
 		info, _ := reportedRule(f.Rule)
 		finding := rule.Finding{
-			Level: level, Field: f.Field, KeyOf: f.KeyOf, Nodes: []string{server.Name},
+			Level: cmp.Or(e.policy.Rules[f.Rule], rule.Level(f.Level)), Field: f.Field, KeyOf: f.KeyOf, Nodes: []string{server.Name},
 			Problem: cmp.Or(f.Problem, info.Summary) + e.env.Facts.NoteOnDownNodes(server.Name),
 			Plans:   remedy.FirstOf(remedy.CheckThatNode), Files: f.Files,
 		}
 		if f.StopsUpgrade {
-			finding.Consequence = rule.StopsUpgrade
+			finding.Consequence |= rule.StopsUpgrade
+		}
+		if f.StopsJoin {
+			finding.Consequence |= rule.StopsJoin
 		}
 		// Release 0.2.0 did not say which findings are one problem.
 		if f.Problem == "" && f.Field == kubeadmconfig.KeyFileField {
 			finding.KeyOf = kubeadmconfig.CertFileField
 		}
-		// Nor did any release before 0.4.0 say which files are at fault.
-		if f.Files == nil && level == rule.Deny {
-			finding.Files = []string{f.Field}
+		// A report may hold any text as its level.
+		if finding.Level == rule.Deny || finding.Level == rule.Warn {
+			results = append(results, Result{Finding: finding, Rule: info.ID, info: info, Object: e.object, Action: e.actionFor(f.Rule, finding)})
 		}
-		action := Warn
-		if e.denies(f.Rule, finding) {
-			action = Deny
-		}
-		results = append(results, Result{
-			Finding: finding, Rule: info.ID, info: info, Object: e.object, Action: action,
-			ConfirmsStored: info.LacksFile && slices.ContainsFunc(onStored, func(r Result) bool {
-				return r.Action == Deny && r.Field == f.Field && r.info.LacksFile
-			}),
-		})
 	}
 	return results
 }
 
-// observed runs the rules of a node on what the API and the server itself show of it. What its report says too is said once.
-func (e *evaluation) observed(server facts.Server, stored *Object, reported Results) Results {
+// markConfirmations marks a node's finding that it lacks the very file for which kubeadm-config is denied.
+func (results Results) markConfirmations(onStored Results) {
+	for i, result := range results {
+		results[i].ConfirmsStored = result.info.LacksFile && slices.ContainsFunc(onStored, func(stored Result) bool {
+			return stored.Action == Deny && stored.Field == result.Field && stored.info.LacksFile
+		})
+	}
+}
+
+// observed runs the rules of a node on what the API and the server itself show of it. What the node said too is said once.
+func (e *evaluation) observed(server facts.Server, stored *Object, said Results) Results {
 	config := stored.config()
 	if config == nil || !config.Decoded || len(config.Fatal) > 0 {
-		return reported
+		return said
 	}
-	e.overrides = stored.overrides
-	e.setGate(config, config, stored.Written)
-	seen := &host.Node{Snapshot: node.Observed(config, server, e.env.Facts, e.env.UpgradeTo)}
-	for _, r := range slices.Concat(run(e, nodeRules, nil, seen), run(e, aheadOnNodes, nil, seen)) {
+	seen := &host.Node{Snapshot: node.Observed(config, server, e.env.Facts, e.env.UpgradeTo, e.env.Now)}
+	alreadySaid := len(said)
+	for _, r := range run(e, slices.Concat(nodeRules, aheadOnNodes), nil, seen) {
 		r.Nodes = []string{server.Name}
-		switch i := slices.IndexFunc(reported, func(other Result) bool { return other.Rule == r.Rule && other.Field == r.Field }); {
+		i := slices.IndexFunc(said[:alreadySaid], func(other Result) bool { return other.Rule == r.Rule && other.Field == r.Field })
+		switch {
 		case i < 0:
-			reported = append(reported, r)
-		case r.Action == Deny || reported[i].Action != Deny:
-			reported[i] = r
+			said = append(said, r)
+		case r.Action == Deny && said[i].Action != Deny:
+			said[i] = r
+		case said[i].Object != thisNode && (r.Action == Deny || said[i].Action != Deny):
+			// What was seen just now is fresher than a report.
+			said[i] = r
 		}
 	}
-	return reported
+	return said
 }

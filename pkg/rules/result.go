@@ -123,12 +123,12 @@ func (results Results) Problems() Results {
 // Action returns the gravest action.
 func (results Results) Action() Action {
 	switch {
-	case len(results) == 0:
-		return Allow
 	case slices.ContainsFunc(results, func(r Result) bool { return r.Action == Deny }):
 		return Deny
+	case slices.ContainsFunc(results, func(r Result) bool { return r.Action == Warn }):
+		return Warn
 	}
-	return Warn
+	return Allow
 }
 
 // Denies reports whether the write is denied, or would be but for audit mode.

@@ -39,22 +39,26 @@ func (o *Object) KubernetesVersion() string {
 
 // ReleaseNotChecked has an entry if this kubeadm-config, or the minor that it is upgraded to, is newer than certlatch knows.
 func (o *Object) ReleaseNotChecked(upgradeTo uint) []rule.NotChecked {
-	return releaseNotChecked(o.config(), upgradeTo)
-}
-
-func releaseNotChecked(config *kubeadmconfig.Config, upgradeTo uint) []rule.NotChecked {
-	if config == nil {
+	if o.config() == nil {
 		return nil
 	}
-	configured := config.Minor()
-	minor := max(configured, upgradeTo)
+	return releaseNotChecked(max(o.Minor(), upgradeTo))
+}
+
+// Minor is that of kubeadm-config's version, and zero for any other object.
+func (o *Object) Minor() uint {
+	minor, _ := kubeadmconfig.Minor(o.KubernetesVersion())
+	return minor
+}
+
+func releaseNotChecked(minor uint) []rule.NotChecked {
 	if minor <= releases.Newest {
 		return nil
 	}
 	return []rule.NotChecked{{
-		Subject: fmt.Sprint("1.", minor),
-		Reason:  fmt.Sprintf("certlatch knows Kubernetes up to 1.%d, so it cannot say what else 1.%d refuses.", releases.Newest, minor),
-		Remedy:  "Use a newer certlatch, or read the upgrade notes of that release.",
+		Subject: fmt.Sprint("1.", minor), IsInAnswer: true,
+		Reason: fmt.Sprintf("certlatch knows Kubernetes up to 1.%d, so it cannot say what else 1.%d refuses.", releases.Newest, minor),
+		Remedy: "Use a newer certlatch, or read the upgrade notes of that release.",
 	}}
 }
 

@@ -1,63 +1,86 @@
-// Package shell keeps a command as a list of words, and is the one place that prints it.
+// Package shell is the one place that prints commands. Those are certlatch's own, and kubectl on a guarded object.
+// It has no way to print any other.
 package shell
 
 import (
+	"os"
 	"regexp"
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// Command is a program and its arguments. Each is a string, which gets quoted, or Syntax.
-type Command []any
-
-// Syntax is for the shell to read, and is printed as it is. It never holds a value from outside.
-type Syntax string
-
-// Script is commands that each run only if the one before has succeeded.
-type Script []Command
-
-// Target points printed commands at what the user pointed certlatch at. Any field may be empty.
-type Target struct{ Kubeconfig, Context, Policy string }
-
-// Lines prints a script as one chain. It prints nothing if a word would be redacted, because that is another command.
-func (t Target) Lines(script Script) []string {
-	var lines []string
-	for i, command := range script {
-		var words []string
-		for j, word := range command {
-			literal, isLiteral := word.(string)
-			switch {
-			case !isLiteral:
-				words = append(words, string(word.(Syntax)))
-			case text.Line(literal) != literal:
-				return nil
-			default:
-				words = append(words, Quote(literal))
-			}
-			if j == 0 || command[j-1] == Syntax("|") {
-				words[j] += t.FlagsFor(literal)
-			}
-		}
-		if i < len(script)-1 {
-			words = append(words, "&&")
-		}
-		lines = append(lines, strings.Join(words, " "))
-	}
-	return lines
+// Destination is the cluster that certlatch read. Every command names it, because the user's shell may be set to another.
+type Destination struct {
+	// Kubeconfigs are absolute paths. Without any, there is no cluster to point a command at.
+	Kubeconfigs []string
+	// Context and Policy may be empty.
+	Context, Policy string
 }
 
-// Line is Lines on one line.
-func (t Target) Line(script ...Command) string { return strings.Join(t.Lines(script), " ") }
+// Guarded is one of the objects in kube-system that certlatch guards.
+type Guarded struct{ kind, name string }
 
-// FlagsFor returns those that a program takes, with a space in front.
-func (t Target) FlagsFor(program string) (flags string) {
-	for _, flag := range [][2]string{{"--kubeconfig", t.Kubeconfig}, {"--context", t.Context}, {"--policy", t.Policy}} {
-		if flag[1] != "" && (program == "certlatch" || program == "kubectl" && flag[0] != "--policy") {
-			flags += " " + flag[0] + " " + Quote(flag[1])
-		}
+// GuardedNamed returns false for any other name.
+func GuardedNamed(name string) (Guarded, bool) {
+	kind := map[string]string{"kubeadm-config": "configmap", "k3s-serving": "secret", "rke2-serving": "secret"}[name]
+	return Guarded{kind, name}, kind != ""
+}
+
+// Fix returns the command that writes certlatch's repairs.
+func (d Destination) Fix() string {
+	command := d.program("certlatch fix --apply")
+	if d.Policy != "" {
+		command += " --policy " + Quote(d.Policy)
 	}
-	return flags
+	return command
+}
+
+// Annotate returns the command that sets annotations, as key=value, or removes them, as key-.
+// With a resourceVersion it fails if the object has changed since.
+func (d Destination) Annotate(object Guarded, resourceVersion string, changes ...string) string {
+	command := d.kubectl("annotate --overwrite", object)
+	if resourceVersion != "" {
+		command += " --resource-version " + Quote(resourceVersion)
+	}
+	separator := " "
+	if len(changes) > 1 {
+		separator = " \\\n    "
+	}
+	for _, change := range changes {
+		command += separator + Quote(change)
+	}
+	return command
+}
+
+// AddToAnnotation returns the command that puts one more item in front of what an annotation holds when it runs.
+func (d Destination) AddToAnnotation(object Guarded, key, item string) string {
+	path := "{.metadata.annotations." + strings.ReplaceAll(key, ".", `\.`) + "}"
+	return d.Annotate(object, "", key+"="+item+",") + `"$(` + d.kubectl("get", object) + " -o jsonpath=" + Quote(path) + `)"`
+}
+
+// Patch returns the command that applies the JSON patch in a file.
+func (d Destination) Patch(object Guarded, file string) string {
+	return d.kubectl("patch", object) + " --type=json --patch-file " + Quote(file)
+}
+
+func (d Destination) kubectl(verb string, object Guarded) string {
+	return d.program("kubectl") + " -n kube-system " + verb + " " + object.kind + " " + object.name
+}
+
+// program takes several kubeconfigs from the environment, because the flag takes one.
+func (d Destination) program(command string) string {
+	switch len(d.Kubeconfigs) {
+	case 0:
+	case 1:
+		command += " --kubeconfig " + Quote(d.Kubeconfigs[0])
+	default:
+		command = "KUBECONFIG=" + Quote(strings.Join(d.Kubeconfigs, string(os.PathListSeparator))) + " " + command
+	}
+	if d.Context != "" {
+		command += " --context " + Quote(d.Context)
+	}
+	return command
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+=:,./-]+$`)

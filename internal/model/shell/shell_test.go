@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/certlatch/certlatch/pkg/rules"
 )
 
 func TestAShellReadsEveryWordAsItWas(t *testing.T) {
@@ -15,14 +17,30 @@ func TestAShellReadsEveryWordAsItWas(t *testing.T) {
 	}
 }
 
-func TestLines(t *testing.T) {
-	target := Target{Context: "my lab", Policy: "p.yaml"}
-	got := target.Line(Command{"kubectl", "get", "kubectl", Syntax("|"), "kubectl", "replace"}, Command{"certlatch", "fix"}, Command{"kubeadm", "version"})
-	const want = "kubectl --context 'my lab' get kubectl | kubectl --context 'my lab' replace && certlatch --context 'my lab' --policy p.yaml fix && kubeadm version"
-	if got != want {
-		t.Errorf("got %s", got)
+func TestEveryCommandNamesItsCluster(t *testing.T) {
+	object, _ := GuardedNamed("k3s-serving")
+	for want, destination := range map[string]Destination{
+		" --kubeconfig /a --context 'my lab'": {Kubeconfigs: []string{"/a"}, Context: "my lab"},
+		"KUBECONFIG=/a:/b ":                   {Kubeconfigs: []string{"/a", "/b"}, Context: "shop"},
+	} {
+		for _, command := range []string{
+			destination.Fix(), destination.Annotate(object, "7", "a=b"), destination.AddToAnnotation(object, "a", "b"), destination.Patch(object, "/undo"),
+		} {
+			programs := strings.Count(command, "kubectl") + strings.Count(command, "certlatch")
+			if strings.Count(command, want) != programs || strings.Count(command, " --context ") != programs {
+				t.Errorf("%q is not on each program of: %s", want, command)
+			}
+		}
 	}
-	if got := target.Line(Command{"true"}, Command{"rm", "/pki/aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5zA7b"}); got != "" {
-		t.Errorf("a script with a redacted word was printed: %s", got)
+}
+
+func TestOnlyAGuardedObjectCanBeNamed(t *testing.T) {
+	for _, ref := range rules.Guarded() {
+		if object, isGuarded := GuardedNamed(ref.Name); !isGuarded || object.kind != strings.ToLower(ref.Kind) {
+			t.Errorf("%v is %v", ref, object)
+		}
+	}
+	if _, isGuarded := GuardedNamed("cluster-info"); isGuarded {
+		t.Error("cluster-info is not guarded")
 	}
 }

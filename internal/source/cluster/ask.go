@@ -20,6 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
@@ -33,33 +35,61 @@ import (
 // askTimeout is for all servers together.
 const askTimeout = 3 * time.Second
 
-// askServers connects to each API server at its own address. It creates nothing, there or elsewhere.
-func (s *surveyor) askServers(ctx context.Context, state rules.ClusterState) {
-	var listed discoveryv1.EndpointSlice
-	err := s.Core.RESTClient().Get().AbsPath("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes").Do(ctx).Into(&listed)
+// readAddresses returns nil if the list could not be read.
+func (s *surveyor) readAddresses(ctx context.Context) *discoveryv1.EndpointSlice {
+	listed := &discoveryv1.EndpointSlice{}
+	err := s.Core.RESTClient().Get().AbsPath("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes").Do(ctx).Into(listed)
 	if !s.gotEvidence(facts.Addresses, err) && !apierrors.IsNotFound(err) {
+		return nil
+	}
+	return listed
+}
+
+// askServers connects to each API server at its own address. It creates nothing, there or elsewhere.
+func (s *surveyor) askServers(ctx context.Context, state rules.ClusterState, listed *discoveryv1.EndpointSlice) {
+	if listed == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-
-	s.running.Answers = map[string]*facts.Answer{}
+	answers := map[string]*facts.Answer{}
 	var asking sync.WaitGroup
 	var isOurs atomic.Bool
 	for _, server := range slices.Concat(state.Facts.ControlPlane(), s.running.Unlabelled) {
 		server.Pods = s.running.Pods[server.Name]
-		answer := addressOf(server, &listed, state.Find("k3s-serving"))
-		if s.running.Answers[server.Name] = answer; answer.Failure == "" {
-			asking.Go(func() { isOurs.CompareAndSwap(false, s.ask(ctx, answer, showsEncryption(server))) })
+		answer := addressOf(server, listed, state.Find("k3s-serving"))
+		if s.usesProxy() {
+			// Behind a proxy, the same address from here may be another cluster's server, which would get the token.
+			answer = &facts.Answer{Failure: "the kubeconfig reaches the cluster through a proxy"}
 		}
+		answers[server.Name] = answer
+		if answer.Failure != "" {
+			continue
+		}
+		asking.Go(func() {
+			if s.ask(ctx, answer, showsEncryption(server)) {
+				isOurs.Store(true)
+			}
+		})
 	}
 	asking.Wait()
-	for _, answer := range s.running.Answers {
+	for _, answer := range answers {
 		// Private addresses repeat, so from a laptop these may be another cluster's servers.
 		if answer.Served != nil && !isOurs.Load() {
 			answer.Served, answer.Failure = nil, "what answers at its address has no certificate from the kubeconfig's CA"
 		}
 	}
+	s.running.Answers = answers
+}
+
+// usesProxy goes by the kubeconfig's proxy-url, and without one by the environment, as client-go does.
+func (c *Client) usesProxy() bool {
+	proxyFor := c.config.Proxy
+	if proxyFor == nil {
+		proxyFor = utilnet.NewProxierWithNoProxyCIDR(http.ProxyFromEnvironment)
+	}
+	proxy, err := proxyFor(&http.Request{URL: c.Core.RESTClient().Get().URL()})
+	return proxy != nil || err != nil
 }
 
 // addressOf chooses where to ask a server, or says why it may not be asked.
@@ -72,12 +102,12 @@ func addressOf(server facts.Server, listed *discoveryv1.EndpointSlice, k3sServin
 			return &facts.Answer{Address: annotated}
 		case annotated != "", !slices.Contains(server.Addresses, host), len(listed.Ports) == 0 || listed.Ports[0].Port == nil:
 		case isK3s && (!k3sServing.HasName(host) || !slices.Contains(server.InternalIPs, host)):
-			return &facts.Answer{Failure: "a connection could add its address to k3s-serving, so it was not asked"}
+			return &facts.Answer{Failure: "a connection could add its address to k3s-serving"}
 		default:
 			return &facts.Answer{Address: net.JoinHostPort(host, fmt.Sprint(*listed.Ports[0].Port))}
 		}
 	}
-	return &facts.Answer{Failure: "the EndpointSlice kubernetes does not list it, so it was not asked"}
+	return &facts.Answer{Failure: "the EndpointSlice kubernetes does not list it"}
 }
 
 // showsEncryption saves reading megabytes of metrics where they cannot have the hash.
@@ -106,11 +136,13 @@ func (c *Client) ask(ctx context.Context, answer *facts.Answer, withMetrics bool
 	get := func(through http.RoundTripper, path string, read func(io.Reader)) (status int) {
 		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "https://kubernetes"+path, http.NoBody)
 		var response *http.Response
-		if response, err = through.RoundTrip(request); err != nil {
+		response, err = through.RoundTrip(request)
+		if err != nil {
 			return 0
 		}
 		defer response.Body.Close()
-		if answer.Served = response.TLS.PeerCertificates; response.StatusCode == http.StatusOK {
+		answer.Served = response.TLS.PeerCertificates
+		if response.StatusCode == http.StatusOK {
 			read(io.LimitReader(response.Body, 64<<20))
 		}
 		return response.StatusCode
@@ -120,19 +152,30 @@ func (c *Client) ask(ctx context.Context, answer *facts.Answer, withMetrics bool
 	if err == nil {
 		status = get(transport, "/openid/v1/jwks", func(body io.Reader) { answer.TokenKeys = keyIDs(body) })
 	}
-	switch rejected, isRejected := errors.AsType[*tls.CertificateVerificationError](err); {
+	rejected, isRejected := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
 	case isRejected:
 		answer.Served, answer.Failure = rejected.UnverifiedCertificates, "its certificate did not verify, so it was sent no credential"
 		return vouchesFor(secure.RootCAs, answer.Served)
 	case err != nil:
 		answer.Failure = "it cannot be reached from here"
 		return false
-	case status == http.StatusUnauthorized && isServiceAccounts(config.BearerToken) && get(anonymous, "/readyz", func(io.Reader) {}) == http.StatusOK:
-		answer.TokenKeys = []string{"not the key of our own token"}
 	case status != http.StatusOK:
-		answer.Failure = "it does not show this user its token keys"
-	case withMetrics && get(transport, "/metrics", func(body io.Reader) { answer.Encryption = encryptionHash(body) }) != http.StatusOK:
-		answer.Failure = "it did not show this user its metrics, which tell of its encryption file"
+		answer.Failure = fmt.Sprintf("it answered HTTP %d when asked for its token keys", status)
+	}
+
+	if status == http.StatusUnauthorized && isServiceAccounts(config.BearerToken) {
+		// A server that is ready and refuses our own token has another token key.
+		readiness := get(anonymous, "/readyz", func(io.Reader) {})
+		if readiness == http.StatusOK {
+			answer.TokenKeys, answer.Failure = []string{"not the key of our own token"}, ""
+		}
+	}
+	if status == http.StatusOK && withMetrics {
+		status = get(transport, "/metrics", func(body io.Reader) { answer.Encryption = encryptionHash(body) })
+		if status != http.StatusOK {
+			answer.Failure = "it did not show this user its metrics, which tell of its encryption file"
+		}
 	}
 	return true
 }

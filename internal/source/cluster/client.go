@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -18,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/certlatch/certlatch/internal/model/shell"
 	"github.com/certlatch/certlatch/internal/text"
 )
 
@@ -34,6 +37,26 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", text.WithoutKubeconfigEntries(err))
 	}
 	return config, nil
+}
+
+// Locate returns the kubeconfig and the context that LoadConfig uses, so that a printed command means the same cluster in any shell.
+func Locate(kubeconfig, context string) shell.Destination {
+	loading := loadingRules(kubeconfig)
+	destination := shell.Destination{Context: context}
+	if config, err := loading.Load(); err == nil {
+		destination.Context = cmp.Or(context, config.CurrentContext)
+	}
+	for _, file := range loading.GetLoadingPrecedence() {
+		absolute, _ := filepath.Abs(file)
+		if _, err := os.Stat(absolute); err == nil {
+			destination.Kubeconfigs = append(destination.Kubeconfigs, absolute)
+		}
+	}
+	// With an empty kubeconfig, kubectl and certlatch use the pod's account.
+	if destination.Kubeconfigs == nil {
+		destination.Kubeconfigs = []string{os.DevNull}
+	}
+	return destination
 }
 
 // Contexts returns the names of all contexts, sorted.
@@ -74,7 +97,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	config.UserAgent = "certlatch"
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.WarningHandler = rest.NoWarnings{}
-	config.QPS, config.Burst = 50, 50
+	config.QPS, config.Burst = 100, 300
 
 	transport, err := rest.TransportFor(config)
 	if err != nil {
@@ -83,7 +106,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	shared := &http.Client{Transport: transport}
 	if config.ExecProvider != nil {
 		childrenAtStart()
-		shared.Transport = impatient{transport, config.ExecProvider.Command, new(sync.Once)}
+		shared.Transport = pluginDeadline{transport, config.ExecProvider.Command, new(sync.Once)}
 	}
 	core, coreErr := corev1client.NewForConfigAndClient(config, shared)
 	apps, appsErr := appsv1client.NewForConfigAndClient(config, shared)

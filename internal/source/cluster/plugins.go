@@ -14,8 +14,8 @@ import (
 	"github.com/certlatch/certlatch/internal/text"
 )
 
-// impatient ends a request with its context. client-go waits for a credential plugin without any limit.
-type impatient struct {
+// pluginDeadline ends a request with its context. client-go waits for a credential plugin without any limit.
+type pluginDeadline struct {
 	next   http.RoundTripper
 	plugin string
 	// first holds the other requests back, each of which would start the plugin again once it is ended.
@@ -27,7 +27,7 @@ const grace = 200 * time.Millisecond
 
 var pluginsHang atomic.Bool
 
-func (t impatient) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t pluginDeadline) RoundTrip(request *http.Request) (*http.Response, error) {
 	type answer struct {
 		response *http.Response
 		err      error
@@ -60,30 +60,28 @@ func (t impatient) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // childrenAtStart are not ours: a wrapper that ends in exec leaves its own behind, such as a tunnel.
-var childrenAtStart = sync.OnceValue(func() []int { return childrenByParent()[os.Getpid()] })
+var childrenAtStart = sync.OnceValue(children)
 
-// childrenByParent needs /proc, and so Linux.
-func childrenByParent() map[int][]int {
+// children returns this process's own. It needs /proc, and so Linux.
+func children() (pids []int) {
 	processes, _ := procfs.AllProcs()
-	children := map[int][]int{}
 	for _, process := range processes {
-		if stat, err := process.Stat(); err == nil {
-			children[stat.PPID] = append(children[stat.PPID], stat.PID)
+		if stat, err := process.Stat(); err == nil && stat.PPID == os.Getpid() {
+			pids = append(pids, stat.PID)
 		}
 	}
-	return children
+	return pids
 }
 
-// EndHangingPlugins kills the credential plugins that were given up on, and whatever they started.
-// Those are the only processes that certlatch starts.
+// EndHangingPlugins kills the credential plugins that were given up on. Those are the only processes that certlatch starts.
+// What a plugin has started is left alone, because that may be the user's browser.
 func EndHangingPlugins() {
-	if !pluginsHang.Swap(false) {
+	wereGivenUp := pluginsHang.Swap(false)
+	if !wereGivenUp {
 		return
 	}
-	children := childrenByParent()
-	ours := slices.DeleteFunc(children[os.Getpid()], func(pid int) bool { return slices.Contains(childrenAtStart(), pid) })
-	for pids := ours; len(pids) > 0; pids = append(pids[1:], children[pids[0]]...) {
-		if process, err := os.FindProcess(pids[0]); err == nil {
+	for _, pid := range children() {
+		if process, err := os.FindProcess(pid); err == nil && !slices.Contains(childrenAtStart(), pid) {
 			_ = process.Kill() // it may have ended since
 		}
 	}

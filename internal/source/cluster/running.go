@@ -1,22 +1,18 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
-	"net/url"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/utils/ptr"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -24,110 +20,121 @@ import (
 )
 
 // readRunning adds to a cluster's Nodes and guarded objects what else the API and the servers show.
-func (s *surveyor) readRunning(ctx context.Context, state rules.ClusterState, depth Depth) facts.Running {
-	if server, err := url.Parse(s.Host); err == nil {
-		s.running.Reached = net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "443"))
-	}
+func (s *surveyor) readRunning(ctx context.Context, state rules.ClusterState) facts.Running {
 	// A managed cluster shows no server, and is left in peace.
 	if len(state.Objects) == 0 && len(state.Facts.Servers()) == 0 {
 		return s.running
 	}
-	reads := []func(context.Context){func(ctx context.Context) {
-		if s.readMirrors(ctx, state.Facts); depth.AskServers {
-			s.askServers(ctx, state)
-		}
-	}}
-	if state.Find(rules.KubeadmConfig) != nil {
-		reads = append(reads, s.readKubeadmObjects, s.readKubeProxy, s.readLease)
+	isKubeadms, isK3s := state.Find(rules.KubeadmConfig) != nil, state.Facts.HasK3sOrRKE2()
+	var listed *discoveryv1.EndpointSlice
+	reads := []func(context.Context){func(ctx context.Context) { s.readMirrors(ctx, state.Facts) }}
+	var followUps []func(context.Context)
+	if s.depth.AskServers {
+		reads = append(reads, func(ctx context.Context) { listed = s.readAddresses(ctx) })
+		followUps = append(followUps, func(ctx context.Context) { s.askServers(ctx, state, listed) })
 	}
-	if slices.ContainsFunc(state.Facts.Servers(), facts.Server.IsK3sOrRKE2) {
-		reads = append(reads, s.readK3s)
+	if isKubeadms {
+		reads = append(reads, s.readRoles, s.readKubeletConfig, s.readKubeProxy, s.readService)
 	}
-	if depth.Kubelets {
+	if isKubeadms || isK3s {
+		reads = append(reads, s.readLease)
+	}
+	if isK3s {
+		reads = append(reads, s.readExpiryEvents, s.readRootCA)
+	}
+	if s.depth.Upgrade {
 		reads = append(reads, s.readKubelets)
 	}
-	together(ctx, reads...)
+	if s.depth.Upgrade && slices.ContainsFunc(state.Facts.Servers(), embedsEtcd) {
+		reads = append(reads, s.readStorageSize)
+	}
+	if s.depth.Upgrade && isKubeadms {
+		followUps = append(followUps, func(ctx context.Context) { s.tryWrites(ctx, state.Facts) })
+	}
+	s.together(ctx, reads...)
+	s.together(ctx, followUps...)
 	return s.running
 }
 
+func embedsEtcd(server facts.Server) bool { return server.IsK3sOrRKE2() && server.HasEtcdRole }
+
+// A kubelet that restarts takes up to 7 s to make its mirror pods again.
+const mirrorsReturnWithin = 10 * time.Second
+
 // readMirrors also finds the servers that have lost their label.
 func (s *surveyor) readMirrors(ctx context.Context, known facts.Facts) {
-	pods, err := s.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane", ResourceVersion: s.listVersion})
-	if !s.gotEvidence(facts.Pods, err) {
-		return
+	giveUp := time.Now().Add(mirrorsReturnWithin)
+	for s.listMirrors(ctx) && s.depth.Upgrade && s.lacksAMirror(known) && time.Now().Before(giveUp) {
+		if !pause(ctx, time.Second) {
+			break
+		}
 	}
-	s.running.Pods = map[string]map[string]facts.Pod{}
-	for i, pod := range pods.Items {
-		name, component := pod.Spec.NodeName, pod.Labels["component"]
-		// A backup that was given another name is another pod.
-		if _, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; !isMirror || kubeadmconfig.Sections[component] == "" || pod.Name != component+"-"+name {
+	for _, name := range slices.Sorted(maps.Keys(s.running.Pods)) {
+		if !s.running.Pods[name][kubeadmconfig.APIServer].Exists() || known.Server(name).Name != "" || s.missed(facts.Nodes) {
 			continue
 		}
-		if s.running.Pods[name] == nil {
-			s.running.Pods[name] = map[string]facts.Pod{}
-		}
-		s.running.Pods[name][component] = facts.PodOf(&pods.Items[i], component)
-		if component != kubeadmconfig.APIServer || known.Server(name).Name != "" || s.missed(facts.Nodes) {
-			continue
-		}
-		if node, err := s.Core.Nodes().Get(ctx, name, metav1.GetOptions{}); s.gotEvidence(facts.Nodes, err) {
+		node, err := s.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
+		if s.gotEvidence(facts.Nodes, err) {
 			server, _ := facts.ServerOf(node)
 			s.running.Unlabelled = append(s.running.Unlabelled, server)
 		}
 	}
 }
 
-func (s *surveyor) missed(evidence facts.Evidence) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.running.Missed[evidence] != ""
-}
-
-func (s *surveyor) readKubeadmObjects(ctx context.Context) {
-	for _, need := range facts.KubeadmNeeds {
-		prefix := "/apis/rbac.authorization.k8s.io/v1"
-		if need == facts.KubeletConfig {
-			prefix = "/api/v1"
-		}
-		object, err := s.Core.RESTClient().Get().AbsPath(prefix).NamespaceIfScoped(need.Namespace, need.Namespace != "").Resource(need.Resource).Name(need.Name).Do(ctx).Get()
-		if !s.gotEvidence(facts.KubeadmRBAC, err) && !apierrors.IsNotFound(err) {
+func (s *surveyor) listMirrors(ctx context.Context) (isListed bool) {
+	s.running.Pods, s.mirrors = nil, nil
+	pods, err := s.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane", ResourceVersion: s.listVersion})
+	if !s.gotEvidence(facts.Pods, err) {
+		return false
+	}
+	s.running.Pods = map[string]map[string]facts.Pod{}
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		node, component := pod.Spec.NodeName, pod.Labels["component"]
+		_, isMirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+		// A backup that was given another name is another pod.
+		if !isMirror || kubeadmconfig.Sections[component] == "" || pod.Name != component+"-"+node {
 			continue
 		}
-		// Any of these groups includes the one that kubeadm names.
-		grants := func(subject rbacv1.Subject) bool {
-			return subject.Name == need.Group || subject.Name == "system:bootstrappers" && strings.HasPrefix(need.Group, subject.Name) ||
-				subject.Name == "system:unauthenticated" && need.Group == "system:anonymous"
+		if s.running.Pods[node] == nil {
+			s.running.Pods[node] = map[string]facts.Pod{}
 		}
-		isThere := err == nil
-		switch object := object.(type) {
-		case *corev1.ConfigMap:
-			s.running.Kubeadm.AddKubeletConfig(object)
-		case *rbacv1.RoleBinding:
-			isThere = slices.ContainsFunc(object.Subjects, grants)
-		case *rbacv1.ClusterRoleBinding:
-			isThere = slices.ContainsFunc(object.Subjects, grants)
+		s.running.Pods[node][component] = facts.PodOf(pod, component)
+		s.mirrors = append(s.mirrors, pod)
+	}
+	return true
+}
+
+// lacksAMirror reports whether one of kubeadm's servers is ready, and shows fewer pods than it should.
+func (s *surveyor) lacksAMirror(known facts.Facts) bool {
+	expected := 0
+	for _, pods := range s.running.Pods {
+		if pods[kubeadmconfig.APIServer].Address != "" {
+			expected = max(expected, len(pods), 3)
 		}
-		if !isThere {
-			s.running.Kubeadm.Missing = append(s.running.Kubeadm.Missing, need)
-		}
+	}
+	return slices.ContainsFunc(known.ControlPlane(), func(server facts.Server) bool {
+		return !server.NotReady && len(s.running.Pods[server.Name]) < expected
+	})
+}
+
+// pause waits, unless that would leave no time for another request.
+func pause(ctx context.Context, length time.Duration) (didWait bool) {
+	if deadline, has := ctx.Deadline(); has && time.Until(deadline) < length+time.Second {
+		return false
+	}
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
-func (s *surveyor) readKubeProxy(ctx context.Context) {
-	if proxy, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{}); s.gotEvidence(facts.KubeadmRBAC, err) {
-		s.running.Kubeadm.ProxyServer = facts.DiscoveryOf(&corev1.ConfigMap{Data: map[string]string{"kubeconfig": proxy.Data["kubeconfig.conf"]}}).Server
-	}
-}
-
-func (s *surveyor) readK3s(ctx context.Context) {
-	events, err := s.Core.Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "reason=CertificateExpirationWarning,involvedObject.kind=Node"})
-	if s.gotEvidence(facts.Events, err) {
-		for _, event := range events.Items {
-			s.running.Expiring = append(s.running.Expiring, event.InvolvedObject.Name)
-		}
-	}
-	if root, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{}); s.gotEvidence(facts.RootCA, err) {
-		s.running.RootCAs, _ = certutil.ParseCertsPEM([]byte(root.Data["ca.crt"]))
+func (s *surveyor) readService(ctx context.Context) {
+	service, err := s.Core.Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+	if s.gotEvidence(facts.Service, err) {
+		s.running.ServiceAddress = service.Spec.ClusterIP
 	}
 }
 
@@ -139,8 +146,12 @@ func (s *surveyor) readKubelets(ctx context.Context) {
 	if err == nil {
 		err = json.Unmarshal(data, &table)
 	}
+	if !s.gotEvidence(facts.KubeletVersions, err) {
+		return
+	}
 	column := slices.IndexFunc(table.ColumnDefinitions, func(c metav1.TableColumnDefinition) bool { return c.Name == "Version" })
-	if !s.gotEvidence(facts.Nodes, err) || column < 0 {
+	if column < 0 {
+		s.miss(facts.KubeletVersions, "the API server gave no table")
 		return
 	}
 	s.running.Kubelets = map[uint][]string{}
@@ -153,18 +164,26 @@ func (s *surveyor) readKubelets(ctx context.Context) {
 
 // readLease finds a cluster that stores nothing any more, in which every status stays as it was.
 func (s *surveyor) readLease(ctx context.Context) {
-	renewed := func() time.Time {
-		var lease coordinationv1.Lease
-		err := s.Core.RESTClient().Get().AbsPath("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases", kubeadmconfig.ControllerManager).Do(ctx).Into(&lease)
-		if !s.gotEvidence(facts.KubeadmRBAC, err) || lease.Spec.RenewTime == nil {
-			return time.Time{}
-		}
-		return lease.Spec.RenewTime.Time
+	renewed, duration := s.getLease(ctx)
+	// When the holder goes, another takes over only after the Lease has run out.
+	if renewed.IsZero() || time.Since(renewed) < 2*duration {
+		return
 	}
-	// It is renewed every two seconds, so a second look rules out that this machine's clock is ahead.
-	if last := renewed(); !last.IsZero() && time.Since(last) > 20*time.Second {
-		if time.Sleep(3 * time.Second); renewed().Equal(last) {
-			s.running.StalledSince = last
+	// This machine's clock may be ahead. A holder renews several times within the duration, so watch for a part of that.
+	for giveUp := time.Now().Add(duration / 3); time.Now().Before(giveUp) && pause(ctx, time.Second); {
+		if again, _ := s.getLease(ctx); !again.Equal(renewed) {
+			return
 		}
 	}
+	s.running.StalledSince = renewed
+}
+
+func (s *surveyor) getLease(ctx context.Context) (renewed time.Time, duration time.Duration) {
+	const defaultSeconds = 15
+	var lease coordinationv1.Lease
+	err := s.Core.RESTClient().Get().AbsPath("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases", kubeadmconfig.ControllerManager).Do(ctx).Into(&lease)
+	if !s.gotEvidence(facts.Lease, err) || lease.Spec.RenewTime == nil {
+		return time.Time{}, 0
+	}
+	return lease.Spec.RenewTime.Time, time.Duration(max(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0), defaultSeconds)) * time.Second
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -36,11 +37,20 @@ func (r *reader) readEncryption() {
 	} else {
 		signer := r.keys[r.FileOf(kubeadmconfig.APIServer, "service-account-signing-key-file")]
 		minor, _ := kubeadmconfig.Minor(r.Pods[kubeadmconfig.APIServer].Version())
-		gates := r.APIServer().List("feature-gates")
-		hasKMSv1 := minor < 29 || slices.Contains(gates, "KMSv1=true") || slices.Contains(gates, "kube:KMSv1=true")
+		hasKMSv1 := minor < 29 || isGateOn(r.APIServer().List("feature-gates"), "KMSv1")
 		r.Encryption, r.EncryptionFault = encryptionReader{macKey(signer), minor >= 31, hasKMSv1}.parse(data)
 	}
 	r.EncryptionModified = r.root.Modified(file)
+}
+
+// isGateOn reads a list of feature gates as a component does: the last entry counts, in any spelling of true.
+func isGateOn(gates []string, wanted string) (isOn bool) {
+	for _, gate := range gates {
+		if name, value, _ := strings.Cut(gate, "="); strings.TrimPrefix(name, "kube:") == wanted {
+			isOn, _ = strconv.ParseBool(value)
+		}
+	}
+	return isOn
 }
 
 // encryptionReader reads an EncryptionConfiguration as one node's API server would.
@@ -64,21 +74,28 @@ func (e encryptionReader) parse(data []byte) (_ facts.Encryption, fault string) 
 	switch {
 	case err != nil || !strings.HasPrefix(file.Kind, "EncryptionConfig") || len(file.Resources) == 0:
 		return nil, "is not an EncryptionConfiguration"
+	case file.APIVersion != "apiserver.config.k8s.io/v1" && (file.APIVersion != "v1" || file.Kind != "EncryptionConfig"):
+		return nil, "does not have the apiVersion apiserver.config.k8s.io/v1"
 	case e.isStrict && len(unknown) > 0:
 		return nil, "has a field that the API server does not know"
 	}
 	encryption := facts.Encryption{}
 	for _, entry := range file.Resources {
+		if fault := faultInEntry(entry); fault != "" {
+			return nil, fault
+		}
 		var keys []facts.EncryptionKey
 		for _, provider := range entry.Providers {
 			described, fault := e.describe(provider)
-			if keys = append(keys, described...); fault != "" {
+			if fault != "" {
 				return nil, fault
 			}
+			keys = append(keys, described...)
 		}
 		for _, resource := range entry.Resources {
-			if resource = text.Line(resource); encryption["*.*"] != nil && resource != "*.*" {
-				return nil, "lists " + text.Show(resource) + " behind *.*"
+			resource = text.Line(resource)
+			if wildcard := wildcardOver(resource, encryption); wildcard != "" {
+				return nil, "lists " + text.Show(resource) + " behind " + text.Show(wildcard)
 			}
 			encryption[resource] = append(encryption[resource], keys...)
 		}
@@ -110,6 +127,9 @@ func (e encryptionReader) describeSecrets(kind string, listed []apiserverv1.Key,
 	for _, key := range listed {
 		described := facts.EncryptionKey{Name: kind + "/" + text.Show(key.Name)}
 		secret, err := base64.StdEncoding.DecodeString(key.Secret)
+		if key.Name == "" {
+			return nil, "has a key without a name"
+		}
 		if err != nil || !slices.Contains(lengths, len(secret)) {
 			return nil, "gives " + described.Name + " a secret that is not base64 of the right length"
 		}

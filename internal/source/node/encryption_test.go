@@ -25,7 +25,8 @@ func TestAnEncryptionKeyIsToldApartOnlyUnderTheSigningKey(t *testing.T) {
 }
 
 func TestAnEncryptionFileThatTheAPIServerRefusesIsNamedAndNotQuoted(t *testing.T) {
-	const head, unreadable = "kind: EncryptionConfiguration\n", "is not an EncryptionConfiguration"
+	const head, unreadable = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\n", "is not an EncryptionConfiguration"
+	const plain = "providers: [{identity: {}}]"
 	file := func(provider string) string { return string(fixture.EncryptionFile(provider)) }
 	current, old := encryptionReader{isStrict: true}, encryptionReader{hasKMSv1: true}
 	for _, test := range []struct{ file, fault, beforeOneTwentyNine string }{
@@ -43,12 +44,28 @@ func TestAnEncryptionFileThatTheAPIServerRefusesIsNamedAndNotQuoted(t *testing.T
 		{file("{aescbc: {keys: []}}"), "no key", "no key"},
 		{file("{kms: {name: vault, endpoint: 'unix:///a'}}"), "KMS v1", ""},
 		{file("{identity: {}}") + "hunter2: 1", "does not know", ""},
-		{head + "resources: [{resources: ['*.*', secrets], providers: [{identity: {}}]}]", "behind *.*", "behind *.*"},
+		{head + "resources: [{resources: ['*.*', secrets], providers: [{identity: {}}]}]", "overlap", "overlap"},
+		{head + "resources: [{resources: ['*.*'], " + plain + "}, {resources: [secrets], " + plain + "}]", "behind *.*", "behind *.*"},
+		{head + "resources: [{resources: ['*.'], " + plain + "}, {resources: [secrets], " + plain + "}]", "secrets behind *.", "secrets behind *."},
+		{head + "resources: [{resources: ['*.'], " + plain + "}, {resources: [deployments.apps], " + plain + "}]", "", ""},
+		{head + "resources: [{resources: [Secrets], " + plain + "}]", "capital letters", "capital letters"},
+		{head + "resources: [{resources: [secrets]}]", "without providers", "without providers"},
+		{file("{identity: {}, aescbc: {keys: [{name: k, secret: " + secret + "}]}}"), "dash", "dash"},
+		{file("{aescbc: {keys: [{secret: " + secret + "}]}}"), "without a name", "without a name"},
+		{strings.Replace(file("{identity: {}}"), "/v1", "/v1beta1", 1), "apiVersion", "apiVersion"},
 	} {
 		for reader, want := range map[*encryptionReader]string{&current: test.fault, &old: test.beforeOneTwentyNine} {
 			if keys, fault := reader.parse([]byte(test.file)); !strings.Contains(fault, want) || (fault == "") != (want == "") || (keys == nil) == (want == "") || strings.Contains(fault, "hunter2") {
 				t.Errorf("%q: got %q, want %q", test.file, fault, want)
 			}
+		}
+	}
+}
+
+func TestAGateIsOnInAnySpellingOfTrue(t *testing.T) {
+	for gates, want := range map[string]bool{"KMSv1=True": true, "A=false,kube:KMSv1=1": true, "KMSv1=true,KMSv1=false": false, "KMSv2=true": false} {
+		if isGateOn(strings.Split(gates, ","), "KMSv1") != want {
+			t.Errorf("%s: want %t", gates, want)
 		}
 	}
 }

@@ -8,11 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"slices"
 	"strings"
 	"sync/atomic"
 
-	"google.golang.org/protobuf/proto"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 
@@ -27,34 +28,47 @@ type etcdMember struct {
 	speaksGRPC bool
 }
 
-const statusMethod, membersMethod = "/etcdserverpb.Maintenance/Status", "/etcdserverpb.Cluster/MemberList"
-
-// etcdView is what one member says of its cluster. It is zero where an answer is not etcd's gRPC.
+// etcdView is what one member says of its cluster.
 type etcdView struct {
 	cluster uint64
-	members []node.Member
-	alarms  []string
+	// members is nil if it refused to list them, as a learner does.
+	members   []node.Member
+	alarms    []string
+	hasLeader bool
 }
 
-// describe takes the alarms from the status, because asking for them appends to etcd's log.
-func (m etcdMember) describe(ctx context.Context, answer []byte) (view etcdView) {
-	var status etcdserverpb.StatusResponse
-	if !m.speaksGRPC || proto.Unmarshal(answer, &status) != nil || status.Header == nil {
-		return view
+// view takes the alarms from the status, because asking for them appends to etcd's log.
+func (m etcdMember) view(ctx context.Context) (etcdView, error) {
+	secure := insecure.NewCredentials()
+	if m.scheme == "https" {
+		secure = credentials.NewTLS(m.tls)
 	}
-	view.cluster = status.Header.ClusterId
+	connection, err := grpc.NewClient("passthrough:///"+m.host, grpc.WithTransportCredentials(secure), grpc.WithNoProxy())
+	if err != nil {
+		return etcdView{}, err
+	}
+	defer connection.Close()
+
+	status, err := etcdserverpb.NewMaintenanceClient(connection).Status(ctx, &etcdserverpb.StatusRequest{})
+	if err != nil {
+		return etcdView{}, err
+	}
+	view := etcdView{cluster: status.GetHeader().GetClusterId(), hasLeader: status.Leader != 0}
 	for _, said := range status.Errors {
-		if _, alarm, isAlarm := strings.Cut(said, "alarm:"); isAlarm && !slices.Contains(view.alarms, strings.TrimSpace(alarm)) {
+		if _, alarm, isAlarm := strings.Cut(said, "alarm:"); isAlarm {
 			view.alarms = append(view.alarms, strings.TrimSpace(alarm))
 		}
 	}
-	var list etcdserverpb.MemberListResponse
-	if answer, _, err := m.call(ctx, membersMethod); err == nil && proto.Unmarshal(answer, &list) == nil {
-		for _, member := range list.Members {
-			view.members = append(view.members, node.Member{Name: member.Name, PeerURLs: member.PeerURLs, IsLearner: member.IsLearner})
-		}
+	if status.IsLearner {
+		return view, nil
 	}
-	return view
+	list, err := etcdserverpb.NewClusterClient(connection).MemberList(ctx, &etcdserverpb.MemberListRequest{})
+	for _, member := range list.GetMembers() {
+		view.members = append(view.members, node.Member{
+			ID: member.ID, Name: member.Name, PeerURLs: member.PeerURLs, ClientURLs: member.ClientURLs, IsLearner: member.IsLearner,
+		})
+	}
+	return view, err
 }
 
 // stage is how far a call got.
@@ -70,8 +84,9 @@ const (
 // An empty gRPC message is its header alone: no compression, and a length of zero.
 const grpcHeader = "\x00\x00\x00\x00\x00"
 
-// call sends an empty request, with no proxy and no redirect. Any answer shows that etcd has accepted the client.
-func (m etcdMember) call(ctx context.Context, method string) (answer []byte, _ stage, _ error) {
+// greet sends an empty request, with no proxy and no redirect. Any answer shows that etcd has accepted the client.
+// gRPC's own client would not say at which stage a connection failed.
+func (m etcdMember) greet(ctx context.Context) (stage, error) {
 	var reached atomic.Int32
 	transport := &http.Transport{TLSClientConfig: m.tls.Clone(), Protocols: &http.Protocols{}}
 	defer transport.CloseIdleConnections()
@@ -91,19 +106,19 @@ func (m etcdMember) call(ctx context.Context, method string) (answer []byte, _ s
 			}
 		},
 	})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.scheme+"://"+m.host+method, strings.NewReader(grpcHeader))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.scheme+"://"+m.host+"/etcdserverpb.Maintenance/Status", strings.NewReader(grpcHeader))
 	if err != nil {
-		return nil, nothing, err
+		return nothing, err
 	}
 	request.Header.Set("Content-Type", "application/grpc")
 	response, err := transport.RoundTrip(request)
 	if err == nil {
 		defer response.Body.Close()
-		answer, err = io.ReadAll(io.LimitReader(response.Body, 1<<20))
+		_, err = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
 		// This is how Go's servers answer plain HTTP on a TLS port.
 		if response.StatusCode == http.StatusBadRequest {
 			err = errors.New(response.Status)
 		}
 	}
-	return answer[min(len(answer), len(grpcHeader)):], stage(reached.Load()), err
+	return stage(reached.Load()), err
 }

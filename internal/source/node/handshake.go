@@ -10,27 +10,68 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
+	"google.golang.org/grpc/status"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
-// askEtcd asks each endpoint, in parallel, as kubeadm and as the API server would.
-func (r *reader) askEtcd(ctx context.Context, timeout time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+// askEtcd asks each endpoint as kubeadm and as the API server would, and then each member of stacked etcd.
+func (r *reader) askEtcd(ctx context.Context, o Options) {
+	r.askAll(ctx, r.plan(), o)
+	if r.Config.External != nil {
+		return
+	}
+	var probes []node.Handshake
+	for _, member := range r.Members {
+		if !member.IsLearner && len(member.ClientURLs) > 0 && r.isUsable(r.Config.KubeadmClient()) {
+			probes = append(probes, node.Handshake{Field: node.MembersField, Endpoint: member.ClientURLs[0], Identity: r.Config.KubeadmClient()})
+		}
+	}
+	r.askAll(ctx, probes, o)
+}
 
-	r.Handshakes = r.plan()
-	views := make([]etcdView, len(r.Handshakes))
+func (r *reader) askAll(ctx context.Context, probes []node.Handshake, o Options) {
+	views, failures := make([]etcdView, len(probes)), make([]error, len(probes))
 	var running sync.WaitGroup
-	for i := range r.Handshakes {
-		running.Go(func() { views[i] = r.ask(ctx, &r.Handshakes[i]) })
+	for i := range probes {
+		running.Go(func() { views[i], failures[i] = r.askPatiently(ctx, &probes[i], o) })
 	}
 	running.Wait()
-	// Another etcd, such as one for events, comes after kubeadm's.
-	if i := slices.IndexFunc(views, func(view etcdView) bool { return view.members != nil }); i >= 0 {
-		r.Members, r.Alarms = views[i].members, views[i].alarms
+
+	r.Handshakes = append(r.Handshakes, probes...)
+	for i, view := range views {
+		// Another etcd, such as one for events, comes after kubeadm's.
+		if r.Members == nil {
+			r.Members = view.members
+		}
+		r.Alarms = sets.List(sets.New(r.Alarms...).Insert(view.alarms...))
+		if failures[i] != nil {
+			r.EtcdUnseen = text.Show(probes[i].Endpoint) + " said: " + text.Clip(status.Convert(failures[i]).Message(), 200)
+		}
+	}
+}
+
+// askPatiently tries again while a member of stacked etcd looks as it does when an upgrade restarts it.
+func (r *reader) askPatiently(ctx context.Context, probe *node.Handshake, o Options) (view etcdView, err error) {
+	planned, giveUp := *probe, time.Now().Add(o.WaitForEtcd)
+	for tries := 1; ; tries++ {
+		*probe = planned
+		asking, cancel := context.WithTimeout(ctx, o.Timeout)
+		view, err = r.ask(asking, probe)
+		cancel()
+		// A member that shuts down can close a connection just as one that refuses the client does.
+		mayBeRestarting := probe.Reply == node.Silent || probe.Reply == node.NoLeader || probe.Reply == node.RefusedClient && tries == 1 ||
+			probe.Reply == node.Unreachable && strings.Contains(probe.Cause, syscall.ECONNREFUSED.Error())
+		if !mayBeRestarting || r.Config.External != nil || !time.Now().Before(giveUp) {
+			return view, err
+		}
+		time.Sleep(time.Second)
 	}
 }
 
@@ -82,7 +123,8 @@ func (r *reader) tlsConfig(identity kubeadmconfig.Identity) *tls.Config {
 	return config
 }
 
-func (r *reader) ask(ctx context.Context, probe *node.Handshake) (view etcdView) {
+// ask fills in the probe. The error is that of an endpoint which accepts the client, and does not show its cluster.
+func (r *reader) ask(ctx context.Context, probe *node.Handshake) (etcdView, error) {
 	endpoint := strings.TrimSpace(probe.Endpoint)
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint
@@ -90,14 +132,20 @@ func (r *reader) ask(ctx context.Context, probe *node.Handshake) (view etcdView)
 	target, err := url.Parse(endpoint)
 	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
 		probe.Reply, probe.Cause = node.Unreachable, "it is not an http or https URL"
-		return view
+		return etcdView{}, nil
 	}
 	member := etcdMember{target.Scheme, target.Host, r.tlsConfig(probe.Identity), probe.Field != kubeadmconfig.HTTPEndpointsField}
-	status, reached, err := member.call(ctx, statusMethod)
+	reached, err := member.greet(ctx)
+	if err == nil && !member.speaksGRPC {
+		return etcdView{}, nil
+	}
 	if err == nil {
-		view = member.describe(ctx, status)
+		view, err := member.view(ctx)
 		probe.Cluster = view.cluster
-		return view
+		if view.cluster != 0 && !view.hasLeader || strings.Contains(status.Convert(err).Message(), "no leader") {
+			probe.Reply = node.NoLeader
+		}
+		return view, err
 	}
 	probe.Cause = err.Error()
 	rejected, isRejected := errors.AsType[*tls.CertificateVerificationError](err)
@@ -113,12 +161,13 @@ func (r *reader) ask(ctx context.Context, probe *node.Handshake) (view etcdView)
 	default:
 		probe.Reply = tryOtherScheme(ctx, member)
 	}
-	return view
+	return etcdView{}, nil
 }
 
 func tryOtherScheme(ctx context.Context, member etcdMember) node.Reply {
 	member.scheme = map[string]string{"http": "https", "https": "http"}[member.scheme]
-	switch _, reached, err := member.call(ctx, statusMethod); {
+	reached, err := member.greet(ctx)
+	switch {
 	case reached == handshake:
 		return node.SpeaksTLS
 	case err == nil:

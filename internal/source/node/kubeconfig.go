@@ -99,7 +99,7 @@ func (r Root) LoadKubeconfig(kubeconfig, contextName string) (*rest.Config, erro
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the kubeconfig %s: %w", kubeconfig, err)
+		return nil, fmt.Errorf("cannot use the kubeconfig %s: %w", kubeconfig, text.WithoutKubeconfigEntries(err))
 	}
 	return config, nil
 }

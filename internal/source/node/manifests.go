@@ -18,14 +18,16 @@ import (
 func (r *reader) readManifests() {
 	identities := map[string]string{}
 	defer r.findShadows(identities)
-	r.ManifestModified = r.root.Modified(node.ManifestDir + kubeadmconfig.APIServer + ".yaml")
+	r.HasNoManifests = true
 	for _, name := range []string{kubeadmconfig.APIServer, kubeadmconfig.ControllerManager, kubeadmconfig.Scheduler, kubeadmconfig.Etcd} {
 		file := node.ManifestDir + name + ".yaml"
 		data, err := r.root.read(file)
-		if absent, isAbsence := errors.AsType[absence](err); isAbsence {
+		absent, isAbsence := errors.AsType[absence](err)
+		r.HasNoManifests = r.HasNoManifests && isAbsence
+		if isAbsence {
 			// Without the API server's, this is no control-plane node, and NotChecked says so once.
 			if _, hasAPIServer := r.Pods[kubeadmconfig.APIServer]; hasAPIServer && (name != kubeadmconfig.Etcd || r.Config.External == nil && !r.IsDerived) {
-				r.Unread[file] = node.Unread{Why: string(absent) + ", so that pod's flags and files were not checked", Remedy: "If the pod should run here, restore the file."}
+				r.Unread[file] = node.Unread{Why: string(absent) + ", so that pod's flags and files were not checked"}
 			}
 			continue
 		}
@@ -33,9 +35,10 @@ func (r *reader) readManifests() {
 			r.noteUnread(file, err)
 		} else if pod, err := parsePod(data); err == nil {
 			r.Pods[name], identities[pod.Namespace+"/"+pod.Name] = facts.PodOf(pod, name), name
+			r.manifests[name] = pod
 		} else {
 			r.Unread[file] = node.Unread{
-				Why: "is not a Pod (" + yamlguard.Cause(err) + "), so its flags and files were not checked", Remedy: "Restore it: the kubelet cannot start that pod either.", IsBroken: true,
+				Why: "is not a Pod (" + yamlguard.Cause(err) + "), so its flags and files were not checked", IsBroken: true,
 			}
 		}
 	}

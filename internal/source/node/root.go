@@ -191,3 +191,28 @@ func (r Root) Distribution() string {
 	}
 	return ""
 }
+
+// names lists a directory.
+func (r Root) names(dir string) (names []string, _ error) {
+	resolved, err := r.resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(resolved)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, absence("is missing")
+	}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, withoutPath(err)
+}
+
+// has reports whether something is known to be at a path.
+func (r Root) has(file string) bool {
+	resolved, err := r.resolve(file)
+	if err == nil {
+		_, err = os.Stat(resolved)
+	}
+	return err == nil
+}

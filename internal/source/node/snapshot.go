@@ -1,5 +1,5 @@
 // Package node reads a control-plane node for the checks in pkg/rules. It writes nothing,
-// and connects only to the configured etcd endpoints.
+// and connects only to etcd.
 package node
 
 import (
@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
@@ -34,14 +36,19 @@ type Options struct {
 	// Offline skips the connections to etcd, and Timeout bounds them.
 	Offline bool
 	Timeout time.Duration
+	// WaitForEtcd is how long to keep asking a member of stacked etcd that may only be restarting.
+	WaitForEtcd time.Duration
+	// PatchDir is the directory of kubeadm's patches that the user named. LastPatchDir is used if nothing names one.
+	PatchDir, LastPatchDir string
 }
 
 // Read adds to a Snapshot what the node has of the files that its configurations and its static pods name.
-// A file that cannot be read stops nothing. It is an error, after all the rest is read, only if the user may not
-// read etcd's files or the manifests, because then next to nothing was checked.
+// A file that cannot be read stops nothing. If the user may not read etcd's files or the manifests, next to nothing
+// was checked, and the error is fs.ErrPermission. After any other error, the Snapshot is of no use.
 func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
-	r := &reader{Snapshot: snapshot, root: o.Root, keys: map[string]crypto.Signer{}}
+	r := &reader{Snapshot: snapshot, root: o.Root, keys: map[string]crypto.Signer{}, manifests: map[string]*corev1.Pod{}}
 	r.NodeName, r.Offline, r.Unread = o.Node, o.Offline, map[string]node.Unread{}
+	r.HostName = o.Root.HostName()
 	r.readManifests()
 	if r.IsDerived {
 		r.Derive()
@@ -56,7 +63,11 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r.readKubeconfigs()
 	r.readEncryption()
 	r.lookForOtherFiles()
-	r.Self = append(r.Self, o.Node, r.APIServer().Last("advertise-address"), r.Etcd().Last("name"), o.Root.HostName())
+	r.readKubelet()
+	if err := r.readPatches(o.PatchDir, o.LastPatchDir); err != nil {
+		return err
+	}
+	r.Self = append(r.Self, o.Node, r.APIServer().Last("advertise-address"), r.Etcd().Last("name"), r.HostName)
 	if name, err := r.NameToPublishUnder(""); err == nil {
 		r.Self = append(r.Self, name)
 	}
@@ -66,7 +77,7 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 		r.readSpareTokenKeys()
 	}
 	if !o.Offline {
-		r.askEtcd(ctx, o.Timeout)
+		r.askEtcd(ctx, o)
 	}
 	return notPermitted
 }
@@ -74,23 +85,24 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 // reader fills a Snapshot. The private keys stay here.
 type reader struct {
 	*node.Snapshot
-	root Root
-	keys map[string]crypto.Signer
+	root      Root
+	keys      map[string]crypto.Signer
+	manifests map[string]*corev1.Pod
 	// notPermitted is about the first file that the user may not read.
 	notPermitted error
 }
 
 // noteUnread puts a file on the list of what was not checked.
 func (r *reader) noteUnread(file string, err error) {
-	unread := node.Unread{Why: "could not be read: " + err.Error(), Remedy: "Look at that file."}
+	unread := node.Unread{Why: "could not be read: " + err.Error()}
 	switch absent, isAbsence := errors.AsType[absence](err); {
 	case isAbsence:
-		unread = node.Unread{Why: string(absent) + ", so it was not checked", Remedy: "Restore it."}
+		unread = node.Unread{Why: string(absent) + ", so it was not checked"}
 	case errors.Is(err, errUnseen):
 		unread = node.Unread{Why: "is outside the mounts, so it was not checked", Remedy: "Run on the node itself: sudo certlatch preflight"}
 	case errors.Is(err, fs.ErrPermission):
 		unread = node.Unread{Why: "could not be read: permission denied", Remedy: "Run as root: sudo certlatch preflight"}
-		r.notPermitted = cmp.Or(r.notPermitted, fmt.Errorf("cannot read %s: permission denied; run preflight as root", text.Show(file)))
+		r.notPermitted = cmp.Or(r.notPermitted, fmt.Errorf("cannot read %s: %w; run preflight as root", text.Show(file), fs.ErrPermission))
 	}
 	r.Unread[file] = unread
 }
@@ -158,7 +170,7 @@ func publicKeysIn(data []byte) [][]byte {
 	return all
 }
 
-// lookForOtherFiles notes whether they are there. It opens only the CAs' keys, to see that they can sign.
+// lookForOtherFiles notes whether they are there, and opens none.
 func (r *reader) lookForOtherFiles() {
 	lookFor := func(file string) error {
 		if _, done := r.Files[file]; done {
@@ -181,11 +193,6 @@ func (r *reader) lookForOtherFiles() {
 	_ = lookFor(node.RotatedKubeletPair)
 	if r.StoredPKI != "" {
 		_ = lookFor(path.Join(r.StoredPKI, "ca.crt"))
-	}
-	for _, file := range r.CAKeyFiles() {
-		if data, err := r.root.read(file); err == nil && r.Files[file].PublicKey == nil {
-			r.Files[file], _ = parsePKI(data)
-		}
 	}
 }
 

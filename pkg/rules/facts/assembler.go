@@ -52,7 +52,6 @@ func (a *Assembler) Facts() Facts {
 			servers[i].Pods, servers[i].ControlPlane = pods, server.ControlPlane || pods[kubeadmconfig.APIServer].Exists()
 		}
 		servers[i].Answer = cmp.Or(a.running.Answers[server.Name], server.Answer)
-		servers[i].HasExpiryWarning = slices.Contains(a.running.Expiring, server.Name)
 	}
 	facts := NewFacts(servers, a.founded).WithDiscovery(a.discovery)
 	facts.missed, facts.running = maps.Clone(a.missed), a.running

@@ -10,6 +10,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/certlatch/certlatch/internal/model/chain"
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/yamlguard"
 	"github.com/certlatch/certlatch/internal/text"
 )
@@ -18,7 +19,7 @@ import (
 func DiscoveryOf(clusterInfo *corev1.ConfigMap) Discovery {
 	var discovery Discovery
 	document := clusterInfo.Data["kubeconfig"]
-	if yamlguard.CheckAliases(document) != nil {
+	if len(document) > kubeadmconfig.MaxBytes || yamlguard.CheckAliases(document) != nil {
 		return discovery
 	}
 	config, err := clientcmd.Load([]byte(document))

@@ -1,5 +1,7 @@
 package facts
 
+import "maps"
+
 // Evidence is a part of a cluster that a rule may need, and that a source may fail to get. It reads as a noun in a sentence.
 type Evidence string
 
@@ -40,6 +42,8 @@ const (
 	Absent = "not found"
 	// Forbidden is for one that the user may not read.
 	Forbidden = "forbidden"
+	// NotAsked is for one that the user chose not to read.
+	NotAsked = "not asked"
 )
 
 // Miss notes that some evidence was looked for in vain. why is a few words, such as Forbidden.
@@ -56,4 +60,23 @@ func (f Facts) Missed(evidence Evidence) string { return f.missed[evidence] }
 // CouldNotRead reports whether some evidence may well exist, and was looked for in vain.
 func (f Facts) CouldNotRead(evidence Evidence) bool {
 	return f.missed[evidence] != "" && f.missed[evidence] != Absent
+}
+
+// AllMissed returns why each kind of evidence is lacking. The caller must not change it.
+func (f Facts) AllMissed() map[Evidence]string { return f.missed }
+
+// Without returns the facts with one more kind of evidence noted as lacking.
+func (f Facts) Without(evidence Evidence, why string) Facts {
+	missed := map[Evidence]string{evidence: why}
+	maps.Copy(missed, f.missed)
+	f.missed = missed
+	return f
+}
+
+// OfUnreadCluster returns the facts about a cluster of which nothing was read, for one reason.
+func OfUnreadCluster(why string) (known Facts) {
+	for _, evidence := range []Evidence{Nodes, KubeletVersions, DiscoveryInfo, Pods, KubeadmRBAC, KubeletSettings, ProxyConfig, Lease, Service, Addresses, DryRuns} {
+		known = known.Without(evidence, why)
+	}
+	return known
 }

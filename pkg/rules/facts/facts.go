@@ -77,9 +77,30 @@ func (f Facts) Founder() string { return f.founder }
 // FounderGone reports whether every control-plane Node is younger than the cluster.
 func (f Facts) FounderGone() bool { return f.founderGone }
 
-// MadeByKubeadm reports whether the cluster has what kubeadm init leaves, and no k3s or RKE2 server.
+// MadeByKubeadm reports whether the cluster has what kubeadm init leaves, and no k3s or RKE2 server. Other installers
+// make cluster-info too, so where the pods were looked for, they must be kubeadm's.
 func (f Facts) MadeByKubeadm() bool {
-	return f.hasClusterInfo && len(f.controlPlane) > 0 && !slices.ContainsFunc(f.servers, Server.IsK3sOrRKE2)
+	if !f.hasClusterInfo || len(f.controlPlane) == 0 || f.HasK3sOrRKE2() {
+		return false
+	}
+	lookedForPods := f.running.Pods != nil || f.CouldNotRead(Pods)
+	return !lookedForPods || f.HasKubeadmsPods()
+}
+
+// HasK3sOrRKE2 reports whether any server is one of those.
+func (f Facts) HasK3sOrRKE2() bool { return slices.ContainsFunc(f.servers, Server.IsK3sOrRKE2) }
+
+// WithReport returns the facts with another report for one server.
+func (f Facts) WithReport(name string, report *Report) Facts {
+	f.servers, f.controlPlane = slices.Clone(f.servers), slices.Clone(f.controlPlane)
+	for _, servers := range [][]Server{f.servers, f.controlPlane} {
+		for i := range servers {
+			if servers[i].Name == name {
+				servers[i].Report = report
+			}
+		}
+	}
+	return f
 }
 
 // WithDiscovery returns the facts with the content of cluster-info.
@@ -102,7 +123,7 @@ func (f Facts) NoteOnDownNodes(names ...string) string {
 	if len(down) == 0 {
 		return ""
 	}
-	return " " + text.List(down) + text.ByCount(down, " is", " are") + " down (NotReady). If a node is gone for good, deleting its Node settles this."
+	return " " + text.List(down) + text.ByCount(down, " is", " are") + " down (NotReady), so that may be out of date."
 }
 
 // NoteOnDownControlPlane is NoteOnDownNodes for a message that rests on the reports of all control-plane nodes.

@@ -27,11 +27,18 @@ type Keys struct {
 
 	// The rest is absent from the reports of release 0.3.0. Since is when the keys above last changed.
 	Since    time.Time `json:"since,omitzero"`
-	HasCAKey bool      `json:"hasCAKey,omitempty"`
-	// Kubeconfigs has when the kubeconfig of each component last changed.
+	HasCAKey bool      `json:"hasCAKey,omitempty"` // only 0.4.0 wrote it
+	// Kubeconfigs has when the certificate in the kubeconfig of each component last changed.
 	Kubeconfigs map[string]time.Time `json:"kubeconfigs,omitempty"`
 	// Former are the last few keys that encrypted on this node.
 	Former []FormerKey `json:"former,omitempty"`
+
+	// The rest is absent from the reports of release 0.4.0, whose Format is zero.
+	Format int `json:"format,omitempty"`
+	// EncryptionUnknownBefore is when the encryption file last changed before the node's first report.
+	EncryptionUnknownBefore time.Time `json:"encryptionUnknownBefore,omitzero"`
+	// Clients has a digest of the certificate in each component's kubeconfig.
+	Clients map[string]string `json:"clients,omitempty"`
 }
 
 // FormerKey was the first in the file up to Until at least, and no longer at Gone.
@@ -40,15 +47,6 @@ type FormerKey struct {
 	Key      EncryptionKey `json:"key"`
 	Until    time.Time     `json:"until"`
 	Gone     time.Time     `json:"gone"`
-}
-
-// Accepts reports whether the server trusts a public key as the CA with this name, such as etcd/ca.
-func (k *Keys) Accepts(ca string, publicKey []byte) bool {
-	if k == nil {
-		return false
-	}
-	trust := map[string]*Trust{"ca": k.ClusterCA, "front-proxy-ca": k.FrontProxyCA, "etcd/ca": k.EtcdCA}[ca]
-	return trust != nil && slices.Contains(trust.Accepts, KeyDigest(publicKey))
 }
 
 // Trust holds the digests of public keys.

@@ -47,7 +47,7 @@ func (s Server) KeysAt(now time.Time) *Keys {
 	return s.Report.Keys
 }
 
-// FirstExpiry is when the first certificate ends that it is known to use, or zero.
+// FirstExpiry is when the first certificate expires that it is known to use, or zero.
 func (s Server) FirstExpiry(now time.Time) (first time.Time) {
 	if s.Report.CountsAt(now) {
 		first = s.Report.Expires
@@ -69,20 +69,29 @@ func (s Server) DownPods() (components []string) {
 }
 
 // KeyLostByRestart names a key with which the running API server encrypts, and that its file no longer has.
-// isSafe is true only if there is known to be none. The server must report its keys.
-func (s Server) KeyLostByRestart() (lost string, isSafe bool) {
+// mayLose is true if there could be such a key that the reports do not show. The server must report its keys.
+func (s Server) KeyLostByRestart() (lost string, mayLose bool) {
 	started, keys := s.Pods[kubeadmconfig.APIServer].Started, s.Report.Keys
-	isSafe = true
+	if started.IsZero() {
+		return "", false
+	}
 	for _, former := range keys.Former {
+		isStillThere := keys.Encryption != nil && slices.ContainsFunc(keys.Encryption.For(former.Resource), former.Key.MayBe)
 		switch {
-		case keys.Encryption != nil && slices.ContainsFunc(keys.Encryption.For(former.Resource), former.Key.MayBe), !started.Before(former.Gone):
-		case started.IsZero() || started.After(former.Until):
-			isSafe = false
+		case isStillThere, !started.Before(former.Gone):
+		case started.After(former.Until):
+			mayLose = true
 		default:
-			return former.Key.Name, false
+			return former.Key.Name, true
 		}
 	}
-	return "", isSafe
+	// Nothing is known of the file as it was before the first report. Earlier releases gave one date for all key files.
+	hasEncryption := keys.Encryption == nil || len(keys.Encryption) > 0
+	unseenChange := keys.EncryptionUnknownBefore
+	if keys.Format == 0 && hasEncryption {
+		unseenChange = keys.Changed
+	}
+	return "", mayLose || unseenChange.Sub(started) >= time.Second
 }
 
 // HasKubeadmsPods is false for a hosted control plane, which has kubeadm-config and need have nothing else of kubeadm's.

@@ -50,6 +50,17 @@ type Report struct {
 	Unseen []string `json:"unseen,omitempty"`
 	// Cut is true if keys or findings were left out to make the report fit.
 	Cut bool `json:"cut,omitempty"`
+
+	// The rest is absent from the reports of release 0.4.0. Each is nil where the reporter did not see it.
+	Patches *Patches  `json:"patches,omitempty"`
+	Kubelet *Kubelet  `json:"kubelet,omitempty"`
+	Etcd    *EtcdLook `json:"etcd,omitempty"`
+}
+
+// EtcdLook says that the reporter read etcd's members and alarms.
+type EtcdLook struct {
+	// Nodes are the control-plane Nodes with which it compared the members of stacked etcd.
+	Nodes []string `json:"nodes,omitempty"`
 }
 
 // Directory lists the names that resolve to a regular file. One that does not exist is complete and empty.
@@ -85,6 +96,8 @@ type ReportedFinding struct {
 	// Files are those at fault. Like StopsUpgrade, it is absent from the reports of release 0.3.0.
 	Files        []string `json:"files,omitempty"`
 	StopsUpgrade bool     `json:"stopsUpgrade,omitempty"`
+	// StopsJoin is absent from the reports of release 0.4.0.
+	StopsJoin bool `json:"stopsJoin,omitempty"`
 }
 
 // ParseReport returns nil for an annotation that is absent, too large, unreadable or of another version.

@@ -37,6 +37,8 @@ func (r *Report) dropExtras() bool {
 		for i := lastSentence / 2; i <= lastSentence; i++ {
 			r.Findings[i].Problem = ""
 		}
+	case r.Kubelet != nil || r.Patches != nil || r.Etcd != nil:
+		r.Kubelet, r.Patches, r.Etcd = nil, nil, nil
 	case r.Names != nil:
 		r.Names = nil
 	case r.Keys != nil || r.Unseen != nil:

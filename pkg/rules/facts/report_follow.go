@@ -11,41 +11,69 @@ import (
 const maxFormerKeys = 4
 
 // Follow takes over from the node's last report what a single look at its files cannot show: when its keys changed,
-// and which ones it had before. A file's date proves little, because a copy may keep it.
+// and which ones it had before. A file's date proves little: a copy may keep it, and a rewrite may change nothing.
 func (r *Report) Follow(last *Report, reloadsEncryption bool) {
 	if r.Keys == nil || !last.CountsAt(r.Time) || last.Keys == nil {
 		return
 	}
 	now, before := r.Keys, last.Keys
-	differs := func(a, b any) bool {
-		return !reflect.ValueOf(a).IsNil() && !reflect.ValueOf(b).IsNil() && !reflect.DeepEqual(a, b)
-	}
-	tokens, encryption := differs(now.Tokens, before.Tokens), now.Encryption.differsFrom(before.Encryption)
+	hasOtherTokens, hasOtherEncryption := now.Tokens.differsFrom(before.Tokens), now.Encryption.differsFrom(before.Encryption)
+	hasOtherCAs := now.ClusterCA.differsFrom(before.ClusterCA) || now.FrontProxyCA.differsFrom(before.FrontProxyCA) || now.EtcdCA.differsFrom(before.EtcdCA)
 	switch {
-	case !tokens && !encryption && !differs(now.ClusterCA, before.ClusterCA) && !differs(now.FrontProxyCA, before.FrontProxyCA) && !differs(now.EtcdCA, before.EtcdCA):
+	case !hasOtherTokens && !hasOtherEncryption && !hasOtherCAs:
 		now.Since = earlier(now.Since, last.KeysSince())
 	case now.Since.Before(last.Time):
 		now.Since = r.Time
 	}
-	earliest := before.Changed
-	if tokens || encryption && !reloadsEncryption {
-		earliest = last.Time
+
+	fileChanged := now.Changed
+	sawBoth := now.Tokens != nil && before.Tokens != nil && now.Encryption != nil && before.Encryption != nil
+	switch {
+	case hasOtherTokens || hasOtherEncryption && !reloadsEncryption:
+		now.Changed = later(now.Changed, last.Time)
+	case sawBoth:
+		now.Changed = before.Changed
+	default:
+		now.Changed = later(now.Changed, before.Changed)
 	}
-	if now.Changed.Before(earliest) {
-		now.Changed = earliest
-	}
+	now.followClients(last)
 	if !reloadsEncryption {
-		r.rememberKeys(last)
+		r.rememberKeys(last, fileChanged)
 	}
 }
 
-func (r *Report) rememberKeys(last *Report) {
+func (k *Keys) followClients(last *Report) {
+	for component, certificate := range k.Clients {
+		switch last.Keys.Clients[component] {
+		case "":
+		case certificate:
+			k.Kubeconfigs[component] = last.Keys.Kubeconfigs[component]
+		default:
+			k.Kubeconfigs[component] = later(k.Kubeconfigs[component], last.Time)
+		}
+	}
+}
+
+// differsFrom is false where either is unknown.
+func (t *Trust) differsFrom(other *Trust) bool {
+	return t != nil && other != nil && !reflect.DeepEqual(t, other)
+}
+
+func (r *Report) rememberKeys(last *Report, fileChanged time.Time) {
 	now, before := r.Keys, last.Keys
+	switch {
+	case before.Encryption == nil:
+		now.EncryptionUnknownBefore = later(now.EncryptionUnknownBefore, before.EncryptionUnknownBefore)
+	case before.Format == 0:
+		now.EncryptionUnknownBefore = earlier(now.EncryptionUnknownBefore, before.Changed)
+	default:
+		now.EncryptionUnknownBefore = before.EncryptionUnknownBefore
+	}
 	// A file that does not parse may get its key back.
 	now.Former = slices.Clone(before.Former)
 	until, gone := last.Time, r.Time
-	if now.Changed.After(last.Time) {
-		gone = earlier(now.Changed, r.Time)
+	if fileChanged.After(last.Time) {
+		gone = earlier(fileChanged, r.Time)
 	}
 	// A running reporter would have told of an earlier change.
 	if last.IntervalSeconds > 0 && !last.OverdueAt(r.Time) {
@@ -77,3 +105,5 @@ func (e Encryption) differsFrom(other Encryption) bool {
 func (r *Report) KeysSince() time.Time { return earlier(cmp.Or(r.Keys.Since, r.Time), r.Time) }
 
 func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

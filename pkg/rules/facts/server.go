@@ -35,7 +35,7 @@ type Server struct {
 	Report *Report
 	// NotReady is true if the Node has a Ready condition, and that is not True.
 	NotReady bool
-	// Since is when it stopped being ready. IsStarting is true if its kubelet says so itself.
+	// Since is when it last became ready, or stopped being so. IsStarting is true if its kubelet itself says that it is not.
 	Since      time.Time
 	IsStarting bool
 	// Unlabelled is true if only its pods show that it is a server.
@@ -43,17 +43,16 @@ type Server struct {
 	// CRISocket is kubeadm's annotation, and Runtime what the kubelet says that it uses.
 	CRISocket, Runtime string
 	// Args are a k3s or RKE2 server's. EtcdFault is why that is no healthy voting member of etcd, or empty.
-	Args             flags.Flags
-	EtcdFault        string
-	HasExpiryWarning bool
+	Args      flags.Flags
+	EtcdFault string
 	// Pods are the mirrors of its static pods, by component. Answer is nil unless its API server was asked.
 	Pods   map[string]Pod
 	Answer *Answer
 }
 
 // IsK3sOrRKE2 goes by the version.
-func (n Server) IsK3sOrRKE2() bool {
-	return strings.Contains(n.Version, "+k3s") || strings.Contains(n.Version, "+rke2")
+func (s Server) IsK3sOrRKE2() bool {
+	return strings.Contains(s.Version, "+k3s") || strings.Contains(s.Version, "+rke2")
 }
 
 const (
@@ -89,6 +88,8 @@ func ServerOf(node *corev1.Node) (Server, bool) {
 	}
 	for _, condition := range node.Status.Conditions {
 		switch {
+		case condition.Status == corev1.ConditionTrue && condition.Type == corev1.NodeReady:
+			server.Since = condition.LastTransitionTime.Time
 		case condition.Status == corev1.ConditionTrue:
 		case condition.Type == "EtcdIsVoter":
 			server.EtcdFault = cmp.Or(condition.Reason, "no reason is given")

@@ -8,56 +8,41 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 )
 
-// Artifact is a pair or a kubeconfig that one of kubeadm's phases makes.
-type Artifact struct {
-	Phase string
-	// Stem and CA are below certificatesDir, without .crt and .key. Kubeconfig is its path, if it is one.
-	Stem, CA, Kubeconfig string
-	// User is the component that loads a pair, if any.
-	User string
-	// SubjectVaries is true if kubeadm's releases give it different groups.
-	SubjectVaries bool
-}
-
 const apiServer = kubeadmconfig.APIServer
 
-// The artifacts that a rule names.
-var (
-	APIServerPair  = Artifact{Phase: "apiserver", Stem: "apiserver", CA: "ca", User: apiServer}
-	EtcdServerPair = Artifact{Phase: "etcd-server", Stem: "etcd/server", CA: "etcd/ca", User: kubeadmconfig.Etcd}
-	EtcdPeerPair   = Artifact{Phase: "etcd-peer", Stem: "etcd/peer", CA: "etcd/ca", User: kubeadmconfig.Etcd}
-	KubeletConf    = Artifact{Phase: "kubelet", CA: "ca", Kubeconfig: KubeletKubeconfig}
-)
-
-// Artifacts is the one table of all that kubeadm signs for a node.
-var Artifacts = []Artifact{
-	APIServerPair, EtcdServerPair, EtcdPeerPair, KubeletConf,
-	{Phase: "apiserver-kubelet-client", Stem: "apiserver-kubelet-client", CA: "ca", User: apiServer, SubjectVaries: true},
-	{Phase: "front-proxy-client", Stem: "front-proxy-client", CA: "front-proxy-ca", User: apiServer},
-	{Phase: "apiserver-etcd-client", Stem: "apiserver-etcd-client", CA: "etcd/ca", User: apiServer},
-	{Phase: "etcd-healthcheck-client", Stem: "etcd/healthcheck-client", CA: "etcd/ca"},
-	{Phase: "controller-manager", CA: "ca", Kubeconfig: "/etc/kubernetes/controller-manager.conf"},
-	{Phase: "scheduler", CA: "ca", Kubeconfig: "/etc/kubernetes/scheduler.conf"},
-	{Phase: "admin", CA: "ca", Kubeconfig: AdminKubeconfig, SubjectVaries: true},
-	{Phase: "super-admin", CA: "ca", Kubeconfig: SuperAdminKubeconfig, SubjectVaries: true},
+// kubeadmsPairs are the key pairs that kubeadm signs on each node, below certificatesDir, with the component that loads each.
+var kubeadmsPairs = map[string]string{
+	"apiserver": apiServer, "apiserver-kubelet-client": apiServer, "front-proxy-client": apiServer, "apiserver-etcd-client": apiServer,
+	"etcd/server": kubeadmconfig.Etcd, "etcd/peer": kubeadmconfig.Etcd, "etcd/healthcheck-client": "",
 }
 
-// RenewalName is what kubeadm certs renew calls it.
-func (a Artifact) RenewalName() string {
-	if a.Kubeconfig != "" {
-		return path.Base(a.Kubeconfig)
-	}
-	return a.Phase
-}
+// sharedFiles are those below certificatesDir that a join copies from the first node.
+var sharedFiles = []string{"ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key", "etcd/ca.crt", "etcd/ca.key"}
 
-// MadeAt returns the artifact that kubeadm makes at a path, or zero.
-func (s *Snapshot) MadeAt(file string) Artifact {
-	for _, made := range Artifacts {
-		if file == made.Kubeconfig && file != "" || made.Stem != "" && (file == s.InPKI(made.Stem+".crt") || file == s.InPKI(made.Stem+".key")) {
-			return made
+// pairAt returns the component that loads a file, and whether the file is half of one of kubeadm's own key pairs.
+func (s *Snapshot) pairAt(file string) (component string, isKubeadms bool) {
+	for stem, component := range kubeadmsPairs {
+		if file == s.InPKI(stem+".crt") || file == s.InPKI(stem+".key") {
+			return component, true
 		}
 	}
-	return Artifact{}
+	return "", false
+}
+
+// IsSignedByKubeadm reports whether a file is half of a key pair that kubeadm makes on each node.
+func (s *Snapshot) IsSignedByKubeadm(file string) bool {
+	_, isKubeadms := s.pairAt(file)
+	return isKubeadms
+}
+
+// ComesWithJoin reports whether kubeadm join makes a file, or copies it from the first node.
+func (s *Snapshot) ComesWithJoin(file string) bool {
+	isEtcdClients := func(setting kubeadmconfig.Setting) bool { return setting.Value == file }
+	isShared := func(name string) bool { return s.InPKI(name) == file }
+	isKubeconfig := path.Dir(file) == path.Dir(AdminKubeconfig) &&
+		slices.Contains([]string{"admin.conf", "kubelet.conf", "controller-manager.conf", "scheduler.conf"}, path.Base(file))
+	return s.IsSignedByKubeadm(file) || isKubeconfig || slices.ContainsFunc(sharedFiles, isShared) ||
+		slices.ContainsFunc(s.Config.KubeadmClient().Files(), isEtcdClients)
 }
 
 // Credential is a certificate and its key, as a component or an administrator uses them.
@@ -67,19 +52,18 @@ type Credential struct {
 	// CertFile and KeyFile are paths. Both are the kubeconfig's own where it embeds them.
 	CertFile, KeyFile string
 	Cert, Key         File
-	// Judge is the CA file that must vouch for it, or "" if no single file does.
-	Judge    string
+	// CAFile is the one that it must chain to, or "" if no single file says.
+	CAFile   string
 	IsClient bool
-	// User is the component that needs a restart to load it again, if any.
-	User string
-	// Made is zero unless it stands where kubeadm makes one.
-	Made Artifact
+	// Component is the static pod that loads it, if any. Kubeconfig is the file that holds or names it, if any.
+	Component, Kubeconfig string
 }
 
-// IsKubeadms reports whether both halves are where kubeadm writes them.
-func (s *Snapshot) IsKubeadms(c Credential) bool {
-	return c.Made == KubeletConf || c.Made.Phase != "" && s.MadeAt(c.CertFile) == c.Made && s.MadeAt(c.KeyFile) == c.Made
-}
+// IsKubelets reports whether it is the kubelet's client certificate.
+func (c Credential) IsKubelets() bool { return c.Kubeconfig == KubeletKubeconfig }
+
+// IsAdministrators reports whether only a person or kubeadm uses it, and nothing that runs on the node.
+func (c Credential) IsAdministrators() bool { return c.Component == "" && !c.IsKubelets() }
 
 // Credentials returns those of the API server and of the kubeconfigs, but for the stored etcd files.
 func (s *Snapshot) Credentials() []Credential {
@@ -104,16 +88,22 @@ func (s *Snapshot) Credentials() []Credential {
 // CredentialOf returns the one that a pod's flags name. Only a client's has a flag for its CA.
 func (s *Snapshot) CredentialOf(pod, certFlag, keyFlag, caFlag string) Credential {
 	cert, key := s.FileOf(pod, certFlag), s.FileOf(pod, keyFlag)
-	return Credential{pod + ".yaml --" + certFlag, cert, key, s.File(cert), s.File(key), s.FileOf(pod, caFlag), caFlag != "", pod, s.MadeAt(cert)}
+	return Credential{
+		Field: pod + ".yaml --" + certFlag, CertFile: cert, KeyFile: key, Cert: s.File(cert), Key: s.File(key),
+		CAFile: s.FileOf(pod, caFlag), IsClient: caFlag != "", Component: pod,
+	}
 }
 
 // CredentialIn returns that of a kubeconfig, which may have none.
 func (s *Snapshot) CredentialIn(file string) Credential {
 	k := s.Kubeconfigs[file]
-	c := Credential{path.Base(file), cmp.Or(k.CertFile, file), cmp.Or(k.KeyFile, file), k.Cert, k.Key, s.FileOf(apiServer, "client-ca-file"), true, "", s.MadeAt(file)}
+	c := Credential{
+		Field: path.Base(file), CertFile: cmp.Or(k.CertFile, file), KeyFile: cmp.Or(k.KeyFile, file), Cert: k.Cert, Key: k.Key,
+		CAFile: s.FileOf(apiServer, "client-ca-file"), IsClient: true, Kubeconfig: file,
+	}
 	for _, component := range []string{kubeadmconfig.ControllerManager, kubeadmconfig.Scheduler} {
 		if s.FileOf(component, "kubeconfig") == file {
-			c.User = component
+			c.Component = component
 		}
 	}
 	return c
@@ -122,15 +112,9 @@ func (s *Snapshot) CredentialIn(file string) Credential {
 // EtcdCredential returns one of the stored configuration's.
 func (s *Snapshot) EtcdCredential(identity kubeadmconfig.Identity) Credential {
 	cert, key := s.Config.HostPathOf(identity.Cert), s.Config.HostPathOf(identity.Key)
-	made := s.MadeAt(cert)
-	return Credential{identity.Cert.Field, cert, key, s.File(identity.Cert.Value), s.File(identity.Key.Value), identity.CA.Value, identity.IsClient, made.User, made}
-}
-
-// AllCredentials is Credentials and etcd's.
-func (s *Snapshot) AllCredentials() []Credential {
-	all := s.Credentials()
-	for _, identity := range s.Config.Identities() {
-		all = append(all, s.EtcdCredential(identity))
+	component, _ := s.pairAt(cert)
+	return Credential{
+		Field: identity.Cert.Field, CertFile: cert, KeyFile: key, Cert: s.File(identity.Cert.Value), Key: s.File(identity.Key.Value),
+		CAFile: identity.CA.Value, IsClient: identity.IsClient, Component: component,
 	}
-	return all
 }

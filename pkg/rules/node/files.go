@@ -1,12 +1,10 @@
 package node
 
 import (
-	"cmp"
 	"crypto/x509"
 	"maps"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/certlatch/certlatch/internal/model/flags"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -49,11 +47,6 @@ func (s *Snapshot) KubeconfigFiles() []string {
 	return slices.Concat(
 		s.FilesOf(kubeadmconfig.ControllerManager, "kubeconfig"), s.FilesOf(kubeadmconfig.Scheduler, "kubeconfig"),
 		[]string{KubeletKubeconfig, AdminKubeconfig, SuperAdminKubeconfig})
-}
-
-// CAKeyFiles returns the keys without which kubeadm cannot sign here.
-func (s *Snapshot) CAKeyFiles() []string {
-	return []string{s.InPKI("ca.key"), s.InPKI("front-proxy-ca.key"), s.InPKI("etcd/ca.key")}
 }
 
 // FilesOf returns where the node has the files that a static pod's flag names.
@@ -109,19 +102,14 @@ func (s *Snapshot) ReloadsEncryption() bool {
 // RotatedKubeletPair is where a kubelet keeps the certificate that it renews.
 const RotatedKubeletPair = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 
-// FilesLoadedBy returns where the node has the files that a component's flags name, and its manifest.
-func (s *Snapshot) FilesLoadedBy(component string) []string {
-	files := []string{ManifestDir + component + ".yaml"}
-	for flag := range s.Pods[component].Flags {
-		files = append(files, s.FilesOf(component, flag)...)
-	}
-	return files
+// IsJoining is true for a machine that has neither a static pod nor a kubelet.conf, and so is about to join.
+func (s *Snapshot) IsJoining() bool {
+	return s.HasNoManifests && s.Kubeconfigs[KubeletKubeconfig].Absence != ""
 }
 
-// RunsWithItsEncryptionFile is true if the API server has none, or is known to have loaded it since it last changed.
-func (s *Snapshot) RunsWithItsEncryptionFile() bool {
-	// A new manifest restarts the pod.
-	started := cmp.Or(s.Facts.Server(s.Name()).Pods[apiServer].Started, s.ManifestModified)
-	return s.APIServer().Last("encryption-provider-config") == "" ||
-		s.Encryption != nil && (s.ReloadsEncryption() || !s.EncryptionModified.Truncate(time.Second).After(started))
-}
+// The kubelet's files.
+const (
+	KubeletConfigFile  = "/var/lib/kubelet/config.yaml"
+	KubeadmFlagsFile   = "/var/lib/kubelet/kubeadm-flags.env"
+	KubesprayFlagsFile = "/etc/kubernetes/kubelet.env"
+)

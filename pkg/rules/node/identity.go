@@ -36,6 +36,10 @@ func (s *Snapshot) KubeletIdentity() (subject, node string) {
 
 // OwnName returns what this node is called apart from kubelet.conf, and who says so. Both are empty if nothing does.
 func (s *Snapshot) OwnName() (name, source string) {
+	if s.agreesOnKubeletsName() {
+		_, kubelets := s.KubeletIdentity()
+		return kubelets, "the API server's certificate"
+	}
 	if node := s.Facts.NodeAt(s.Address()); node != "" {
 		return node, "the Node that has its address"
 	}
@@ -53,6 +57,22 @@ func (s *Snapshot) OwnName() (name, source string) {
 		return "", ""
 	}
 	return own[0], "the API server's certificate"
+}
+
+// agreesOnKubeletsName reports whether the host and the API server's certificate bear out the name in kubelet.conf.
+// The advertised address then plays no part: it may be a floating one, which another Node has just now.
+func (s *Snapshot) agreesOnKubeletsName() bool {
+	_, kubelets := s.KubeletIdentity()
+	served := s.Served()
+	if kubelets == "" || len(served) == 0 || !hostname.Covers(served[0].DNSNames, kubelets) {
+		return false
+	}
+	if host := cmp.Or(s.NodeName, s.HostName); host != "" {
+		return strings.EqualFold(hostname.Short(host), hostname.Short(kubelets))
+	}
+	// With no host name, the certificate must be for this address, and must not name the Node that has it.
+	other := s.Facts.NodeAt(s.Address())
+	return other != "" && hostname.Covers(hostname.In(served[0]), s.Address()) && !hostname.Covers(served[0].DNSNames, other)
 }
 
 // Name returns the best guess at this node's name, or "".

@@ -48,18 +48,16 @@ type Snapshot struct {
 	// Config is the stored configuration, but with the certificatesDir that the node uses if StoredPKI is set.
 	Config    *kubeadmconfig.Config
 	StoredPKI string
-	// StoredWritten is when kubeadm-config was last written, or zero. IsDerived is true if the manifests stand in for it.
-	StoredWritten time.Time
-	IsDerived     bool
+	// IsDerived is true if the manifests stand in for kubeadm-config, which could not be read.
+	IsDerived bool
 	// IsObserved is true if no file was read, and all comes from the API and the server's answer.
 	IsObserved bool
 	// FileConfig is the one in the file at ConfigFilePath, or nil.
 	FileConfig *kubeadmconfig.Config
 	// FileError says why that file could not be read, if it is there.
-	FileError    error
-	FileModified time.Time
-	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles,
-	// KeyFiles and CAKeyFiles.
+	FileError error
+	// Files has an entry for each path that Config or a manifest gives for etcd, and for each of MountedFiles
+	// and KeyFiles.
 	// Behind an argument's path it has the file that the pod will see there.
 	Files map[string]File
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
@@ -86,20 +84,27 @@ type Snapshot struct {
 	EncryptionModified time.Time
 	// EncryptionFault says why the API server would exit on that file. It ends the sentence "The path ...".
 	EncryptionFault string
-	// ManifestModified is the API server's. Shadows has the other files that define one of the Pods, by component.
-	ManifestModified time.Time
-	Shadows          map[string][]string
+	// Shadows has the other files that define one of the Pods, by component.
+	Shadows map[string][]string
+	// HasNoManifests is true if all four are known to be absent.
+	HasNoManifests bool
+	// Patches is nil unless a directory of patches is known, and Kubelet unless the kubelet's files could be read.
+	Patches *facts.Patches
+	Kubelet *facts.Kubelet
 	// Members and Alarms are etcd's, as one of the Handshakes got them.
 	Members []Member
 	Alarms  []string
+	// EtcdUnseen says why they are unknown although etcd answered.
+	EtcdUnseen string
 	// Unread has the files that should have been checked, and could not be read, by their path on the node.
 	Unread map[string]Unread
 
 	// NodeName is the name that the user gave for this node.
 	NodeName string
-	// Facts and Overrides come from the cluster, as far as it could be read.
-	Facts     facts.Facts
-	Overrides []string
+	// HostName is empty where the files are another machine's.
+	HostName string
+	// Facts come from the cluster, as far as it could be read.
+	Facts facts.Facts
 }
 
 // Unread is why a file could not be read, and what to do about that.
@@ -165,11 +170,15 @@ type Handshake struct {
 	Cluster uint64
 }
 
+// MembersField is the Field of a Handshake with an endpoint that etcd's own list of members gave.
+const MembersField = "etcd members"
+
 // Member is one of etcd's. One that has never started has no name.
 type Member struct {
-	Name      string
-	PeerURLs  []string
-	IsLearner bool
+	ID                   uint64
+	Name                 string
+	PeerURLs, ClientURLs []string
+	IsLearner            bool
 }
 
 // Reply is how a Handshake ended.
@@ -186,4 +195,5 @@ const (
 	WrongName
 	BadServerCertificate
 	RefusedClient
+	NoLeader
 )

@@ -5,19 +5,20 @@ import (
 	"maps"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
 // Observed makes a Snapshot of what the API and the server itself show, with no file read.
-func Observed(config *kubeadmconfig.Config, server facts.Server, known facts.Facts, upgradeTo uint) *Snapshot {
+func Observed(config *kubeadmconfig.Config, server facts.Server, known facts.Facts, upgradeTo uint, now time.Time) *Snapshot {
 	s := &Snapshot{
 		Config: config, IsObserved: true, Files: map[string]File{}, Pods: maps.Clone(server.Pods),
-		NodeName: server.Name, Facts: known, UpgradeTo: upgradeTo,
+		NodeName: server.Name, Facts: known, UpgradeTo: upgradeTo, Patches: server.PatchesAt(now), Kubelet: server.KubeletAt(now),
 	}
 	// A pod that shows no flag at all does not say that it runs without any.
-	maps.DeleteFunc(s.Pods, func(_ string, pod facts.Pod) bool { return len(pod.Flags) == 0 })
+	maps.DeleteFunc(s.Pods, func(_ string, pod facts.Pod) bool { return len(pod.Flags) == 0 && !pod.IsWrapped })
 	s.Self = append([]string{server.Name, s.Address()}, server.Addresses...)
 	s.SettlePKI()
 	if file := s.FileOf(apiServer, "tls-cert-file"); file != "" && server.Served() != nil {

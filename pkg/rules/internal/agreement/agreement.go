@@ -19,7 +19,9 @@ func Rules() []rule.Rule[*Cluster] {
 	return []rule.Rule[*Cluster]{
 		serverDown,
 		versionsApart,
+		upgradeHazard,
 		kubeadmNeeds,
+		writeRefused,
 		serverKeysDiffer,
 		serverSettingsDiffer,
 		clusterInfoStale,
@@ -36,6 +38,8 @@ type Cluster struct {
 func (c *Cluster) isReadable() bool {
 	return c.Config != nil && c.Config.Decoded && len(c.Config.Fatal) == 0
 }
+
+func (c *Cluster) isStacked() bool { return c.isReadable() && c.Config.External == nil }
 
 // NotChecked says what these rules cannot compare.
 func NotChecked(known facts.Facts, now time.Time) []rule.NotChecked {
@@ -87,7 +91,8 @@ func notAsked(known facts.Facts) (entries []rule.NotChecked) {
 	for _, group := range groupBy(failed, func(server facts.Server) string { return server.Answer.Failure }) {
 		names := namesOf(group)
 		entries = append(entries, rule.NotChecked{
-			Subject: strings.Join(names, ", "), Reason: fmt.Sprintf("The API server's own answer is lacking for %s: %s.", text.List(names), group[0].Answer.Failure),
+			Subject: strings.Join(names, ", "), IsInAnswer: true,
+			Reason: fmt.Sprintf("Could not ask the API server on %s: %s.", text.List(names), group[0].Answer.Failure),
 		})
 	}
 	return entries

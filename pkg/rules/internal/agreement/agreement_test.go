@@ -21,7 +21,7 @@ var now = time.Now()
 func keys(spec string) *facts.Keys {
 	words := strings.Fields(spec)
 	signs, accepts, _ := strings.Cut(words[0], "/")
-	k := &facts.Keys{Tokens: &facts.Trust{Issues: [][]string{{signs}}, Accepts: strings.Split(accepts, ",")}, Encryption: facts.Encryption{}}
+	k := &facts.Keys{Format: 1, Tokens: &facts.Trust{Issues: [][]string{{signs}}, Accepts: strings.Split(accepts, ",")}, Encryption: facts.Encryption{}}
 	for _, word := range words[1:] {
 		name, secret, hasSecret := strings.Cut(word, "=")
 		name, api, _ := strings.Cut(name, "@")
@@ -82,17 +82,16 @@ func TestServerKeysDiffer(t *testing.T) {
 		{name: "KMS", specs: "a/a kms/vault identity | a/a kms/vault identity"},
 
 		{name: "a token key of its own", specs: "a/a | a/a | b/b", want: rule.Deny, nodes: "master03",
-			says: "master03 uses a token signing key that master01 and master02 do not accept, so some requests from pods get 401. Copy sa.key and sa.pub from master01 to master03"},
+			says: "master03 uses a token signing key that master01 and master02 do not accept, so some requests from pods get 401"},
 		{name: "a step was skipped", specs: "b/a,b | a/a | a/a", want: rule.Deny, says: "master01 uses", nodes: "master01"},
-		{name: "no majority", specs: "a/a | b/b", want: rule.Deny, says: "There is no majority", nodes: "master01,master02"},
+		{name: "no majority", specs: "a/a | b/b", want: rule.Deny, says: "token signing key", nodes: "master01,master02"},
 		{name: "all differ", specs: "a/a | b/b | c/c", want: rule.Deny, says: "master01 differs too", nodes: "master01,master02,master03"},
 		{name: "another secret under one name", specs: "a/a k=1 | a/a k=2 | a/a k=1", want: rule.Deny, nodes: "master02",
 			says: "another version of KMS. Do not copy one node's encryption file over another"},
 		{name: "no encryption on two", specs: "a/a k=1 identity | a/a | a/a", want: rule.Deny, nodes: "master01",
-			says: "master02 and master03 cannot read that. Do not take encryption-provider-config away from a node that has it. All need that flag and one file, with identity"},
-		{name: "two aescbc secrets under one name", specs: "a/a aescbc/k=1 aescbc/k=2 | a/a aescbc/k=2 aescbc/k=1", want: rule.Deny, says: "one value in 255", nodes: "master01,master02"},
+			says: "master02 and master03 cannot read that. Do not take encryption-provider-config away from a node that has it."},
 		{name: "KMS v1 and v2", specs: "a/a kms/a@v2 | a/a kms/a@v2 | a/a kms/a@v1", want: rule.Deny, says: "another version of KMS", nodes: "master03"},
-		{name: "two of five agree", specs: "a/a | b/b | b/b | ? | ?", want: rule.Deny, says: "There is no majority", nodes: "master01,master02,master03"},
+		{name: "two of five agree", specs: "a/a | b/b | b/b | ? | ?", want: rule.Deny, says: "token signing key", nodes: "master01,master02,master03"},
 		{name: "another KMS plugin", specs: "a/a kms/a | a/a kms/a | a/a kms/b", want: rule.Deny, says: "kms/b", nodes: "master03"},
 		{name: "spare keys that clash", specs: "a/a k=1 n=2 | a/a k=1 n=2 | a/a k=1 n=3", want: rule.Warn, says: "Nothing is encrypted with it now", nodes: "master03"},
 	} {
@@ -143,10 +142,8 @@ func TestClusterInfoStale(t *testing.T) {
 		{name: "an endpoint without its port", endpoint: "api.example.com", server: "https://api.example.com:8443"},
 		{name: "a URL without its port", endpoint: "api.example.com:443", server: "https://api.example.com"},
 		{name: "no endpoint", server: "https://192.0.2.10:6443"},
-		{name: "an old address", endpoint: "api.example.com:6443", server: "https://192.0.2.10:6443", says: "server: https://api.example.com:6443|'"},
-		{name: "an old port", endpoint: "api.example.com:8443", server: "https://api.example.com:6443", says: "Either may be the stale one, and a node that joins uses both. Nothing shows that api.example.com:8443 answers."},
-		{name: "certificates that lack the name", endpoint: "new.example.com:6443", server: "https://api.example.com:6443", says: "Leave it for now: apiserver.crt lacks that name on master01 and master02"},
-		{name: "certificates that are unknown", endpoint: "api.example.com:6443", server: "https://old:6443", change: func(s []facts.Server) { s[1].Report = nil }, says: "--publish on master02."},
+		{name: "an old address", endpoint: "api.example.com:6443", server: "https://192.0.2.10:6443", says: "https://192.0.2.10:6443"},
+		{name: "an old port", endpoint: "api.example.com:8443", server: "https://api.example.com:6443", says: "api.example.com:8443"},
 		{name: "an intermediate under the listed root", endpoint: "a:1", server: "https://a:1", change: func(s []facts.Server) {
 			s[1].Report.Keys.ServingCAs = []string{"own", facts.KeyDigest(root.RawSubjectPublicKeyInfo)}
 		}},
@@ -160,7 +157,7 @@ func TestClusterInfoStale(t *testing.T) {
 			if test.says != "" {
 				level = rule.Warn
 			}
-			known := fixture.Surveyed(nodes, facts.Running{Reached: "api.example.com:6443"}).WithDiscovery(facts.Discovery{Server: test.server, CAs: []*x509.Certificate{root}})
+			known := fixture.Surveyed(nodes, facts.Running{}).WithDiscovery(facts.Discovery{Server: test.server, CAs: []*x509.Certificate{root}})
 			expect(t, "cluster-info-stale", withEndpoint(test.endpoint), known, level, test.says, test.nodes)
 		})
 	}
@@ -174,7 +171,7 @@ func TestWhetherKeysDifferGoesByWhenTheyChanged(t *testing.T) {
 		want        rule.Level
 		says        string
 	}{
-		"the faulty node publishes again":         {[2]time.Duration{2 * day, 0}, [2]time.Duration{90 * day, day}, rule.Deny, "Copy sa.key"},
+		"the faulty node publishes again":         {[2]time.Duration{2 * day, 0}, [2]time.Duration{90 * day, day}, rule.Deny, "Do not generate a new key"},
 		"one node has published since a rotation": {[2]time.Duration{day, 0}, [2]time.Duration{90 * day, 20 * day}, rule.Warn, "which is 20d old. To be sure, run"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,21 +184,21 @@ func TestWhetherKeysDifferGoesByWhenTheyChanged(t *testing.T) {
 	}
 }
 
-func TestACAIsNeverCopiedOverTheOneInClusterInfo(t *testing.T) {
+func TestTheCAInClusterInfoIsTheRightOne(t *testing.T) {
 	own, other := fixture.NewCA("kubernetes").Cert, fixture.NewCA("kubernetes").Cert
 	for _, test := range []struct {
 		cas, announced []*x509.Certificate
 		says, nodes    string
 	}{
-		{[]*x509.Certificate{own, own, other}, []*x509.Certificate{own}, "Copy ca.crt and ca.key from master01 to master03", "master03"},
-		{[]*x509.Certificate{own, other, other}, []*x509.Certificate{own}, "no majority of the control-plane nodes to copy from. Do not overwrite", "master02,master03"},
-		{[]*x509.Certificate{own, other, other}, nil, "A majority is not enough", "master01"},
-		{[]*x509.Certificate{own, other, other}, []*x509.Certificate{own, other}, "A majority is not enough", "master01"},
+		{[]*x509.Certificate{own, own, other}, []*x509.Certificate{own}, "Do not overwrite", "master03"},
+		{[]*x509.Certificate{own, other, other}, []*x509.Certificate{own}, "Do not overwrite", "master02,master03"},
+		{[]*x509.Certificate{own, other, other}, nil, "Do not overwrite", "master01"},
+		{[]*x509.Certificate{own, other, other}, []*x509.Certificate{own, other}, "Do not overwrite", "master01"},
 	} {
 		nodes := servers("a/a", "a/a", "a/a")
 		for i, ca := range test.cas {
 			digests, k := []string{facts.KeyDigest(ca.RawSubjectPublicKeyInfo)}, nodes[i].Report.Keys
-			k.ClusterCA, k.ServingCAs, k.HasCAKey = &facts.Trust{Issues: [][]string{digests}, Accepts: digests}, digests, true
+			k.ClusterCA, k.ServingCAs = &facts.Trust{Issues: [][]string{digests}, Accepts: digests}, digests
 		}
 		expect(t, "server-keys-differ", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded).WithDiscovery(facts.Discovery{CAs: test.announced}), rule.Deny, test.says, test.nodes)
 	}
@@ -217,14 +214,11 @@ func TestRestartPending(t *testing.T) {
 		says   string
 	}{
 		"nothing changed":         {after: "a/a k=1"},
-		"a new key, at the end":   {after: "a/a k=1 n=2", want: rule.Warn, says: "Restart the API server on master02"},
-		"a new key, in front":     {after: "a/a n=2 k=1", want: rule.Warn, says: "Restart the API server on master02"},
-		"the secret is replaced":  {after: "a/a k=2", want: rule.Deny, says: "Do not restart that API server"},
-		"the file does not parse": {after: "a/a k=1", want: rule.Deny, says: "Do not restart that API server", change: func(r *facts.Report) { r.Keys.Encryption = nil }},
-		"a file that it loads is at fault": {after: "a/a k=1 n=2", want: rule.Warn, says: "First settle node-cert-unusable", change: func(r *facts.Report) {
-			r.Findings = []facts.ReportedFinding{{Rule: "node-cert-unusable", Level: "deny", Field: "a", Files: []string{"/a"}}}
-		}},
-		"a renewed kubeconfig": {after: "a/a k=1", want: rule.Warn, says: "Restart the scheduler on master02", change: func(r *facts.Report) {
+		"a new key, at the end":   {after: "a/a k=1 n=2", want: rule.Warn, says: "still runs with the old keys"},
+		"a new key, in front":     {after: "a/a n=2 k=1", want: rule.Warn, says: "still runs with the old keys"},
+		"the secret is replaced":  {after: "a/a k=2", want: rule.Deny, says: "Do not restart"},
+		"the file does not parse": {after: "a/a k=1", want: rule.Deny, says: "Do not restart", change: func(r *facts.Report) { r.Keys.Encryption = nil }},
+		"a renewed kubeconfig": {after: "a/a k=1", want: rule.Warn, says: "kube-scheduler: The certificate", change: func(r *facts.Report) {
 			r.Keys.Kubeconfigs = map[string]time.Time{"kube-scheduler": changed}
 		}},
 	} {
@@ -239,6 +233,39 @@ func TestRestartPending(t *testing.T) {
 			expect(t, "restart-pending", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), test.want, test.says, "master02")
 			nodes[1].Pods = map[string]facts.Pod{"kube-apiserver": {Started: now}, "kube-scheduler": {Started: now}}
 			expect(t, "restart-pending", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), "", "", "")
+		})
+	}
+}
+
+func TestARestartIsNotCalledSafeWithoutAHistory(t *testing.T) {
+	started, changed := now.Add(-2*time.Hour), now.Add(-time.Hour)
+	look := func(at, fileChanged time.Time, format int) *facts.Report {
+		k := keys("a/a k=2")
+		k.Format, k.Changed = format, fileChanged
+		if format > 0 {
+			k.EncryptionUnknownBefore = fileChanged
+		}
+		return &facts.Report{Time: at, Keys: k}
+	}
+	followed := func(last *facts.Report) *facts.Report {
+		report := look(now, changed, 1)
+		report.Follow(last, false)
+		return report
+	}
+	for name, test := range map[string]struct {
+		report *facts.Report
+		want   rule.Level
+	}{
+		"a first report":                   {look(now, changed, 1), rule.Warn},
+		"one by release 0.4.0":             {look(now, changed, 0), rule.Warn},
+		"a second report":                  {followed(look(changed.Add(time.Minute), changed, 1)), rule.Warn},
+		"a file from before the start":     {look(now, started.Add(-time.Hour), 1), ""},
+		"the same file, written once more": {followed(look(started.Add(time.Minute), started.Add(-time.Hour), 1)), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			nodes := servers("?")
+			nodes[0].Report, nodes[0].Pods = test.report, map[string]facts.Pod{"kube-apiserver": {Started: started}}
+			expect(t, "restart-pending", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), test.want, "may lose a key. Do not restart", "master01")
 		})
 	}
 }

@@ -93,19 +93,19 @@ func hasLookedSince(lookers, others []facts.Server, slack time.Duration, now tim
 	})
 }
 
-// finding is a denial with these steps if the dispute is certain. Otherwise it asks for new reports, and offers nothing else.
-func (d *dispute) finding(field, problem string, env rule.Env, steps ...remedy.Step) rule.Finding {
+// finding is a denial if the dispute is certain. Otherwise it is a warning that asks for new reports.
+func (d *dispute) finding(field, problem string, env rule.Env, note remedy.Note) rule.Finding {
 	odd, named := namesOf(d.odd), namesOf(slices.Concat(d.issuers, d.refusers))
 	if others := slices.DeleteFunc(slices.Clone(odd), func(name string) bool { return slices.Contains(named, name) }); len(others) > 0 {
 		problem += " " + text.List(others) + text.ByCount(others, " differs", " differ") + " too."
 	}
-	finding := warning(field, odd, problem, steps...)
+	finding := warning(field, odd, problem, note)
 	if d.certain {
 		finding.Level = rule.Deny
 	} else {
 		oldest := slices.MinFunc(slices.Concat(d.issuers, d.refusers), func(a, b facts.Server) int { return a.Report.Time.Compare(b.Report.Time) })
 		finding.Problem += fmt.Sprintf(" But a key has changed since the report of %s, which is %s old.", text.Show(oldest.Name), duration.HumanDuration(max(env.Now.Sub(oldest.Report.Time), 0)))
-		finding.Plans = []remedy.Plan{{remedy.Publish(named), steps[len(steps)-1]}}
+		finding.Plans = []remedy.Plan{{remedy.Publish(named), note}}
 	}
 	finding.Problem += env.Facts.NoteOnDownNodes(slices.Concat(named, odd)...)
 	return finding

@@ -43,24 +43,9 @@ func compareEncryption(env rule.Env) []rule.Finding {
 		}
 	}
 	if len(nodes) < len(env.Facts.ControlPlane()) {
-		return append(repeatedNames(nodes), loadedFilesDiffer(env)...)
+		return loadedFilesDiffer(env)
 	}
-	return repeatedNames(nodes)
-}
-
-// repeatedNames speaks for a reporter that is too old to find this itself.
-func repeatedNames(nodes []facts.Server) []rule.Finding {
-	nodes = where(nodes, func(node facts.Server) bool {
-		return node.Report.Keys.Encryption.RepeatedName() != "" &&
-			!slices.ContainsFunc(node.Report.Findings, func(f facts.ReportedFinding) bool { return f.Field == facts.EncryptionField })
-	})
-	if len(nodes) == 0 {
-		return nil
-	}
-	finding := warning(encryptionField, namesOf(nodes), fmt.Sprintf("Two secrets are called %s on %s, which makes about one value in 255 unreadable.",
-		text.Show(nodes[0].Report.Keys.Encryption.RepeatedName()), text.List(namesOf(nodes))), remedy.KeepEncryptionKeys)
-	finding.Level, finding.Files = rule.Deny, []string{facts.EncryptionField}
-	return []rule.Finding{finding}
+	return nil
 }
 
 // loadedFilesDiffer is only a warning, because a rotation or a comment also makes two files differ.
@@ -92,10 +77,7 @@ func unreadable(d *dispute, resource string, env rule.Env) rule.Finding {
 	if slices.ContainsFunc(slices.Concat(d.issuers, d.refusers), func(node facts.Server) bool { return len(node.Report.Keys.Encryption) == 0 }) {
 		note = remedy.KeepEncryptionOn
 	}
-	finding := d.finding(encryptionField, problem, env, note)
-	// No API server may restart into this.
-	finding.Files = []string{facts.EncryptionField}
-	return finding
+	return d.finding(encryptionField, problem, env, note)
 }
 
 func spareKeysClash(d *dispute, resource string, env rule.Env) rule.Finding {
@@ -161,6 +143,6 @@ func secretsNotCompared(nodes []facts.Server) []rule.NotChecked {
 	return []rule.NotChecked{{
 		Subject: strings.Join(namesOf(others), ", "),
 		Reason:  "The encryption keys of " + text.List(namesOf(others)) + " were compared by name alone, because the nodes do not report the same token signing key.",
-		Remedy:  "Once they sign with one key, run there: sudo certlatch preflight --publish",
+		Remedy:  "Once they have one token key, run there: sudo certlatch preflight --publish",
 	}}
 }

@@ -1,6 +1,8 @@
 package agreement
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
@@ -14,45 +16,76 @@ var restartPending = rule.Rule[*Cluster]{
 	Info: rule.Info{
 		ID:      "restart-pending",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "A token key, an encryption key or a component's kubeconfig changed on a node after the component started.",
-		Doc: `Those files are read only at the start, so what runs there is not what was checked. A renewed kubeconfig does not help
-until then: the old certificate runs out while the pod stays ready.
+		Summary: "A token key, an encryption key or a component's client certificate changed on a node after the component started.",
+		Doc: `Components read those files only when they start, so what runs is not what is on disk. A renewed kubeconfig does not help
+until then: the old certificate expires while the pod stays ready. The first page below says how to restart a static pod.
 
-It is a denial if the file no longer has the key with which the running API server encrypts. A restart, and so an upgrade, would then
-lose the last copy of that key.`,
-		Needs: []facts.Evidence{facts.Pods},
+If it is the encryption file that changed, the running API server may hold the last copy of a key, and a restart or an
+upgrade would lose what was encrypted with it. That is a denial if an earlier report shows the key, and otherwise a
+warning. Compare the file with a backup or with another node's, and make sure that it has every old key under its old
+name. If one is lost, save the objects through that server while it runs. This file holds them in plain text:
+
+    (umask 077 && kubectl --server https://ADDRESS:6443 get secrets --all-namespaces -o json >secrets.json)
+
+- Manual certificate renewal: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-certs/#manual-certificate-renewal
+- Rotate a decryption key: https://kubernetes.io/docs/tasks/administer-cluster/encrypt-data/#rotating-a-decryption-key`,
+		Needs: []facts.Evidence{facts.Pods, facts.NodeFiles},
 	},
-	State: func(_ *Cluster, env rule.Env) (findings []rule.Finding) {
-		nodes := withKeys(env.Facts, env.Now)
-		wouldLose := func(node facts.Server) bool {
-			lost, _ := node.KeyLostByRestart()
-			return lost != ""
+	State: func(_ *Cluster, env rule.Env) []rule.Finding { return pendingOn(withKeys(env.Facts, env.Now), env) },
+}
+
+// PendingOn is restart-pending for one server alone.
+func PendingOn(server facts.Server) rule.Rule[*Cluster] {
+	return rule.Rule[*Cluster]{Info: restartPending.Info, State: func(_ *Cluster, env rule.Env) []rule.Finding {
+		if server.KeysAt(env.Now) == nil {
+			return nil
 		}
-		if names := namesOf(where(nodes, wouldLose)); len(names) > 0 {
-			lost := warning(encryptionField, names, "The API server on "+text.List(names)+" encrypts with a key that its file no longer has.", remedy.KeepServerRunning)
-			lost.Level, lost.Files = rule.Deny, []string{facts.EncryptionField}
-			findings = append(findings, lost)
-		}
-		for _, component := range kubernetesComponents {
-			pending := namesOf(where(nodes, func(node facts.Server) bool {
-				changed, started := node.Report.Keys.Kubeconfigs[component], node.Pods[component].Started
-				if component == kubeadmconfig.APIServer && !wouldLose(node) {
-					changed = node.Report.Keys.Changed
-				}
-				// Both times are whole seconds, and come from the node's own clock.
-				return !started.IsZero() && changed.Sub(started) >= time.Second
-			}))
-			problem := "Its kubeconfig changed on " + text.List(pending) + " after it started there, so it still runs with the old certificate."
-			if component == kubeadmconfig.APIServer {
-				problem = "A token or encryption key changed on " + text.List(pending) + " after the API server started there, so it still runs with the old keys."
-			}
-			if len(pending) > 0 {
-				finding := warning(component, pending, problem+env.Facts.NoteOnDownNodes(pending...))
-				findings = append(findings, finding)
-			}
-		}
-		return findings
-	},
+		return pendingOn([]facts.Server{server}, env)
+	}}
 }
 
 var kubernetesComponents = []string{kubeadmconfig.APIServer, kubeadmconfig.ControllerManager, kubeadmconfig.Scheduler}
+
+func pendingOn(nodes []facts.Server, env rule.Env) (findings []rule.Finding) {
+	var losing, mayLose []string
+	pending := map[string][]string{}
+	for _, node := range nodes {
+		lost, isAtRisk := node.KeyLostByRestart()
+		switch {
+		case lost != "":
+			losing = append(losing, node.Name)
+		case isAtRisk:
+			mayLose = append(mayLose, node.Name)
+		}
+		for _, component := range kubernetesComponents {
+			changed, started := node.Report.Keys.Kubeconfigs[component], node.Pods[component].Started
+			if component == kubeadmconfig.APIServer && !isAtRisk {
+				changed = node.Report.Keys.Changed
+			}
+			// Both times are whole seconds, and come from the node's own clock.
+			if !started.IsZero() && changed.Sub(started) >= time.Second {
+				pending[component] = append(pending[component], node.Name)
+			}
+		}
+	}
+
+	if losing != nil {
+		finding := warning(encryptionField, losing, "The API server on "+text.List(losing)+" encrypts with a key that its file no longer has. "+
+			"After a restart it could not read what was encrypted with it.", remedy.KeepServerRunning)
+		finding.Level, finding.Consequence = rule.Deny, rule.LosesData
+		findings = append(findings, finding)
+	}
+	if mayLose != nil {
+		findings = append(findings, warning("encryption file", mayLose, "It changed on "+text.List(mayLose)+" after the API server started, "+
+			"and no report shows which keys it had then. A restart may lose a key.", remedy.KeepServerRunning))
+	}
+	for _, component := range slices.Sorted(maps.Keys(pending)) {
+		names := pending[component]
+		problem := "The certificate in its kubeconfig changed on " + text.List(names) + " after it started there. It still uses the old one, and fails when that expires."
+		if component == kubeadmconfig.APIServer {
+			problem = "A token or encryption key changed on " + text.List(names) + " after the API server started there, so it still runs with the old keys."
+		}
+		findings = append(findings, warning(component, names, problem+env.Facts.NoteOnDownNodes(names...)))
+	}
+	return findings
+}

@@ -1,6 +1,7 @@
 package agreement_test
 
 import (
+	"cmp"
 	"crypto/x509"
 	"fmt"
 	"slices"
@@ -12,15 +13,16 @@ import (
 
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
 // cluster is three kubeadm servers with stacked etcd, as the API and the servers themselves show them. No node reports.
 type cluster struct {
-	config    string
-	servers   []facts.Server
-	running   facts.Running
-	discovery facts.Discovery
+	config, to string
+	servers    []facts.Server
+	running    facts.Running
+	discovery  facts.Discovery
 }
 
 var (
@@ -30,9 +32,11 @@ var (
 
 func newCluster() *cluster {
 	c := &cluster{
-		config:    "apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.33.4\ncontrolPlaneEndpoint: api.example.com:6443\n",
-		servers:   fixture.Servers("cp1", "cp2", "cp3"),
-		running:   facts.Running{Pods: map[string]map[string]facts.Pod{}, Answers: map[string]*facts.Answer{}, Kubelets: map[uint][]string{31: {"worker1"}, 33: {"cp1"}}},
+		config:  "apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.33.4\ncontrolPlaneEndpoint: api.example.com:6443\n",
+		servers: fixture.Servers("cp1", "cp2", "cp3"),
+		running: facts.Running{
+			Pods: map[string]map[string]facts.Pod{}, Answers: map[string]*facts.Answer{}, Kubelets: map[uint][]string{31: {"worker1"}, 33: {"cp1"}},
+		},
 		discovery: facts.Discovery{Server: "https://api.example.com:6443", CAs: []*x509.Certificate{clusterCA.Cert}},
 	}
 	for i := range c.servers {
@@ -73,11 +77,20 @@ func (c *cluster) upgrade(node, version string) {
 	c.pods(node, "", func(p *facts.Pod) { p.Image = "image:" + version })
 }
 
+// runs makes a version the stored one, and that of every pod and kubelet.
+func (c *cluster) runs(version string) {
+	c.config = strings.Replace(c.config, "v1.33.4", version, 1)
+	for i, server := range c.servers {
+		c.upgrade(server.Name, version)
+		c.servers[i].Version = version
+	}
+}
+
 // found has each result of scan --to next as "action rule nodes".
 func (c *cluster) found() (summary string, messages string) {
 	stored := rules.FromConfigMap(fixture.KubeadmConfig(c.config))
 	state := rules.ClusterState{Facts: fixture.Surveyed(c.servers, c.running).WithDiscovery(c.discovery), Objects: []*rules.Object{stored}}
-	state.UpgradeTo, _, _ = rules.Target("next", stored.KubernetesVersion(), "")
+	state.UpgradeTo, _, _ = rules.Target(cmp.Or(c.to, "next"), state.OldestVersion(), "")
 	return summarize(rules.EvaluateCluster(rules.DefaultPolicy(), state, now).Results)
 }
 
@@ -95,13 +108,26 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 	}
 	missing := func(name string) func(*cluster) {
 		return func(c *cluster) {
-			i := slices.IndexFunc(facts.KubeadmNeeds, func(need facts.Need) bool { return need.Name == name })
-			c.running.Kubeadm.Missing = facts.KubeadmNeeds[i : i+1]
+			i := slices.IndexFunc(facts.KubeadmRoles, func(role facts.Role) bool { return role.Name == name })
+			c.running.Kubeadm.Missing = facts.KubeadmRoles[i : i+1]
 		}
 	}
 	kubelet := func(text string) func(*cluster) {
 		return func(c *cluster) {
-			c.running.Kubeadm.AddKubeletConfig(&corev1.ConfigMap{Data: map[string]string{"kubelet": "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n" + text}})
+			config, err := facts.ReadKubeletConfig("apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n" + text)
+			c.running.Kubeadm.Kubelet = config
+			if err != nil {
+				c.running.Kubeadm.KubeletFault = err.Error()
+			}
+		}
+	}
+	probes := func(port int32) func(*facts.Pod) { return func(p *facts.Pod) { p.HasProbes, p.ProbePort = true, port } }
+	stores := func(name, value string, change func(*facts.Pod)) func(*cluster) {
+		return func(c *cluster) {
+			c.config += fmt.Sprintf("apiServer: {extraArgs: [{name: %s, value: '%s'}]}", name, value)
+			for _, server := range c.servers {
+				c.pods(server.Name, "kube-apiserver", change)
+			}
 		}
 	}
 	flag := func(name, value string) func(*cluster) {
@@ -114,7 +140,7 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 		"healthy":                    {change: func(*cluster) {}},
 		"healthy: kubelets that lag": {change: func(c *cluster) { c.servers[0].Version = "v1.32.3" }},
 		"healthy: a hosted one": {change: func(c *cluster) {
-			missing("kubelet-config")(c)
+			c.running.Kubeadm.LacksKubeletConfig = true
 			c.servers, c.running.Pods, c.running.Answers = nil, nil, nil
 		}},
 		"healthy: pods are not shown":      {change: func(c *cluster) { c.running.Pods = nil }},
@@ -153,19 +179,75 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 		"a node joins": {func(c *cluster) {
 			c.running.Unlabelled, c.servers = []facts.Server{{Name: "cp3", Unlabelled: true, NotReady: true}}, c.servers[:2]
 		}, "warn server-down cp3 | warn kubeadm-needs cp3", "lacks that label"},
+		"a kubelet has just restarted": {func(c *cluster) { c.running.Pods["cp2"], c.servers[1].Since = nil, now }, strings.TrimSuffix(strings.Repeat("warn kubeadm-needs cp2 | ", 4), " | "), ""},
+		"a controller manager restarts": {func(c *cluster) {
+			c.running.StalledSince, c.running.Pods["cp1"]["kube-controller-manager"].Flags["leader-elect"] = now.Add(-time.Minute), []string{"true"}
+			c.pods("cp1", "kube-controller-manager", down(now))
+		}, "warn server-down cp1", ""},
+		"healthy: no anonymous access":                            {change: missing("kubeadm:bootstrap-signer-clusterinfo")},
+		"healthy: no binding that an older kubeadm does not need": {change: missing("kubeadm:apiserver-kubelet-client")},
+		"healthy: 1.33, made by kubeadm 1.34": {change: func(c *cluster) {
+			for i := range c.servers {
+				c.servers[i].CRISocket = ""
+			}
+		}},
+		"no binding for a newer kubeadm's API server": {func(c *cluster) {
+			missing("kubeadm:apiserver-kubelet-client")(c)
+			c.runs("v1.33.12")
+		}, "warn kubeadm-needs", "kubectl logs"},
+		"a server is a minor behind the last step": {func(c *cluster) {
+			c.runs("v1.34.3")
+			c.upgrade("cp3", "v1.33.4")
+			c.to, c.running.Kubelets = "1.35", nil
+		}, "deny versions-apart | warn versions-apart cp3", "from 1.33.4 to 1.35"},
+		"the same, and that step is resumed": {func(c *cluster) {
+			c.runs("v1.34.3")
+			c.upgrade("cp3", "v1.33.4")
+		}, "warn versions-apart cp3", ""},
+		"apply stopped before its upload": {func(c *cluster) {
+			for _, server := range c.servers {
+				c.upgrade(server.Name, "v1.34.3")
+			}
+		}, "warn versions-apart", "before its upload"},
+		"a kubelet two behind, up to 1.28": {func(c *cluster) {
+			c.runs("v1.27.3")
+			c.running.Kubelets = map[uint][]string{26: {"worker1"}, 27: {"worker2"}}
+		}, "deny versions-apart worker1", "older than 1.27"},
+		"a kubelet past the target":         {func(c *cluster) { c.running.Kubelets[35] = []string{"worker2"} }, "deny versions-apart worker2", "newer than 1.34"},
+		"a kubelet past the servers":        {func(c *cluster) { c.running.Kubelets[34] = []string{"worker2"} }, "warn versions-apart worker2", "newer than every API server"},
+		"an etcd that should not go to 3.6": {func(c *cluster) { c.pods("cp2", "etcd", func(p *facts.Pod) { p.Image = "etcd:3.5.21-0" }) }, "warn upgrade-hazard cp2", "3.5.26"},
+		"healthy: one that may":             {change: func(c *cluster) { c.pods("cp2", "etcd", func(p *facts.Pod) { p.Image = "etcd:3.5.26-0" }) }},
+		"a webhook that refuses two writes": {func(c *cluster) {
+			c.running.Refusals = []facts.Refusal{{Object: "ConfigMap a", By: "webhook gone.example.com"}, {Object: "ConfigMap b", By: "webhook gone.example.com"}}
+		}, "deny write-refused", "gone.example.com"},
+		"no anonymous probes":               {stores("anonymous-auth", "false", probes(6443)), "deny config-invalid-value", "never becomes ready"},
+		"healthy: other probes":             {change: stores("anonymous-auth", "false", probes(0))},
+		"a port that the probes do not use": {stores("secure-port", "8443", probes(6443)), "deny config-invalid-value", "another port"},
+		"healthy: the probes' port":         {change: stores("secure-port", "6443", probes(6443))},
+		"a file that nothing mounts":        {stores("audit-policy-file", "/srv/audit.yaml", func(*facts.Pod) {}), "deny file-not-mounted", "on cp1, cp2 and cp3"},
+		"a variable and a sidecar": {func(c *cluster) {
+			c.pods("cp2", "kube-apiserver", func(p *facts.Pod) { p.Extras = []string{"container kms", facts.VariablePart("GOGC")} })
+		}, "warn manifest-drift cp2", "container kms and variable GOGC"},
+		"healthy: a stored variable": {change: func(c *cluster) {
+			c.config += "apiServer: {extraEnvs: [{name: GOGC, value: '50'}]}"
+			c.pods("cp2", "kube-apiserver", func(p *facts.Pod) { p.Extras = []string{facts.VariablePart("GOGC")} })
+		}},
+		"an image from elsewhere": {func(c *cluster) {
+			c.pods("cp2", "kube-apiserver", func(p *facts.Pod) { p.Image = "example.com/own:v1.33.4" })
+		}, "warn manifest-drift cp2", "image"},
 		"a patch on one node": {flag("v", "4"), "warn manifest-drift cp2", "unless a kubeadm patch"},
 
 		"a Node is not ready":      {func(c *cluster) { c.servers[0].NotReady, c.servers[0].Since = true, now }, "deny server-down cp1", "With 2 of its 3 members up"},
-		"etcd stays down":          {func(c *cluster) { c.pods("cp1", "etcd", down(longAgo)) }, "deny server-down cp1", "has etcd not ready"},
-		"the scheduler stays down": {func(c *cluster) { c.pods("cp1", "kube-scheduler", down(longAgo)) }, "warn server-down cp1", "can lose 1 more"},
+		"etcd stays down":          {func(c *cluster) { c.pods("cp1", "etcd", down(longAgo)) }, "deny server-down cp1", "etcd is not ready"},
+		"the scheduler stays down": {func(c *cluster) { c.pods("cp1", "kube-scheduler", down(longAgo)) }, "warn server-down cp1", "is not ready. More"},
 		"etcd takes no writes": {func(c *cluster) {
 			c.running.StalledSince, c.running.Pods["cp1"]["kube-controller-manager"].Flags["leader-elect"] = longAgo, []string{"true"}
 		}, "deny server-down", "NOSPACE"},
 		"healthy: an old Lease, and no election": {change: func(c *cluster) { c.running.StalledSince = longAgo }},
 		"two minors apart":                       {func(c *cluster) { c.upgrade("cp3", "v1.31.4") }, "deny versions-apart cp3", "one minor apart"},
 		"the old API server runs on":             {func(c *cluster) { c.pods("cp3", "kube-apiserver", func(p *facts.Pod) { p.Image = "a:v1.33.2" }) }, "warn versions-apart cp3", "1.33.2"},
-		"a kubelet is too old":                   {func(c *cluster) { c.running.Kubelets[30] = []string{"worker2"} }, "deny versions-apart worker2", "three minors"},
-		"no kubelet-config":                      {missing("kubelet-config"), "deny kubeadm-needs", "the next upgrade and the next join"},
+		"a kubelet is too old":                   {func(c *cluster) { c.running.Kubelets[30] = []string{"worker2"} }, "deny versions-apart worker2", "older than 1.31"},
+		"no kubelet-config":                      {func(c *cluster) { c.running.Kubeadm.LacksKubeletConfig = true }, "deny kubeadm-needs", "the next upgrade and the next join"},
 		"a string for a switch":                  {kubelet(`failSwapOn: "no"`), "deny kubeadm-needs", "failSwapOn"},
 		"a gate that goes":                       {kubelet("featureGates: {PodDisruptionConditions: true}"), "deny kubeadm-needs", "kubelet of 1.34 exits"},
 		"no binding for a join":                  {missing("kubeadm:nodes-kubeadm-config"), "warn kubeadm-needs", "the next join would fail"},
@@ -179,10 +261,10 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 		}, "warn manifest-drift cp2", "but the Node has 192.0.2.99"},
 		"encryption by hand":           {flag("encryption-provider-config", "/seal.yaml"), "deny manifest-drift cp2", "could then not be read"},
 		"a secret by hand":             {flag("oidc-client-secret", "hunter2"), "warn manifest-drift cp2", "It is (not shown) now"},
-		"a token key of its own":       {func(c *cluster) { c.running.Answers["cp3"].TokenKeys = []string{"b"} }, "deny server-keys-differ cp3", "No node reports sound files"},
+		"a token key of its own":       {func(c *cluster) { c.running.Answers["cp3"].TokenKeys = []string{"b"} }, "deny server-keys-differ cp3", "get 401"},
 		"another encryption file":      {func(c *cluster) { c.running.Answers["cp3"].Encryption = "b" }, "warn server-keys-differ cp3", "Outside a rotation"},
 		"ten days left":                {func(c *cluster) { c.serves(1, clusterCA, 10) }, "warn node-cert-unusable cp2", "expires on"},
-		"a name by hand":               {func(c *cluster) { c.serves(1, clusterCA, 365, "lb.example.com") }, "warn server-settings-differ cp2", "Only the one on cp2 has lb.example.com"},
+		"a name by hand":               {func(c *cluster) { c.serves(1, clusterCA, 365, "lb.example.com") }, "warn server-settings-differ cp2", "Only the one on cp2 has the SAN lb.example.com"},
 		"kube-proxy's old endpoint":    {func(c *cluster) { c.running.Kubeadm.ProxyServer = "https://old:6443" }, "warn cluster-info-stale", "kube-proxy"},
 		"a server with another CA":     {func(c *cluster) { c.serves(2, fixture.NewCA("kubernetes"), 365) }, "warn cluster-info-stale cp3", "Do not overwrite"},
 		"a foreign CA in cluster-info": {func(c *cluster) { c.discovery.CAs[0] = fixture.NewCA("kubernetes").Cert }, "warn cluster-info-stale cp1,cp2,cp3", "probably in cluster-info"},
@@ -207,11 +289,27 @@ func TestWhatTheNodesOfK3sShow(t *testing.T) {
 		"no voter": {func(n *corev1.Node, _ *facts.Running) {
 			n.Status.Conditions = []corev1.NodeCondition{{Type: "EtcdIsVoter", Status: "False", Reason: "MemberIsLearner"}}
 		}, "warn server-down s3", "(MemberIsLearner). With 2 of its 3 members up"},
-		"its own warning":   {func(_ *corev1.Node, r *facts.Running) { r.Expiring = []string{"s3"} }, "warn node-cert-unusable s3", "running out"},
+		"its own warning":   {func(_ *corev1.Node, r *facts.Running) { r.Expiring = []string{"s3"} }, "warn node-cert-unusable s3", "will expire"},
 		"four minors apart": {func(n *corev1.Node, _ *facts.Running) { n.Status.NodeInfo.KubeletVersion = "v1.36.1+k3s1" }, "deny versions-apart s1,s2", "one minor apart"},
 		"an argument that goes": {func(n *corev1.Node, _ *facts.Running) {
 			n.Annotations["k3s.io/node-args"] = `["server","--kube-apiserver-arg","--cloud-provider=external"]`
-		}, "deny argument-removed s3", "--kube-apiserver-arg cloud-provider: [argument-removed] kube-apiserver 1.33 would not start"},
+		}, "deny argument-removed s3", "--kube-apiserver-arg cloud-provider: [argument-removed] kube-apiserver 1.33"},
+		"an argument that is appended to": {func(n *corev1.Node, _ *facts.Running) {
+			n.Annotations["k3s.io/node-args"] = `["server","--kube-apiserver-arg","feature-gates+=CSIMigrationRBD=true"]`
+		}, "deny argument-removed s3", "CSIMigrationRBD"},
+		"a kubelet's argument that is gone": {func(n *corev1.Node, _ *facts.Running) {
+			n.Annotations["k3s.io/node-args"] = `["server","--kubelet-arg","container-runtime=remote","--kubelet-arg","max-pods=250"]`
+		}, "deny argument-removed s3", "--kubelet-arg container-runtime"},
+		"a key rotation that has not finished": {func(n *corev1.Node, _ *facts.Running) {
+			n.Annotations["k3s.io/encryption-config-hash"] = "rotate_keys-00"
+		}, "deny server-settings-differ s3", "rotate_keys"},
+		"healthy: one that has": {change: func(n *corev1.Node, _ *facts.Running) {
+			n.Annotations["k3s.io/encryption-config-hash"] = "reencrypt_finished-00"
+		}},
+		"a CA that will expire":          {func(_ *corev1.Node, r *facts.Running) { r.ExpiringCAs = []string{"s3"} }, "warn node-cert-unusable s3", "CACertificateExpirationWarning"},
+		"a database that is nearly full": {func(_ *corev1.Node, r *facts.Running) { r.StorageBytes = 1900 << 20 }, "warn etcd-members-wrong", "1900 MiB of its quota of 2048"},
+		"healthy: half full":             {change: func(_ *corev1.Node, r *facts.Running) { r.StorageBytes = 1 << 30 }},
+		"a database that is full":        {func(_ *corev1.Node, r *facts.Running) { r.StalledSince = longAgo }, "deny server-down", "NOSPACE"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var assembler facts.Assembler
@@ -231,4 +329,20 @@ func TestWhatTheNodesOfK3sShow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheMarginIsTheSmallerOfEtcdsAndTheAPIServers(t *testing.T) {
+	servers := fixture.Servers("api1", "api2", "etcd1", "etcd2", "etcd3")
+	for i := range servers {
+		servers[i].Version, servers[i].ControlPlane, servers[i].HasEtcdRole = "v1.33.8+rke2r1", i < 2, i >= 2
+	}
+	servers[1].NotReady = true
+	expect(t, "server-down", rules.ClusterState{}, facts.NewFacts(servers, fixture.Founded), rule.Warn, "API servers that are up: 1 of 2", "api2")
+}
+
+func TestAStoredPatchReleaseIsNotComparedWithTheMinorsOfK3s(t *testing.T) {
+	servers := fixture.Servers("s1", "s2")
+	servers[0].Version, servers[1].Version = "v1.34.3+k3s1", "v1.34.9+k3s1"
+	state := rules.ClusterState{Objects: []*rules.Object{rules.FromConfigMap(fixture.KubeadmConfig(fixture.Kubespray("s1")))}}
+	expect(t, "versions-apart", state, facts.NewFacts(servers, fixture.Founded), "", "", "")
 }

@@ -15,15 +15,23 @@ var serverKeysDiffer = rule.Rule[*Cluster]{
 		ID:      "server-keys-differ",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "One server issues tokens, certificates or encrypted data that another refuses.",
-		Doc: `A node that was rebuilt often makes keys of its own. Everything then works through some API servers and fails
-through others. The rule compares the nodes' reports on the token key, the cluster's CA, the front proxy's CA, etcd's CA
-and the encryption keys. It names the odd node, or all of them where there is no majority of all servers. Without reports it
-finds servers that accept no token key in common, and from 1.34 it warns about servers that have loaded different encryption files.
+		Doc: `A node that was rebuilt often makes keys of its own, and requests then work through some API servers only. The rule
+compares the token key, the three CAs and the encryption keys in the nodes' reports. Without reports it finds servers
+that accept no token key in common, and from 1.34 warns if they have loaded different encryption files. Every step of a
+rotation passes, and the rule denies only once each side has looked again since the other one's key changed.
 
-The question is trust, not equality, so every step of a rotation passes. The rule denies only once each side has
-looked again since the other one's key changed. Until then it warns. It also warns about two secrets under one encryption key
-name that no node encrypts with yet.`,
-		Needs: []facts.Evidence{facts.Nodes, facts.Addresses}, Alert: rule.OnDisagreement,
+Keep a copy of every key and CA until the end, and do not overwrite one. The way out is always a rotation: first every
+node accepts both, and only then do all sign with one. The cluster's CA is the one that cluster-info and the workers
+have, even if most servers have another.
+
+With two encryption keys, each side has written Secrets that only it can read. Do not copy one file over the other. Do
+not list both secrets under one name, which makes about one aescbc value in 255 unreadable: rotate to a new key under a
+new name, and write every Secret again through each API server in turn. Keep the old keys in the file, because no simple
+count shows that one is unused.
+
+- Rotate the CA certificates manually: https://kubernetes.io/docs/tasks/tls/manual-rotation-of-ca-certificates/#rotate-the-ca-certificates-manually
+- Rotate a decryption key: https://kubernetes.io/docs/tasks/administer-cluster/encrypt-data/#rotating-a-decryption-key`,
+		Needs: []facts.Evidence{facts.Nodes, facts.Addresses, facts.ServerAnswers, facts.NodeFiles}, Alert: rule.OnDisagreement,
 	},
 	State: func(_ *Cluster, env rule.Env) (findings []rule.Finding) {
 		for _, kind := range trustKinds {
@@ -65,18 +73,17 @@ func (k trustKind) compare(env rule.Env) []rule.Finding {
 		return nil
 	}
 
-	steps := []remedy.Step{remedy.KeepAllCAs}
+	note := remedy.KeepAllCAs
 	switch k.field {
 	case tokenKey:
-		steps = []remedy.Step{remedy.KeepTokenKeys}
+		note = remedy.KeepTokenKeys
 	case clusterCA:
 		d.blameByClusterInfo(nodes, env)
-		steps = []remedy.Step{remedy.KeepAllCAs}
 	}
 	issuers, refusers := namesOf(d.issuers), namesOf(d.refusers)
 	problem := fmt.Sprintf("%s %s %s that %s %s not accept, so %s.", text.List(issuers), text.ByCount(issuers, "uses", "use"), k.issues,
 		text.List(refusers), text.ByCount(refusers, "does", "do"), k.breaks)
-	return []rule.Finding{d.finding(k.field, problem, env, steps...)}
+	return []rule.Finding{d.finding(k.field, problem, env, note)}
 }
 
 // disputeInAnswers finds servers that accept no token key in common. Those that share one may be in a rotation.

@@ -20,12 +20,21 @@ var serverSettingsDiffer = rule.Rule[*Cluster]{
 	Info: rule.Info{
 		ID:      "server-settings-differ",
 		Levels:  []rule.Level{rule.Warn},
-		Summary: "k3s or RKE2 servers differ in a setting that must match, or one kubeadm server's certificate has a name that the others lack.",
+		Summary: "k3s or RKE2 servers differ in a setting that must match, or one kubeadm server's certificate has a SAN that the others lack.",
 		Doc: `k3s compares such settings only when a server joins embedded etcd, so a later edit, or a server on an SQL datastore,
-goes unnoticed. The rule reads the arguments that each server shows on its Node, after defaults, and needs no agent.
-It covers the ranges, cluster DNS, the network backend, the egress mode, encryption, the node port range, and the
-components that are turned off. It compares the encryption configurations only outside a rotation.`,
-		Needs: []facts.Evidence{facts.Nodes}, Alert: rule.OnDisagreement,
+goes unnoticed. The value with which the cluster was set up is the right one. The rule reads what each server shows:
+
+    kubectl get node NODE -o jsonpath='{.metadata.annotations}'
+
+Before a server joins, certlatch check FILE --cluster NODES compares its file with them.
+Do not turn encryption off on any server. With --to, a key rotation that has not finished is a denial. For a SAN that only
+one kubeadm server has, see node-cert-lacks-name.
+
+- k3s, Critical Configuration Values: https://docs.k3s.io/cli/server#critical-configuration-values
+- k3s, Encryption Key Rotation: https://docs.k3s.io/cli/secrets-encrypt#encryption-key-rotation
+- RKE2, Critical Configuration Values: https://docs.rke2.io/reference/server_config#critical-configuration-values
+- RKE2, Encryption Key Rotation: https://docs.rke2.io/security/secrets_encryption#encryption-key-rotation`,
+		Needs: []facts.Evidence{facts.Nodes, facts.ServerArgs}, Alert: rule.OnDisagreement,
 	},
 	State: func(c *Cluster, env rule.Env) []rule.Finding {
 		servers := slices.DeleteFunc(slices.Clone(env.Facts.Servers()), func(node facts.Server) bool { return node.Settings == nil })
@@ -86,16 +95,24 @@ func oddOnes(groups [][]facts.Server) []string {
 
 func encryptionStateDiffers(servers []facts.Server) []rule.Finding {
 	servers = slices.DeleteFunc(slices.Clone(servers), func(node facts.Server) bool { return node.EncryptionState == "" || !node.ControlPlane })
-	stages := sets.New[string]()
+	var rotating, stages []string
 	for _, server := range servers {
 		stage, _, _ := strings.Cut(server.EncryptionState, "-")
-		stages.Insert(stage)
+		if stage != "start" && stage != "reencrypt_finished" {
+			rotating, stages = append(rotating, server.Name), append(stages, stage)
+		}
+	}
+	if rotating != nil {
+		finding := warning("encryption-config-hash", rotating, fmt.Sprintf("A rotation of the encryption key is at the stage %s on %s. "+
+			"An upgrade before it has finished can leave Secrets unreadable.", text.List(slices.Compact(stages)), text.List(rotating)), remedy.KeepK3sEncryption)
+		finding.OnlyBeforeUpgrade, finding.Consequence = true, rule.LosesData
+		return []rule.Finding{finding}
 	}
 	groups := groupBy(servers, func(node facts.Server) string {
 		_, hash, _ := strings.Cut(node.EncryptionState, "-")
 		return hash
 	})
-	if isAtRest := stages.Delete("start", "reencrypt_finished").Len() == 0; !isAtRest || len(groups) < 2 {
+	if len(groups) < 2 {
 		return nil
 	}
 	return []rule.Finding{warning("encryption-config-hash", oddOnes(groups),
@@ -128,7 +145,7 @@ func nameOnOneServer(c *Cluster, env rule.Env) []rule.Finding {
 	}
 	node := slices.Collect(maps.Keys(own))
 	return []rule.Finding{warning("apiserver.crt", node,
-		fmt.Sprintf("Only the one on %s has %s, so a client that uses that name fails on the other servers.", text.List(node), text.List(own[node[0]])))}
+		fmt.Sprintf("Only the one on %s has the SAN %s, so a client that uses that name fails on the other servers.", text.List(node), text.List(own[node[0]])))}
 }
 
 func settingsNotShown(known facts.Facts) []rule.NotChecked {
@@ -137,8 +154,8 @@ func settingsNotShown(known facts.Facts) []rule.NotChecked {
 		return nil
 	}
 	return []rule.NotChecked{{
-		Subject: strings.Join(hidden, ", "),
-		Reason:  "The settings of " + text.List(hidden) + " were not compared, because the annotation node-args is missing or unreadable.",
-		Remedy:  "A server writes it again when it restarts.",
+		Subject:    strings.Join(hidden, ", "),
+		Reason:     "The settings of " + text.List(hidden) + " were not compared, because the annotation node-args is missing or unreadable.",
+		IsInAnswer: true,
 	}}
 }

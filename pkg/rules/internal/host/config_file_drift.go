@@ -11,6 +11,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -21,13 +22,16 @@ var configFileDrift = rule.Rule[*Node]{
 		ID:      "config-file-drift",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: node.ConfigFilePath + " differs from the stored configuration or cannot be read, or admin.conf has another endpoint.",
-		Doc: `From 1.30 kubeadm upgrade takes no configuration file, so by itself a change to this one never reaches the cluster.
-kubespray from 2.27.1 is the other way round: it writes this file from the inventory and uploads it at each upgrade. There the
-file wins, an edit of the ConfigMap is lost, and the inventory is the place for a change.
+		Doc: `kubeadm upgrade does not read this file, so on plain kubeadm a change to it never reaches the cluster. kubespray from
+2.27.1 is the other way round: it writes the file from the inventory and uploads it at each upgrade, which undoes any
+edit of the ConfigMap. There, make each change in the inventory. Defaults, the order of lists, kubernetesVersion, and
+this node's own key pair, name and address are no drift.
 
-kubeadm's defaults, the order of lists, an endpoint without its port, this node's own pair, name and address, skipped add-ons
-and kubernetesVersion are no drift. One finding lists the differences. It says what an upload would remove, and offers the command only if the file
-is the newer one and no rule would object to the result.`,
+Do not upload the file unread. It replaces the whole stored configuration, and may hold one node's address or the
+next release.
+
+- Upgrading Kubernetes in Kubespray: https://github.com/kubernetes-sigs/kubespray/blob/master/docs/operations/upgrades.md`,
+		Needs: []facts.Evidence{facts.NodeFiles},
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding { return append(s.fileDrift(), s.oldEndpoint()...) },
 }
@@ -77,9 +81,9 @@ func (s *Node) describeDrift(drifted, removed, alsoChanged []string) string {
 	var problem string
 	if fields := wholeVolumes(drifted); len(drifted) == 1 {
 		local, stored := withoutCommonItems(drifted[0], s.FileSettings[drifted[0]], s.StoredSettings[drifted[0]])
-		problem = fmt.Sprintf("The file has %s where the stored configuration has %s.", local, stored)
+		problem = fmt.Sprintf(node.ConfigFilePath+" has %s where the stored configuration has %s.", local, stored)
 	} else {
-		problem = "The file differs from the stored configuration in " + text.List(fields) + "."
+		problem = node.ConfigFilePath + " differs from the stored configuration in " + text.List(fields) + "."
 	}
 	if len(removed) > 0 {
 		problem += " An upload would remove " + text.List(wholeVolumes(removed)) + "."
@@ -130,7 +134,7 @@ func (s *Node) oldEndpoint() []rule.Finding {
 		return nil
 	}
 	return []rule.Finding{{
-		Level: rule.Warn, Field: path.Base(node.AdminKubeconfig), Value: server, Plans: remedy.FirstOf(remedy.NewEndpoint),
-		Problem: fmt.Sprintf("It names %s, but controlPlaneEndpoint is %s. kubeadm upgrade fails here once the old one is gone.", text.Show(server), text.Show(s.Config.ControlPlaneEndpoint)),
+		Level: rule.Warn, Field: path.Base(node.AdminKubeconfig), Value: server,
+		Problem: fmt.Sprintf("It names %s, but controlPlaneEndpoint is %s. kubeadm uses this file, and depends on that address staying reachable.", text.Show(server), text.Show(s.Config.ControlPlaneEndpoint)),
 	}}
 }

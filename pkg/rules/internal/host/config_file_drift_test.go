@@ -2,12 +2,10 @@ package host_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
-	"github.com/certlatch/certlatch/test/fixture"
 )
 
 func TestConfigFileDrift(t *testing.T) {
@@ -16,7 +14,6 @@ func TestConfigFileDrift(t *testing.T) {
 		return func(s *node.Snapshot) {
 			s.Self = []string{"master02", "192.0.2.11"}
 			s.Config, s.StoredSettings = kubeadmconfig.Read(head+stored), kubeadmconfig.Settings(head+stored)
-			s.FileModified, s.StoredWritten = time.Now(), fixture.Founded
 			if err := s.SetConfigFile(head + file); err != nil {
 				t.Fatal(err)
 			}
@@ -35,14 +32,14 @@ func TestConfigFileDrift(t *testing.T) {
 		{name: "a harmless upload", change: having("controlPlaneEndpoint: api", "controlPlaneEndpoint: api:8443\nclusterName: a"),
 			want: rule.Warn, says: "An upload would remove clusterName."},
 		{name: "an argument and its volume", change: having("apiServer: {extraArgs: [{name: a, value: b}], extraVolumes: [{name: a, hostPath: /a, mountPath: /a, readOnly: true, pathType: node.File}]}", ""),
-			want: rule.Warn, says: "kubeadm-config.yaml: The file differs from the stored configuration in apiServer.extraArgs.a and apiServer.extraVolumes.a."},
+			want: rule.Warn, says: "in apiServer.extraArgs.a and apiServer.extraVolumes.a."},
 		{name: "an upload of its own address", change: having("apiServer: {extraArgs: [{name: advertise-address, value: 192.0.2.11}]}", ""),
-			want: rule.Warn, says: "fits only this node. The file can go"},
+			want: rule.Warn, says: "fits only this node"},
 		{name: "an upload of its own file", change: having("clusterName: a\netcd: {external: {certFile: /ssl/master02.pem}}", "etcd: {external: {certFile: /ssl/client.pem}}"),
-			want: rule.Warn, says: "fits only this node. The file can go"},
-		{name: "an upload that adds its own name", change: having("apiServer: {certSANs: [master02]}", ""), want: rule.Warn, says: "Run: kubeadm init phase upload-config"},
+			want: rule.Warn, says: "fits only this node"},
+		{name: "an upload that adds its own name", change: having("apiServer: {certSANs: [master02]}", ""), want: rule.Warn, says: "master02"},
 		{name: "a password", change: having("apiServer: {extraEnvs: [{name: HTTP_PROXY, value: 'a,b'}]}", "apiServer: {extraEnvs: [{name: HTTP_PROXY, value: 'a,c'}]}"),
-			want: rule.Warn, says: "The file has (not shown) where the stored configuration has (not shown)."},
+			want: rule.Warn, says: "(not shown) where the stored configuration has (not shown)"},
 		{name: "admin.conf at the endpoint", change: adminAt("https://API.example.com:6443")},
 		{name: "admin.conf at this node", change: adminAt("https://192.0.2.11:6443")},
 		{name: "admin.conf on loopback", change: adminAt("https://127.0.0.1:6443")},

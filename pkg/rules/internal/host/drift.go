@@ -12,6 +12,8 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/releases"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
+	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -24,60 +26,73 @@ type drift struct {
 	isEtcds bool
 }
 
-func (d drift) finding() rule.Finding {
+func (s *Node) findingOn(d drift) rule.Finding {
 	now, fate := cmp.Or(text.At(d.flag, d.running...), "unset"), "will drop it"
 	if d.next != nil {
 		fate = "will make it " + text.At(d.flag, d.next...)
 	}
-	problem := "It is " + now + " now, but the next upgrade " + fate + "."
-	if d.running == nil && !d.isEtcds {
-		problem = "It is stored as " + text.At(d.flag, d.next...) + ", but this node runs without it until the next upgrade."
-	}
 	finding := rule.Finding{
-		Level: rule.Warn, Field: fieldOf(d.component.Name, text.Show(d.flag)), Value: strings.Join(d.running, ","), Problem: problem,
+		Level: rule.Warn, Field: fieldOf(d.component.Name, text.Show(d.flag)), Value: strings.Join(d.running, ","),
+		Problem: "It is " + now + " now, but the next upgrade " + fate + s.unlessPatched() + ".", Consequence: rule.LosesSetting,
 	}
 	switch {
 	case d.flag == encryptionFlag && d.next == nil:
-		finding.Consequence, finding.Problem = rule.LosesData, problem+" What is stored encrypted could then not be read."
+		finding.Consequence, finding.Plans = rule.LosesData, remedy.FirstOf(remedy.KeepEncryptionOn)
+		finding.Problem += " What is stored encrypted could then not be read."
 	case d.flag == "data-dir" && d.running != nil:
-		finding.Consequence, finding.Problem = rule.LosesData, problem+" etcd would then start without its data."
+		finding.Consequence = rule.LosesData
+		finding.Problem += " etcd would then start without its data."
+	case d.flag == "force-new-cluster":
+		finding.Problem += " If it were stored, every member would start a cluster of its own."
+	case orderedFlags.Has(d.flag) && !slices.Equal(d.running, s.asWritten(d.running)):
+		finding.Problem += " This kubeadm sorts the values of a repeated argument, and here their order matters."
+	case slices.ContainsFunc(d.running, s.fitsOnlySelf):
+		finding.Plans = remedy.FirstOf(remedy.NoOneNodesValue)
 	}
 	return finding
 }
 
 // drifts is the one comparison of the pods' flags with the stored configuration.
-func (s *Node) drifts() []drift {
-	if s.IsDerived {
-		return nil
-	}
-	var all []drift
+func (s *Node) drifts() (all []drift) {
 	for _, component := range s.Config.Components() {
-		pod, kubeadms, etcds := s.Pods[component.Name], kubeadmsFlags(component.Name, s.Config), s.etcdFlags(component.Name)
-		names := sets.KeySet(pod.Flags).Union(sets.KeySet(etcds))
-		for _, arg := range component.Args {
-			names.Insert(arg.Name)
+		if pod := s.Pods[component.Name]; !s.IsDerived && pod.Exists() && !pod.IsWrapped {
+			all = append(all, s.driftsOf(component)...)
 		}
-		for _, flag := range sets.List(names.Delete("")) {
-			d := drift{component: component, flag: flag, running: pod.Flags[flag], next: s.asWritten(component.Args.Values(flag))}
-			usual, isKubeadms := kubeadms[flag]
-			stays := func(value string) bool { return s.sameFlag(flag, d.running, []string{value}) }
-			switch next, isEtcds := etcds[flag]; {
-			case isEtcds:
-				now := pod.Flags.Last(flag)
-				// What counts is where the data is on the node, and a restore may have mounted another directory there.
-				if flag == "data-dir" && !sameFlagValue(now, next) {
-					now = pod.OnHost(now)
-				}
-				d.isEtcds, d.running, d.next = true, ifSet(now), ifSet(next)
-			case d.next != nil:
-			case isKubeadms && usual == nil, slices.ContainsFunc(usual, stays):
-				continue
-			case isKubeadms:
-				d.next = usual[:1]
+	}
+	return all
+}
+
+func (s *Node) driftsOf(component kubeadmconfig.Component) (all []drift) {
+	pod, kubeadms, etcds := s.Pods[component.Name], kubeadmsFlags(component.Name, s.Config), s.etcdFlags(component.Name)
+	names := sets.KeySet(pod.Flags).Union(sets.KeySet(etcds))
+	for _, arg := range component.Args {
+		names.Insert(arg.Name)
+	}
+	for _, flag := range sets.List(names.Delete("")) {
+		d := drift{component: component, flag: flag, running: pod.Flags[flag], next: s.asWritten(component.Args.Values(flag))}
+		usual, isKubeadms := kubeadms[flag]
+		stays := func(value string) bool { return s.sameFlag(flag, d.running, []string{value}) }
+		next, isEtcds := etcds[flag]
+		switch {
+		case s.Patches.Sets(component.Name, facts.FlagPart(flag)):
+			continue
+		case flag == "data-dir" && s.Patches.Sets(component.Name, facts.VolumePart(etcdData)):
+			continue
+		case isEtcds:
+			now := pod.Flags.Last(flag)
+			// What counts is where the data is on the node, and a restore may have mounted another directory there.
+			if flag == "data-dir" && !sameFlagValue(now, next) {
+				now = pod.OnHost(now)
 			}
-			if pod.Exists() && ((d.running == nil) != (d.next == nil) || !s.sameFlag(flag, d.running, d.next)) {
-				all = append(all, d)
-			}
+			d.isEtcds, d.running, d.next = true, ifSet(now), ifSet(next)
+		case d.next != nil:
+		case isKubeadms && usual == nil, slices.ContainsFunc(usual, stays):
+			continue
+		case isKubeadms:
+			d.next = usual[:1]
+		}
+		if (d.running == nil) != (d.next == nil) || !s.sameFlag(flag, d.running, d.next) {
+			all = append(all, d)
 		}
 	}
 	return all

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -49,7 +50,7 @@ func TestEtcdCertUnusable(t *testing.T) {
 	})
 }
 
-func TestAdviceOnKubeadmsEtcdPairs(t *testing.T) {
+func TestKubeadmsEtcdPairs(t *testing.T) {
 	const etcdCA = pki + "etcd/ca.crt"
 	local := func(stem string, leaf *x509.Certificate, changes ...func(*node.Snapshot)) func(*node.Snapshot) {
 		return kubeadms(append([]func(*node.Snapshot){func(s *node.Snapshot) {
@@ -69,12 +70,30 @@ func TestAdviceOnKubeadmsEtcdPairs(t *testing.T) {
 
 	testRule(t, "etcd-cert-unusable", []state{
 		{name: "sound", change: local("etcd/peer", ca.Issue(fixture.Leaf{}).Cert)},
-		{name: "only the date is wrong", change: local("etcd/peer", expired), want: rule.Deny, says: "kubeadm certs renew etcd-peer"},
-		{name: "etcd's pair", change: local("etcd/server", foreign), want: rule.Deny, says: "Then restart etcd on this node"},
-		{name: "the API server's pair", change: local("apiserver-etcd-client", foreign), want: rule.Deny, says: "Then restart the API server"},
-		{name: "an external CA", change: local("etcd/peer", foreign, withFile(pki+"etcd/ca.key", absent())), want: rule.Deny, says: "does not have the key of"},
-		{name: "a CA that has signed nothing here", change: local("etcd/healthcheck-client", foreign), want: rule.Deny, says: "nothing shows that its clients trust"},
+		{name: "only the date is wrong", change: local("etcd/peer", expired), want: rule.Deny, says: "etcd/peer.crt expired"},
+		{name: "etcd's pair", change: local("etcd/server", foreign), want: rule.Deny, says: "connecting to etcd"},
+		{name: "the API server's pair", change: local("apiserver-etcd-client", foreign), want: rule.Deny, says: "stops kube-apiserver"},
+		{name: "a CA that has signed nothing here", change: local("etcd/healthcheck-client", foreign), want: rule.Deny, says: "healthcheck-client.crt"},
 		{name: "a wrong clock", change: local("etcd/peer", early), want: rule.Deny, says: "clock"},
 		{name: "a CA that has expired", change: local("etcd/peer", expired, withFile(etcdCA, fixture.Holding(&retired))), want: rule.Deny, says: "Do not replace a CA on one node alone"},
 	})
 }
+
+func TestAnEtcdCAThatNoOtherNodeHasIsTheOddOne(t *testing.T) {
+	replaced := func(othersCA *fixture.Pair) func(*node.Snapshot) {
+		return func(s *node.Snapshot) {
+			servers := fixture.Servers("master01", "master03")
+			for i := range servers {
+				trust := &facts.Trust{Accepts: []string{facts.KeyDigest(othersCA.Cert.RawSubjectPublicKeyInfo)}}
+				servers[i].Report = &facts.Report{Time: time.Now(), Keys: &facts.Keys{EtcdCA: trust}}
+			}
+			s.Facts, s.Files[caFile] = facts.NewFacts(servers, fixture.Founded), fixture.Holding(stray.Cert)
+		}
+	}
+	testRule(t, "etcd-cert-unusable", []state{
+		{name: "the others have the CA of its key pair", change: replaced(ca), want: rule.Deny, says: "etcd.external.caFile: " + caFile + " is not the etcd CA of master01 and master03"},
+		{name: "the others have its CA", change: replaced(stray), want: rule.Deny, says: "etcd.external.certFile"},
+	})
+}
+
+var stray = fixture.NewCA("etcd-ca")

@@ -8,6 +8,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/model/pkiname"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -17,10 +18,14 @@ var etcdFileMissing = rule.Rule[*Node]{
 		ID:      "etcd-file-missing",
 		Levels:  []rule.Level{rule.Deny},
 		Summary: "A file that the configuration names, or that kubeadm expects for local etcd, is missing on this node.",
-		Doc: `kubeadm upgrade opens these files on each node. Symbolic links count, so the links that newer kubespray makes
-for every control-plane name pass. The finding lists look-alikes in the same directory, such as ca.pem for ca.crt
-or this node's own pair.`,
-		LacksFile: true,
+		Doc: `kubeadm upgrade opens these files on each node, and stops with "failed to create etcd client" without one. Symbolic
+links count. The finding lists look-alikes in the same directory, such as ca.pem for ca.crt.
+
+Either kubeadm-config names the wrong file, which certlatch fix repairs if every node reports another key pair, or
+this node lacks its copy. Do not make a new etcd CA, and do not overwrite a copy that works.
+
+- Manual certificate distribution: https://kubernetes.io/docs/setup/production-environment/tools/kubeadm/high-availability/#manual-certs`,
+		Needs: []facts.Evidence{facts.NodeFiles}, LacksFile: true,
 		RestsOn: func(field string, config *kubeadmconfig.Config) []kubeadmconfig.Setting {
 			return atField(config.Files(), field)
 		},
@@ -28,7 +33,7 @@ or this node's own pair.`,
 	State: func(s *Node, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, setting := range s.Config.Files() {
-			if s.Files[setting.Value].Absence != "" {
+			if s.isLacking(setting.Value) {
 				findings = append(findings, s.missingEtcdFile(setting))
 			}
 		}
@@ -43,10 +48,10 @@ or this node's own pair.`,
 
 func (s *Node) missingEtcdFile(setting kubeadmconfig.Setting) rule.Finding {
 	file, onHost := s.Files[setting.Value], s.Config.HostPathOf(setting)
-	finding := defect{unusableCert, rule.Deny, onHost, file.Absence}.finding(setting.Field)
-	finding.Value = setting.Value
+	finding := defect{kind: unusableCert, level: rule.Deny, file: onHost, says: file.Absence}.finding(setting.Field)
+	finding.Value, finding.Consequence = setting.Value, rule.StopsUpgrade
 	// Each of kubeadm's own files has a purpose, and none stands in for another.
-	if found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool { return s.MadeAt(other).Phase != "" }); len(found) > 0 {
+	if found := slices.DeleteFunc(lookAlikes(onHost, file.Neighbours), func(other string) bool { return s.IsSignedByKubeadm(other) }); len(found) > 0 {
 		finding.Problem += " (this node has " + text.List(found) + ")"
 	}
 	finding.Problem += ", so kubeadm upgrade would fail here."

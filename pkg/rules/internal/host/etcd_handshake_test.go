@@ -27,7 +27,7 @@ func TestEtcdHandshake(t *testing.T) {
 		}, want: rule.Warn, says: "is unreachable"},
 		{name: "a regenerated CA", change: probed(node.ForeignCA), want: rule.Deny, says: "also called etcd-ca"},
 		{name: "no CA configured", change: withoutFiles(node.ForeignCA), want: rule.Deny, says: "no CA file is configured"},
-		{name: "another name", change: probed(node.WrongName), want: rule.Deny, says: "holds etcd1 and 198.51.100.9"},
+		{name: "another name", change: probed(node.WrongName), want: rule.Deny, says: "etcd1 and 198.51.100.9"},
 		{name: "refused", change: probed(node.RefusedClient), want: rule.Deny, says: "refused the client certificate " + certFile},
 		{name: "no pair configured", change: withoutFiles(node.RefusedClient), want: rule.Deny, says: "none is configured"},
 	})

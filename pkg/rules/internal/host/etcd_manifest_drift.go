@@ -2,6 +2,7 @@ package host
 
 import (
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -10,17 +11,19 @@ var etcdManifestDrift = rule.Rule[*Node]{
 		ID:      "etcd-manifest-drift",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "The static pods' etcd settings differ from what the next upgrade will write.",
-		Doc: `An upgrade writes the manifests anew from the stored configuration, and drops what was edited by hand. The check
-compares the API server's etcd servers and files and, for local etcd, its files, client authentication, data
-directory and extraArgs. A flag without a value means true. This node's own pair is no drift. kubeadm patches are not read.
+		Doc: `This is manifest-drift for the flags that say where etcd, its files and its data are. That page applies here too:
 
-With --to, a data directory that the upgrade would leave behind is a denial.`,
+    certlatch rules manifest-drift
+
+If the stored value works on this node, nothing needs doing. A node's own key pair is no drift. With --to, a data
+directory that the upgrade would leave behind is a denial.`,
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods},
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding {
 		var findings []rule.Finding
 		for _, d := range s.drifts() {
 			if d.isEtcds {
-				findings = append(findings, d.finding())
+				findings = append(findings, s.findingOn(d))
 			}
 		}
 		rule.TiePair(findings, kubeadmconfig.Identity{

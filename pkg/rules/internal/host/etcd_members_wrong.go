@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,51 +21,73 @@ var etcdMembersWrong = rule.Rule[*Node]{
 	Info: rule.Info{
 		ID:      "etcd-members-wrong",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "etcd has a member without a Node or the reverse, a leftover learner or an alarm, or is split into two clusters.",
-		Doc: `A node that was deleted without kubeadm reset stays a member, and the next join or upgrade fails with "etcd cluster is not
-healthy". A learner that a failed join has left blocks the next join. A snapshot that was restored on one node alone starts a second
-cluster. Members are compared with the Nodes only where etcd is stacked.
+		Summary: "etcd has a member without a Node or the reverse, a leftover learner or an alarm, is nearly full, or is split in two.",
+		Doc: `Deleting a Node does not remove its etcd member, and a failed join can leave a learner. Either fails the next join.
+The finding has the ID that etcdctl takes, and the page of server-down has the procedure. The API does not show
+etcd's members, so scan knows of them only from a node's report.
 
-An alarm and a split are denials, and with --to so is a member that does not fit. The API does not show etcd's members, so scan
-knows of this only from a node's report.`,
-		Alert: rule.OnNode, OutlastsEdits: true, Needs: []facts.Evidence{facts.Nodes},
+Two clusters mean that a snapshot was restored on only some nodes. Take a snapshot of each before you choose one.
+Under the alarm NOSPACE, defragmenting alone makes little room: only etcdctl compact frees it. On k3s and RKE2,
+scan --to warns when the database has reached 80% of its quota.
+
+- Remove a member: https://etcd.io/docs/v3.6/op-guide/runtime-configuration/#remove-a-member
+- Space quota: https://etcd.io/docs/v3.6/op-guide/maintenance/#space-quota`,
+		Needs: []facts.Evidence{facts.Nodes, facts.EtcdStatus, facts.StorageSize}, Alert: rule.OnNode, OutlastsEdits: true,
 	},
-	State: func(s *Node, _ rule.Env) (findings []rule.Finding) {
-		add := func(level rule.Level, field, problem string, stopsUpgrade bool) {
-			findings = append(findings, rule.Finding{
-				Level: level, Field: field, Problem: problem, Plans: remedy.FirstOf(remedy.OneMemberAtATime), IsTransient: level == rule.Warn,
-			})
-			if stopsUpgrade {
-				findings[len(findings)-1].Consequence = rule.StopsUpgrade
-			}
+	State: func(s *Node, _ rule.Env) []rule.Finding { return append(s.brokenEtcd(), s.oddMembers()...) },
+}
+
+// MembersRule describes etcd-members-wrong, which the size of k3s's database comes under too.
+func MembersRule() rule.Info { return etcdMembersWrong.Info }
+
+const stopsBoth = rule.StopsUpgrade | rule.StopsJoin
+
+func (s *Node) brokenEtcd() (findings []rule.Finding) {
+	if len(s.Alarms) > 0 {
+		findings = append(findings, rule.Finding{
+			Level: rule.Deny, Field: "etcd alarm", Consequence: stopsBoth,
+			Problem: "etcd has raised " + text.List(s.Alarms) + ", so writes fail, and so do an upgrade and a join.",
+		})
+	}
+	if a, b := s.inTwoClusters(); a != "" {
+		findings = append(findings, rule.Finding{
+			Level: rule.Deny, Field: "etcd cluster", Consequence: stopsBoth, Plans: remedy.FirstOf(remedy.OneMemberAtATime),
+			Problem: text.Show(a) + " and " + text.Show(b) + " are in different etcd clusters, so API servers see different data.",
+		})
+	}
+	return findings
+}
+
+func (s *Node) oddMembers() (findings []rule.Finding) {
+	add := func(field, problem string, consequence rule.Consequence) {
+		findings = append(findings, rule.Finding{
+			Level: rule.Warn, Field: field, Problem: problem, Consequence: consequence, IsTransient: true, Plans: remedy.FirstOf(remedy.OneMemberAtATime),
+		})
+	}
+	strays, lacking := s.compareMembers()
+	for _, member := range s.Members {
+		field := "etcd member " + text.Show(cmp.Or(member.Name, strings.Join(member.PeerURLs, ",")))
+		subject := fmt.Sprintf("The member with the ID %x ", member.ID)
+		switch {
+		case member.IsLearner:
+			add(field, subject+"is still a learner. Unless it is joining now, the next join would fail.", rule.StopsJoin)
+		case member.Name == "":
+			add(field, subject+"was added and has never started, so the next join would fail.", rule.StopsJoin)
+		case slices.Contains(strays, member.Name):
+			add(field, subject+"has no control-plane Node. If its machine is gone, the next upgrade and the next join would fail.", stopsBoth)
 		}
-		if len(s.Alarms) > 0 {
-			add(rule.Deny, "etcd alarm", "etcd has raised "+text.List(s.Alarms)+", so writes fail, and so do an upgrade and a join.", true)
-		}
-		if a, b := s.inTwoClusters(); a != "" {
-			add(rule.Deny, "etcd cluster", text.Show(a)+" and "+text.Show(b)+" are in different etcd clusters.", true)
-		}
-		strays, lacking := s.compareMembers()
-		for _, member := range s.Members {
-			switch name := text.Show(cmp.Or(member.Name, strings.Join(member.PeerURLs, ","))); {
-			case member.IsLearner:
-				add(rule.Warn, "etcd member "+name, "It is still a learner. Unless it is joining now, the next join would fail.", false)
-			case member.Name == "":
-				add(rule.Warn, "etcd member "+name, "It was added and has never started, so the next join would fail.", false)
-			case slices.Contains(strays, member.Name):
-				add(rule.Warn, "etcd member "+name, "No control-plane Node goes with it. If it is dead, the next upgrade and the next join would fail.", true)
-			}
-		}
-		if len(lacking) > 0 {
-			add(rule.Warn, "etcd members", "This node's etcd has no member for "+text.List(lacking)+". Either that was removed, or the nodes are in different etcd clusters.", true)
-		}
-		return findings
-	},
+	}
+	if len(lacking) > 0 {
+		add("etcd members", "This node's etcd has no member for "+text.List(lacking)+". Either that was removed, or the nodes are in different etcd clusters.", stopsBoth)
+	}
+	return findings
 }
 
 // inTwoClusters returns two of kubeadm's endpoints that gave different cluster IDs, if there are such.
 func (s *Node) inTwoClusters() (a, b string) {
-	answered := slices.DeleteFunc(slices.Clone(s.Handshakes), func(h node.Handshake) bool { return h.Cluster == 0 || h.Field != s.Handshakes[0].Field })
+	answered := slices.DeleteFunc(slices.Clone(s.Handshakes), func(h node.Handshake) bool {
+		return h.Cluster == 0 || h.Field != s.Handshakes[0].Field && h.Field != node.MembersField
+	})
 	for _, other := range answered {
 		if other.Cluster != answered[0].Cluster {
 			return answered[0].Endpoint, other.Endpoint
@@ -90,7 +113,8 @@ func (s *Node) compareMembers() (strays, lacking []string) {
 		for _, url := range member.PeerURLs {
 			name = cmp.Or(name, s.Facts.NodeAt(hostname.Of(url)))
 		}
-		if matched.Insert(name); name == "" {
+		matched.Insert(name)
+		if name == "" {
 			strays = append(strays, member.Name)
 		}
 	}

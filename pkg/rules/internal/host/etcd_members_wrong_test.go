@@ -39,8 +39,8 @@ func TestEtcdMembersWrong(t *testing.T) {
 		}},
 		{name: "one cluster, and a member that is down", change: answers(7, 0, 7)},
 
-		{name: "a deleted Node", change: having(first, second, member("master03", "192.0.2.12")), want: rule.Warn, says: "etcd member master03: No control-plane Node goes with it"},
-		{name: "a learner", change: having(first, second, node.Member{PeerURLs: []string{"https://ghost:2380"}, IsLearner: true}), want: rule.Warn, says: "ghost:2380: It is still a learner"},
+		{name: "a deleted Node", change: having(first, second, member("master03", "192.0.2.12")), want: rule.Warn, says: "etcd member master03"},
+		{name: "a learner", change: having(first, second, node.Member{ID: 0x8e9e05c52164694d, PeerURLs: []string{"https://ghost:2380"}, IsLearner: true}), want: rule.Warn, says: "ID 8e9e05c52164694d"},
 		{name: "never started", change: having(first, second, member("", "ghost")), want: rule.Warn, says: "has never started"},
 		{name: "restored alone", change: having(second), want: rule.Warn, says: "no member for master01"},
 		{name: "two clusters", change: answers(7, 7, 8), want: rule.Deny, says: "etcd0 and etcd2 are in different etcd clusters"},

@@ -22,6 +22,7 @@ func Rules() []rule.Rule[*Node] {
 		manifestDrift,
 		manifestShadowed,
 		configFileDrift,
+		kubeletSettings,
 	}
 }
 
@@ -31,3 +32,13 @@ type Node struct{ *node.Snapshot }
 const apiServer = kubeadmconfig.APIServer
 
 func fieldOf(pod, flag string) string { return pod + ".yaml --" + flag }
+
+// JoinRules returns the checks of a machine that is about to join.
+func JoinRules() []rule.Rule[*Node] {
+	return []rule.Rule[*Node]{etcdFileMissing, mountedFileMissing, etcdCertUnusable, etcdHandshake}
+}
+
+// isLacking reports whether a file is absent, and no join is about to bring it.
+func (s *Node) isLacking(file string) bool {
+	return s.Files[file].Absence != "" && (!s.IsJoining() || !s.ComesWithJoin(file))
+}

@@ -19,6 +19,8 @@ type defect struct {
 	level rule.Level
 	// says ends a sentence that starts with the file.
 	file, says string
+	// isAhead is true for an expiry that has not come yet.
+	isAhead bool
 }
 
 type defectKind int
@@ -30,7 +32,7 @@ const (
 	wrongUsage
 	foreign
 	premature
-	ending
+	expiring
 )
 
 func (d defect) finding(field string, steps ...remedy.Step) rule.Finding {
@@ -39,26 +41,26 @@ func (d defect) finding(field string, steps ...remedy.Step) rule.Finding {
 	}
 }
 
-// judge is the one judge of a certificate, its key and its CA. It gives the first defect, because a new pair mends all.
+// judge is the one judge of a certificate, its key and its CA. It gives the first defect, because a new key pair ends them all.
 func (s *Node) judge(c node.Credential, now time.Time) defect {
-	certs, authorities := c.Cert.Certificates, s.Files[c.Judge].Certificates
+	certs, authorities := c.Cert.Certificates, s.Files[c.CAFile].Certificates
 	switch unusable := cmp.Or(lacking(unusableCert, c.CertFile, c.Cert), lacking(unusableKey, c.KeyFile, c.Key)); {
 	case unusable.kind != none || len(certs) == 0:
 		return unusable
 	case c.Key.PublicKey != nil && !bytes.Equal(c.Key.PublicKey, certs[0].RawSubjectPublicKeyInfo):
-		return defect{unusableKey, rule.Deny, c.KeyFile, "is not the key of " + text.Show(c.CertFile) + "."}
+		return defect{kind: unusableKey, level: rule.Deny, file: c.KeyFile, says: "is not the key of " + text.Show(c.CertFile) + "."}
 	case c.IsClient && !allowsClientUse(certs[0]):
-		return defect{wrongUsage, rule.Deny, c.CertFile, "lacks client usage, so the server would refuse it."}
+		return defect{kind: wrongUsage, level: rule.Deny, file: c.CertFile, says: "lacks client usage, so the server would refuse it."}
 	case len(authorities) > 0 && !chain.LeadsTo(certs, authorities, now):
-		return defect{foreign, rule.Deny, c.CertFile, foreignIssuer(certs[0], authorities, c.Judge)}
-	case c.Made == node.APIServerPair && s.noKubeconfigTrusts(certs, now):
-		return defect{foreign, rule.Deny, c.CertFile, "was signed by a CA that none of this node's kubeconfigs trusts."}
+		return defect{kind: foreign, level: rule.Deny, file: c.CertFile, says: foreignIssuer(certs[0], authorities, c.CAFile)}
+	case c.Field == fieldOf(apiServer, "tls-cert-file") && s.noKubeconfigTrusts(certs, now):
+		return defect{kind: foreign, level: rule.Deny, file: c.CertFile, says: "was signed by a CA that none of this node's kubeconfigs trusts."}
 	}
 	own := validity(c.CertFile, certs[0], now, rule.ExpiryNotice)
 	// A CA file of which nothing is valid has a finding of its own.
-	if authorities := s.Files[cmp.Or(c.Judge, s.InPKI("ca.crt"))].Certificates; own.level != rule.Deny && chain.IsCurrent(authorities, now) {
+	if authorities := s.Files[cmp.Or(c.CAFile, s.InPKI("ca.crt"))].Certificates; own.level != rule.Deny && chain.IsCurrent(authorities, now) {
 		if ca := chain.OutdatedCA(certs, authorities, now); ca != nil {
-			return defect{foreign, rule.Deny, c.CertFile, "depends on the CA " + text.Show(ca.Subject.CommonName) + ", which " + validity("", ca, now, 0).says}
+			return defect{kind: foreign, level: rule.Deny, file: c.CertFile, says: "depends on the CA " + text.Show(ca.Subject.CommonName) + ", which " + validity("", ca, now, 0).says}
 		}
 	}
 	return own
@@ -79,12 +81,12 @@ func judgeAuthority(path string, file node.File, now time.Time) defect {
 func lacking(kind defectKind, path string, file node.File) defect {
 	switch {
 	case file.Absence != "":
-		return defect{kind, rule.Deny, path, file.Absence + "."}
+		return defect{kind: kind, level: rule.Deny, file: path, says: file.Absence + "."}
 	case file.Unseen:
 	case kind == unusableCert && len(file.Certificates) == 0:
-		return defect{kind, rule.Deny, path, "holds no PEM certificate that can be parsed."}
+		return defect{kind: kind, level: rule.Deny, file: path, says: "holds no PEM certificate that can be parsed."}
 	case kind == unusableKey && file.PublicKey == nil:
-		return defect{kind, rule.Deny, path, "holds no PEM private key that can be parsed."}
+		return defect{kind: kind, level: rule.Deny, file: path, says: "holds no PEM private key that can be parsed."}
 	}
 	return defect{}
 }
@@ -93,11 +95,11 @@ func validity(path string, certificate *x509.Certificate, now time.Time, notice 
 	end := certificate.NotAfter.UTC().Format(time.DateOnly)
 	switch {
 	case now.After(certificate.NotAfter):
-		return defect{ending, rule.Deny, path, "expired on " + end + "."}
+		return defect{kind: expiring, level: rule.Deny, file: path, says: "expired on " + end + "."}
 	case now.Before(certificate.NotBefore):
-		return defect{premature, rule.Deny, path, "is not valid before " + certificate.NotBefore.UTC().Format(time.RFC3339) + "."}
+		return defect{kind: premature, level: rule.Deny, file: path, says: "is not valid before " + certificate.NotBefore.UTC().Format(time.RFC3339) + "."}
 	case now.Add(notice).After(certificate.NotAfter):
-		return defect{ending, rule.Warn, path, "expires on " + end + "."}
+		return defect{kind: expiring, level: rule.Warn, file: path, says: "expires on " + end + ".", isAhead: true}
 	}
 	return defect{}
 }

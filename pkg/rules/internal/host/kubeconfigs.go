@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/certlatch/certlatch/internal/model/chain"
+	"github.com/certlatch/certlatch/internal/model/hostname"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -35,8 +37,8 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 			continue
 		}
 		c := s.CredentialIn(file)
-		finding := defect{unusableCert, rule.Deny, file, fault}.finding(c.Field)
-		if isAdministrators(c) {
+		finding := defect{kind: unusableCert, level: rule.Deny, file: file, says: fault}.finding(c.Field)
+		if c.IsAdministrators() {
 			finding.Level = rule.Warn
 		}
 		findings = append(findings, finding)
@@ -46,7 +48,7 @@ func (s *Node) judgeKubeconfigs(now time.Time) []rule.Finding {
 
 // mustExist is true for a static pod's kubeconfig. A root without any kubeconfig is a partial copy of a node.
 func (s *Node) mustExist(file string) bool {
-	return s.CredentialIn(file).User != "" && s.hasAKubeconfig()
+	return s.CredentialIn(file).Component != "" && s.hasAKubeconfig()
 }
 
 func (s *Node) hasAKubeconfig() bool {
@@ -73,4 +75,30 @@ func (s *Node) noKubeconfigTrusts(served []*x509.Certificate, now time.Time) boo
 		}
 	}
 	return refusals > 1
+}
+
+// strayKubeconfigs finds the components' kubeconfigs that point where no server is known to be.
+func (s *Node) strayKubeconfigs() (findings []rule.Finding) {
+	for _, file := range s.KubeconfigFiles() {
+		k, c := s.Kubeconfigs[file], s.CredentialIn(file)
+		if c.IsAdministrators() || !s.isStray(k) {
+			continue
+		}
+		says := "points at " + text.Show(k.Server) + ". That is no control-plane node, not controlPlaneEndpoint, " +
+			"and no SAN of this API server's certificate, so its user cannot reach the API."
+		findings = append(findings, defect{kind: unusableCert, level: rule.Deny, file: file, says: says}.finding(c.Field+" server"))
+	}
+	return findings
+}
+
+// isStray reports whether nothing suggests that an API server is at a kubeconfig's address.
+func (s *Node) isStray(k node.Kubeconfig) bool {
+	host, served := serverName(k), s.Served()
+	if !s.reachesThisServer(k) || len(served) == 0 || k.ServerName != "" {
+		return false
+	}
+	expected := slices.Concat(hostname.In(served[0]), s.Config.CertSANs, []string{hostname.Of(s.Config.ControlPlaneEndpoint), s.Address()})
+	expected = append(expected, hostname.Of(s.Facts.Discovery().Server))
+	// Without kubeadm-config, the endpoint is unknown.
+	return !s.IsDerived && !hostname.Covers(expected, host) && !hostname.IsLocal(host) && !s.isSelf(host) && s.Facts.NodeAt(host) == ""
 }

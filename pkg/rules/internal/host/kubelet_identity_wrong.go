@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -14,10 +15,14 @@ var kubeletIdentityWrong = rule.Rule[*Node]{
 		ID:      "kubelet-identity-wrong",
 		Levels:  []rule.Level{rule.Deny},
 		Summary: "kubelet.conf holds an identity that is no node's, or another node's.",
-		Doc: `kubeadm takes the node's name from this file, so an upgrade fails, or uses another node's settings. The usual causes are a
-copy of admin.conf, and a copy from another node. The host name plays no part, because a Node may be called otherwise. The name
-is compared with the Node that has this node's address, or else with the API server's certificate.`,
-		OutlastsEdits: true,
+		Doc: `kubeadm takes the node's name from kubelet.conf, so an upgrade fails, or uses another node's settings. The usual
+causes are a copy of admin.conf, and a copy from another node. The rule is silent if the host name, the API server's
+certificate and kubelet.conf agree. To see who the kubelet is:
+
+    kubectl --kubeconfig /etc/kubernetes/kubelet.conf auth whoami
+
+- Kubelet client certificate rotation fails: https://kubernetes.io/docs/setup/production-environment/tools/kubeadm/troubleshooting-kubeadm/#kubelet-client-cert`,
+		Needs: []facts.Evidence{facts.KubeletFiles}, OutlastsEdits: true,
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding {
 		subject, name := s.KubeletIdentity()
@@ -32,11 +37,11 @@ is compared with the Node that has this node's address, or else with the API ser
 		case name == "":
 			problem = fmt.Sprintf("The kubelet logs in as %s, which is no node's identity, so kubeadm upgrade would fail here.", text.Show(subject))
 		case own != "" && !strings.EqualFold(own, name):
-			problem = fmt.Sprintf("The kubelet logs in as the node %s, but this node is %s, according to %s.", text.Show(name), text.Show(own), source)
+			problem = fmt.Sprintf("The kubelet logs in as the node %s, but this node is %s, according to %s. kubeadm upgrade would use the wrong node's settings.", text.Show(name), text.Show(own), source)
 		default:
 			return nil
 		}
 		c := s.CredentialIn(node.KubeletKubeconfig)
-		return []rule.Finding{{Level: rule.Deny, Field: c.Field, Value: subject, Problem: problem}}
+		return []rule.Finding{{Level: rule.Deny, Field: c.Field, Value: subject, Problem: problem, Consequence: rule.StopsUpgrade}}
 	},
 }

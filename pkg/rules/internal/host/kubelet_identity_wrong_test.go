@@ -18,13 +18,22 @@ func kubeletIs(user string) func(*node.Snapshot) {
 func inACluster(s *node.Snapshot) { s.Facts = fixture.Facts("master01", "master02") }
 
 func TestKubeletIdentityWrong(t *testing.T) {
+	floating := func(s *node.Snapshot) {
+		serving(clusterCA, fixture.Leaf{Names: []string{"master02", "192.0.2.10"}})(s)
+		s.APIServer()["advertise-address"] = []string{"192.0.2.10"}
+	}
 	testRule(t, "kubelet-identity-wrong", []state{
 		{name: "no kubelet.conf"},
 		{name: "its own", change: kubeadms()},
 		{name: "a Node that the certificate calls otherwise", change: kubeadms(inACluster, serving(clusterCA, fixture.Leaf{Names: []string{"ip-11", "192.0.2.11"}}))},
 		{name: "an administrator's", change: kubeadms(kubeletIs("kubernetes-admin")), want: rule.Deny, says: "no node's identity"},
 		{name: "another node's", change: kubeadms(kubeletIs("system:node:master01")), want: rule.Deny, says: "this node is master02"},
-		{name: "another node's, by the Nodes", change: kubeadms(inACluster, kubeletIs("system:node:master01")), want: rule.Deny, says: `name: "master02"`},
+		{name: "another node's, by the Nodes", change: kubeadms(inACluster, kubeletIs("system:node:master01")), want: rule.Deny, says: "this node is master02"},
+		{name: "an address that another Node has", change: kubeadms(inACluster, floating)},
+		{name: "the same, with every node in the certificate", change: kubeadms(inACluster, floating, func(s *node.Snapshot) {
+			serving(clusterCA, fixture.Leaf{Names: []string{"master01", "master02"}})(s)
+			s.HostName = "master02"
+		})},
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -15,9 +16,12 @@ var manifestShadowed = rule.Rule[*Node]{
 		ID:      "manifest-shadowed",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "Another file in the manifests folder defines the same pod.",
-		Doc: `The kubelet reads every file there whose name has no leading dot, so kube-apiserver.yaml.bak can win over the real manifest.
-kubeadm upgrade then waits in vain, or reports success while the old API server goes on running. With --to this is a denial.`,
-		Alert: rule.OnNode, OutlastsEdits: true,
+		Doc: `The kubelet reads every file in /etc/kubernetes/manifests whose name has no leading dot, so kube-apiserver.yaml.bak can
+win over the real manifest. kubeadm upgrade then waits in vain, or reports success while the old pod runs on. A copy
+belongs outside that folder. Compare the two first: if the copy was in use, the pod restarts with the other one.
+
+- Filesystem-hosted static Pod manifest: https://kubernetes.io/docs/tasks/configure-pod-container/static-pod/#configuration-files`,
+		Needs: []facts.Evidence{facts.NodeFiles}, Alert: rule.OnNode, OutlastsEdits: true,
 	},
 	State: func(s *Node, _ rule.Env) (findings []rule.Finding) {
 		for _, component := range slices.Sorted(maps.Keys(s.Shadows)) {

@@ -12,6 +12,7 @@ import (
 	"github.com/certlatch/certlatch/internal/model/hostname"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 	"github.com/certlatch/certlatch/internal/text"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/internal/remedy"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -21,23 +22,43 @@ var nodeCertLacksName = rule.Rule[*Node]{
 	Info: rule.Info{
 		ID:      "node-cert-lacks-name",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "The API server's or local etcd's certificate lacks a name that is in use (deny), or that is only stored so far (warn).",
-		Doc: `Clients that use such a name are refused. In use are the node's advertised address, the address of the kubernetes Service,
-and the address in each of the node's kubeconfigs but super-admin.conf. Stored are controlPlaneEndpoint and the lists of SANs. The usual causes are a
-new endpoint, a new address, and a certificate that was copied from another node.
+		Summary: "The API server's or local etcd's certificate lacks a SAN that is in use (deny), or that is only stored so far (warn).",
+		Doc: `Clients that use such a name or address are refused. In use are the node's advertised address, the address of the
+kubernetes Service, and the addresses in its kubeconfigs. Stored are controlPlaneEndpoint and the lists of SANs. If the
+stored name is a mistake, take it out of kubeadm-config. To see what a certificate has:
 
-Neither an upgrade nor kubeadm certs renew adds a name. The finding has the commands that sign the certificate again. They keep
-every name that it has now, and the old pair as a backup.`,
-		Alert: rule.OnNode, RestsOn: storedNames,
+    openssl x509 -noout -ext subjectAltName -in /etc/kubernetes/pki/apiserver.crt
+
+Neither an upgrade nor a renewal adds a SAN. With kubespray, add it to supplementary_addresses_in_ssl_keys. With kubeadm,
+first add it to apiServer.certSANs in kubeadm-config, with every SAN that was added by hand, because no others are kept.
+Then, as root on one control-plane node at a time, and only if that has ca.key:
+
+    cp -a /etc/kubernetes /root/kubernetes-before-san
+    kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get configmap kubeadm-config -o jsonpath='{.data.ClusterConfiguration}' >/root/san.yaml
+
+Add this to /root/san.yaml, with that file's apiVersion, and this node's name and advertised address:
+
+    ---
+    apiVersion: kubeadm.k8s.io/v1beta4
+    kind: InitConfiguration
+    nodeRegistration: {name: NODE}
+    localAPIEndpoint: {advertiseAddress: ADDRESS}
+
+Then sign a new key pair, which the API server loads by itself. If kubeadm fails, move the old pair back.
+
+    mv /etc/kubernetes/pki/apiserver.crt /etc/kubernetes/pki/apiserver.key /root/kubernetes-before-san/
+    kubeadm init phase certs apiserver --config /root/san.yaml
+    certlatch preflight`,
+		Needs: []facts.Evidence{facts.ServerAnswers, facts.Service}, Alert: rule.OnNode, RestsOn: storedNames,
 	},
 	State: func(s *Node, _ rule.Env) []rule.Finding {
-		findings := s.lackingNames(kubeadmconfig.APIServer, "tls-cert-file", "tls-private-key-file", node.APIServerPair)
+		findings := s.lackingNames(kubeadmconfig.APIServer, "tls-cert-file", s.apiServerNames())
 		if s.Config.External != nil {
 			return findings
 		}
 		return slices.Concat(findings,
-			s.lackingNames(kubeadmconfig.Etcd, "cert-file", "key-file", node.EtcdServerPair),
-			s.lackingNames(kubeadmconfig.Etcd, "peer-cert-file", "peer-key-file", node.EtcdPeerPair))
+			s.lackingNames(kubeadmconfig.Etcd, "cert-file", s.etcdServerNames()),
+			s.lackingNames(kubeadmconfig.Etcd, "peer-cert-file", s.etcdPeerNames()))
 	},
 }
 
@@ -48,12 +69,12 @@ type wantedName struct {
 	storedIn string
 }
 
-func (s *Node) lackingNames(pod, certFlag, keyFlag string, made node.Artifact) []rule.Finding {
+func (s *Node) lackingNames(pod, certFlag string, wanted []wantedName) []rule.Finding {
 	certFile := s.FileOf(pod, certFlag)
 	if len(s.Files[certFile].Certificates) == 0 {
 		return nil
 	}
-	has, wanted := hostname.In(s.Files[certFile].Certificates[0]), s.wantedNames(made)
+	has := hostname.In(s.Files[certFile].Certificates[0])
 	var lacking []wantedName
 	var reasons, names []string
 	for _, w := range wanted {
@@ -69,27 +90,18 @@ func (s *Node) lackingNames(pod, certFlag, keyFlag string, made node.Artifact) [
 	if len(reasons) > mostShown {
 		reasons = append(reasons[:mostShown], "more")
 	}
-	problem := text.Show(certFile) + " lacks " + strings.Join(reasons, " and ")
+	problem := text.Show(certFile) + " lacks the SAN " + strings.Join(reasons, " and ")
 	// The names in use come first.
 	finding := rule.Finding{Level: rule.Deny, Field: fieldOf(pod, certFlag), Value: strings.Join(names, ","), Problem: problem + ", so clients that use it are refused."}
 	if field := lacking[0].storedIn; field != "" {
 		finding.Level, finding.Field, finding.Problem = rule.Warn, field, problem+", so a client that starts to use it will be refused."
 	}
+	if slices.Contains(names, hostname.Canonical(hostname.Of(s.Config.ControlPlaneEndpoint))) && pod == apiServer {
+		finding.Consequence = rule.StopsJoin
+		finding.Problem += " A node that joins connects to that endpoint, so a join would fail."
+	}
 	finding.Plans = remedy.FirstOf(remedy.NoRenewalForSANs)
 	return []rule.Finding{finding}
-}
-
-// wantedNames is empty for a client's certificate.
-func (s *Node) wantedNames(made node.Artifact) []wantedName {
-	switch made {
-	case node.APIServerPair:
-		return s.apiServerNames()
-	case node.EtcdServerPair:
-		return s.etcdServerNames()
-	case node.EtcdPeerPair:
-		return s.etcdPeerNames()
-	}
-	return nil
 }
 
 func (s *Node) apiServerNames() []wantedName {
@@ -98,12 +110,11 @@ func (s *Node) apiServerNames() []wantedName {
 	if _, isStored := s.Config.APIServer.Last("advertise-address"); !isStored {
 		wanted = append(wanted, wantedName{name: s.Address(), why: "this node's advertised address"})
 	}
-	firstRange, _, _ := strings.Cut(s.APIServer().Last("service-cluster-ip-range"), ",")
-	if prefix, err := netip.ParsePrefix(firstRange); err == nil {
-		wanted = append(wanted, wantedName{name: prefix.Masked().Addr().Next().String(), why: "the address of the kubernetes Service"})
+	if address := s.serviceAddress(); address != "" {
+		wanted = append(wanted, wantedName{name: address, why: "the address of the kubernetes Service"})
 	}
 	for _, file := range s.KubeconfigFiles() {
-		if k := s.Kubeconfigs[file]; s.reachesThisServer(k) && file != node.SuperAdminKubeconfig {
+		if k := s.Kubeconfigs[file]; s.reachesThisServer(k) && !s.isStray(k) && file != node.SuperAdminKubeconfig {
 			wanted = append(wanted, wantedName{name: serverName(k), why: "the address in " + text.Show(path.Base(file))})
 		}
 	}

@@ -25,6 +25,11 @@ func TestNodeCertLacksName(t *testing.T) {
 			s.Kubeconfigs[node.KubeletKubeconfig] = k
 		}
 	}
+	testRule(t, "node-cert-unusable", []state{
+		{name: "a kubeconfig that points at no server", change: kubeadms(reaching("https://198.51.100.77:6443", "")), want: rule.Deny, says: "kubelet.conf points at https://198.51.100.77"},
+		{name: "one that points at another server", change: kubeadms(inACluster, reaching("https://192.0.2.10:6443", ""))},
+		{name: "one that points at a balancer with its SAN", change: kubeadms(without("", "lb"), reaching("https://lb:6443", ""))},
+	})
 	testRule(t, "node-cert-lacks-name", []state{
 		{name: "sound", change: kubeadms()},
 		{name: "a wildcard covers the endpoint", change: kubeadms(without("api.example.com", "*.example.com"))},
@@ -40,7 +45,8 @@ func TestNodeCertLacksName(t *testing.T) {
 		}), want: rule.Warn, says: "may be an old one"},
 		{name: "its own address", change: kubeadms(without("192.0.2.11")), want: rule.Deny, says: "advertised address"},
 		{name: "the Service's address", change: kubeadms(without("10.96.0.1")), want: rule.Deny, says: "kubernetes Service"},
-		{name: "the stored endpoint", change: kubeadms(without("api.example.com")), want: rule.Warn, says: "controlPlaneEndpoint"},
-		{name: "signing again keeps an old name", change: kubeadms(without("", "old.example.com"), storing("new.example.com")), want: rule.Warn, says: `"new.example.com","old.example.com"`},
+		{name: "the stored endpoint", change: kubeadms(without("api.example.com")), want: rule.Warn, says: "a join would fail"},
+		{name: "a kubeconfig that points at no server", change: kubeadms(reaching("https://198.51.100.77:6443", ""))},
+		{name: "a stored SAN", change: kubeadms(without("", "old.example.com"), storing("new.example.com")), want: rule.Warn, says: "new.example.com"},
 	})
 }

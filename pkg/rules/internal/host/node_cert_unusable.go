@@ -19,25 +19,40 @@ var nodeCertUnusable = rule.Rule[*Node]{
 		ID:      "node-cert-unusable",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "A certificate, CA or key that a static pod or a kubeconfig uses is missing, has expired, or does not fit.",
-		Doc: `The check follows the static pods' flags and the kubeconfigs to the files, so it assumes no file name. A certificate must
-be valid now, match its key, and chain to the CA that will judge it. The controller manager's signing certificate must not be a
-bundle, or the controller manager exits when it becomes the leader.
+		Doc: `A certificate must be valid now, match its key, and chain to the CA that will check it. The rule warns 30 days before a
+certificate expires, and a year before a CA does. A fault in admin.conf only warns. The encryption file must be one
+that the API server starts with, and the controller manager's signing certificate must not be a bundle. To confirm:
 
-It warns 30 days before a certificate expires, and a year before a CA does. The kubelet's draws a warning only if nothing renews it.
-A fault in admin.conf or super-admin.conf is only a warning, because no component uses them. The stored etcd files have rules of their own.
+    openssl x509 -noout -subject -issuer -enddate -in FILE
 
-The encryption file must be one that the API server starts with, and must not give two aescbc secrets one name.`,
-		Alert: rule.OnCredentials, OutlastsEdits: true, Needs: []facts.Evidence{facts.Events},
+With kubeadm, renew an expired certificate by its name, as in kubeadm certs renew apiserver, one node at a time. The
+API server's own certificate is then reloaded by itself. For any other, restart the pod as the first page below says.
+That page leaves out these traps:
+
+- kubeadm writes in place, so copy /etc/kubernetes first. It drops a chain from the file, and cuts a kubeconfig's CAs down to one.
+- It makes a new key. That breaks a second certificate that shares the key, and loses a key that was in the certificate's file.
+- While the API is down it uses its defaults, so give it --config if certificatesDir is not /etc/kubernetes/pki.
+- "renew all" also renews super-admin.conf, for as long as certificateValidityPeriod says.
+- It keeps the old SANs, needs the CA's key, and does not renew kubelet.conf.
+
+Never make a new CA or token key on one node. A k3s or RKE2 server renews its certificates when it starts, but not its CAs.
+
+- Manual certificate renewal: https://kubernetes.io/docs/tasks/administer-cluster/kubeadm/kubeadm-certs/#manual-certificate-renewal
+- Kubelet client certificate rotation fails: https://kubernetes.io/docs/setup/production-environment/tools/kubeadm/troubleshooting-kubeadm/#kubelet-client-cert
+- Rotate the CA certificates manually: https://kubernetes.io/docs/tasks/tls/manual-rotation-of-ca-certificates/#rotate-the-ca-certificates-manually
+- k3s, Rotating Client and Server Certificates: https://docs.k3s.io/cli/certificate#rotating-client-and-server-certificates
+- RKE2, Rotating Client and Server Certificates Manually: https://docs.rke2.io/security/certificates#rotating-client-and-server-certificates-manually`,
+		Alert: rule.OnCredentials, OutlastsEdits: true, Needs: []facts.Evidence{facts.NodeFiles, facts.Events},
 	},
 	State: func(s *Node, env rule.Env) []rule.Finding {
-		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(env.Now), s.judgeTokenKeys(), s.judgeEncryption(), s.judgeKubeconfigs(env.Now))
+		findings := slices.Concat(s.judgeAuthorities(env.Now), s.judgeSigner(env.Now), s.judgeTokenKeys(), s.judgeEncryption(), s.judgeKubeconfigs(env.Now), s.strayKubeconfigs())
 		foreignCAs := s.foreignAuthorities(env.Now)
 		for _, ca := range foreignCAs {
-			findings = append(findings, s.foreignAuthority(ca, env.Now))
+			findings = append(findings, foreignAuthority(ca))
 		}
 		for _, c := range s.Credentials() {
-			if slices.Contains(foreignCAs, c.Judge) {
-				c.Judge = ""
+			if slices.Contains(foreignCAs, c.CAFile) {
+				c.CAFile = ""
 			}
 			findings = append(findings, s.judgeCredential(c, env.Now)...)
 		}
@@ -47,7 +62,7 @@ The encryption file must be one that the API server starts with, and must not gi
 
 func (s *Node) judgeCredential(c node.Credential, now time.Time) []rule.Finding {
 	d := s.judge(c, now)
-	if c.Made == node.KubeletConf && d.level != rule.Deny {
+	if c.IsKubelets() && d.level != rule.Deny {
 		return s.judgeRotation(c, now)
 	}
 	switch {
@@ -56,13 +71,11 @@ func (s *Node) judgeCredential(c node.Credential, now time.Time) []rule.Finding 
 	case c.Field == fieldOf(apiServer, "etcd-certfile") && s.Files[d.file].Absence != "":
 		d.level, d.says = rule.Warn, d.says+" The API server cannot start again with this manifest."
 		return []rule.Finding{d.finding(c.Field)}
-	case isAdministrators(c):
+	case c.IsAdministrators():
 		d.level = rule.Warn
 	}
 	return s.onCredential(c, d, now)
 }
-
-func isAdministrators(c node.Credential) bool { return c.User == "" && c.Made != node.KubeletConf }
 
 // judgeRotation finds a kubelet's certificate that is valid, and that nothing renews.
 func (s *Node) judgeRotation(c node.Credential, now time.Time) []rule.Finding {
@@ -100,23 +113,22 @@ func (s *Node) foreignAuthorities(now time.Time) []string {
 	judged, accepted := map[string]int{}, map[string]int{}
 	var doubtful []string
 	for _, c := range s.Credentials() {
-		if authorities := s.Files[c.Judge].Certificates; len(authorities) > 0 && len(c.Cert.Certificates) > 0 {
-			judged[c.Judge]++
+		if authorities := s.Files[c.CAFile].Certificates; len(authorities) > 0 && len(c.Cert.Certificates) > 0 {
+			judged[c.CAFile]++
 			if chain.LeadsTo(c.Cert.Certificates, authorities, now) {
-				accepted[c.Judge]++
+				accepted[c.CAFile]++
 			}
-			if judged[c.Judge] == 2 {
-				doubtful = append(doubtful, c.Judge)
+			if judged[c.CAFile] == 2 {
+				doubtful = append(doubtful, c.CAFile)
 			}
 		}
 	}
 	return slices.DeleteFunc(doubtful, func(ca string) bool { return accepted[ca] > 0 })
 }
 
-// foreignAuthority also covers a node that has just been given the right CA, and must sign everything again.
-func (s *Node) foreignAuthority(ca string, now time.Time) rule.Finding {
-	finding := defect{foreign, rule.Deny, ca, "signed none of the certificates that it must vouch for on this node."}.finding(path.Base(ca), remedy.KeepAllCAs)
-	return finding
+func foreignAuthority(ca string) rule.Finding {
+	says := "signed none of the certificates that it is used to check on this node, so their users are refused."
+	return defect{kind: foreign, level: rule.Deny, file: ca, says: says}.finding(path.Base(ca), remedy.KeepAllCAs)
 }
 
 // CredentialsRule describes node-cert-unusable, which k3s's own warnings come under too.

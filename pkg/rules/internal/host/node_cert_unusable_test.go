@@ -58,11 +58,10 @@ func TestNodeCertUnusable(t *testing.T) {
 		{name: "two aescbc secrets under one name", want: rule.Deny, says: "one value in 255", change: kubeadms(func(s *node.Snapshot) {
 			s.Encryption = facts.Encryption{"secrets": {{Name: "aescbc/key1", MAC: "a"}, {Name: "aescbc/key1", MAC: "b"}}}
 		})},
-		{name: "the kubelet's did not", change: kubeadms(loggingIn(node.KubeletKubeconfig, clusterCA, inDays(-1))), want: rule.Deny, says: "kubeadm init phase kubeconfig kubelet"},
-		{name: "expired", change: kubeadms(serving(clusterCA, inDays(-1))), want: rule.Deny, says: "kubeadm certs renew apiserver"},
+		{name: "the kubelet's did not", change: kubeadms(loggingIn(node.KubeletKubeconfig, clusterCA, inDays(-1))), want: rule.Deny, says: "kubelet.conf expired"},
+		{name: "expired", change: kubeadms(serving(clusterCA, inDays(-1))), want: rule.Deny, says: "apiserver.crt expired"},
 		{name: "expiring", change: kubeadms(serving(clusterCA, inDays(10))), want: rule.Warn, says: "apiserver.crt expires on"},
 		{name: "not valid yet", change: kubeadms(serving(clusterCA, fixture.Leaf{NotBefore: time.Now().Add(fixture.Day)})), want: rule.Deny, says: "clock"},
-		{name: "an external CA", change: kubeadms(serving(clusterCA, inDays(-1)), withFile(pki+"ca.key", absent())), want: rule.Deny, says: "does not have the key of"},
 		{name: "no key", change: kubeadms(withFile(pki+"apiserver.key", absent())), want: rule.Deny, says: "apiserver.key is missing"},
 		{name: "another key", change: kubeadms(withFile(pki+"apiserver.key", fixture.KeyOf(other.Cert))), want: rule.Deny, says: "apiserver.key is not the key of"},
 		{name: "admin.conf of another CA", change: kubeadms(loggingIn(node.AdminKubeconfig, other, inDays(99))), want: rule.Warn, says: "admin.conf was signed by other"},

@@ -25,6 +25,7 @@ func (s *Node) Report(now time.Time) facts.Report {
 		}
 	}
 	report.Keys, report.Expires = s.keys(), s.earliestExpiry()
+	report.Patches, report.Kubelet, report.Etcd = s.Patches, s.Kubelet, s.etcdLook()
 	if served := s.Served(); len(served) > 0 {
 		report.Names = slices.DeleteFunc(hostname.In(served[0]), func(name string) bool { return !mayPublish(name) })
 	}
@@ -92,8 +93,8 @@ func (s *Node) keyOf(name string, listing node.Directory, now time.Time) string 
 		if pkiname.Parse(other).Stem != pkiname.Parse(name).Stem || listing[other].PublicKey == nil {
 			continue
 		}
-		pair := node.Credential{Cert: listing[name], Key: listing[other], Judge: s.Config.KubeadmClient().CA.Value, IsClient: true}
-		if d := s.judge(pair, now); d.kind == none || d.kind == ending {
+		pair := node.Credential{Cert: listing[name], Key: listing[other], CAFile: s.Config.KubeadmClient().CA.Value, IsClient: true}
+		if d := s.judge(pair, now); d.kind == none || d.kind == expiring {
 			return other
 		}
 	}
@@ -110,7 +111,7 @@ func (s *Node) earliestExpiry() time.Time {
 		files = append(files, s.Files[file.Value])
 	}
 	for _, c := range s.Credentials() {
-		if c.User != "" {
+		if c.Component != "" {
 			files = append(files, c.Cert)
 		}
 	}
@@ -121,4 +122,19 @@ func (s *Node) earliestExpiry() time.Time {
 		}
 	}
 	return earliest.UTC()
+}
+
+// etcdLook is nil unless etcd's members were read and, where they run on the nodes, compared with those.
+func (s *Node) etcdLook() *facts.EtcdLook {
+	isStacked := s.Config.External == nil
+	if s.Members == nil || s.EtcdUnseen != "" || isStacked && len(s.Facts.ControlPlane()) == 0 {
+		return nil
+	}
+	look := &facts.EtcdLook{}
+	for _, server := range s.Facts.ControlPlane() {
+		if isStacked {
+			look.Nodes = append(look.Nodes, server.Name)
+		}
+	}
+	return look
 }

@@ -20,14 +20,15 @@ func (s *Node) keys() *facts.Keys {
 	served := s.Files[s.FileOf(apiServer, "tls-cert-file")]
 	clientCA := s.Files[s.FileOf(apiServer, "client-ca-file")]
 	clients := []node.File{served, s.Files[s.FileOf(kubeadmconfig.ControllerManager, "cluster-signing-cert-file")]}
-	kubeconfigs := map[string]time.Time{}
+	kubeconfigs, certificates := map[string]time.Time{}, map[string]string{}
 	for _, c := range s.Credentials() {
-		if c.User != "" && c.Field != fieldOf(apiServer, "proxy-client-cert-file") && c.Field != fieldOf(apiServer, "etcd-certfile") {
+		if c.Component != "" && c.Field != fieldOf(apiServer, "proxy-client-cert-file") && c.Field != fieldOf(apiServer, "etcd-certfile") {
 			clients = append(clients, c.Cert)
 		}
 		// A certificate that a kubeconfig only names is loaded again by itself.
-		if k, embeds := s.Kubeconfigs[c.CertFile]; embeds && c.User != "" {
-			kubeconfigs[c.User] = latest(k.Modified)
+		if k, embeds := s.Kubeconfigs[c.CertFile]; embeds && c.Component != "" && len(c.Cert.Certificates) > 0 {
+			kubeconfigs[c.Component] = certificateChanged(k)
+			certificates[c.Component] = facts.KeyDigest(c.Cert.Certificates[0].Raw)
 		}
 	}
 
@@ -41,8 +42,12 @@ func (s *Node) keys() *facts.Keys {
 		TokenFiles:   map[string][]string{},
 		Changed:      s.lastChange(!s.ReloadsEncryption(), s.FilesOf(apiServer, "service-account-key-file"), s.FilesOf(apiServer, "service-account-signing-key-file")),
 		Since:        s.lastChange(true, s.KeyFiles()),
-		HasCAKey:     s.Files[s.InPKI("ca.key")].PublicKey != nil,
+		Clients:      certificates,
+		Format:       1,
 		Kubeconfigs:  kubeconfigs,
+	}
+	if !s.ReloadsEncryption() {
+		keys.EncryptionUnknownBefore = latest(s.EncryptionModified)
 	}
 	if s.Etcd() != nil {
 		keys.EtcdCA = s.trustOf(kubeadmconfig.Etcd, "peer-trusted-ca-file", "peer-cert-file")
@@ -141,4 +146,21 @@ func (s *Node) lastChange(withEncryption bool, files ...[]string) (last time.Tim
 // latest is in whole seconds, like a report's own time.
 func latest(times ...time.Time) time.Time {
 	return slices.MaxFunc(times, time.Time.Compare).UTC().Truncate(time.Second)
+}
+
+// certificateChanged is when a kubeconfig's certificate was signed, if that is before the file was last written.
+// Configuration management rewrites files with the content that they had.
+func certificateChanged(k node.Kubeconfig) time.Time {
+	const kubeadmsBackdating, kubeadmsLifetime = 5 * time.Minute, 365 * 24 * time.Hour
+	certificate := k.Cert.Certificates[0]
+	startsWithCA := slices.ContainsFunc(k.CA.Certificates, func(ca *x509.Certificate) bool { return ca.NotBefore.Equal(certificate.NotBefore) })
+	signed := certificate.NotBefore
+	switch lifetime := certificate.NotAfter.Sub(signed); {
+	case lifetime%time.Hour == kubeadmsBackdating:
+		signed = signed.Add(kubeadmsBackdating)
+	case startsWithCA:
+		// An older kubeadm starts each certificate with its CA, and counts its lifetime from the signing.
+		signed = certificate.NotAfter.Add(-kubeadmsLifetime)
+	}
+	return latest(slices.MinFunc([]time.Time{signed, k.Modified}, time.Time.Compare))
 }

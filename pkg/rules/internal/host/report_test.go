@@ -45,3 +45,24 @@ func TestAReportThatLeavesFindingsOutSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestAKubeconfigCountsAsChangedWhenItsCertificateWasSigned(t *testing.T) {
+	const file = "/etc/kubernetes/scheduler.conf"
+	written := time.Now().Truncate(time.Second)
+	signed := written.Add(-30 * fixture.Day)
+	for name, validity := range map[string]fixture.Leaf{
+		"by a current kubeadm": {NotBefore: signed.Add(-5 * time.Minute), NotAfter: signed.Add(365 * fixture.Day)},
+		"by an older kubeadm":  {NotBefore: clusterCA.Cert.NotBefore, NotAfter: signed.Add(365 * fixture.Day)},
+		"by another CA":        {NotBefore: signed, NotAfter: signed.Add(90 * fixture.Day)},
+	} {
+		s := fixture.Must(node.NewSnapshot(fixture.Kubespray("master01")))
+		kubeadms(loggingIn(file, clusterCA, validity))(s)
+		s.Pods["kube-scheduler"] = fixture.Pod(map[string]string{"kubeconfig": file})
+		rewritten := s.Kubeconfigs[file]
+		rewritten.Modified = written
+		s.Kubeconfigs[file] = rewritten
+		if got := rules.Report(s, nil, written).Keys.Kubeconfigs["kube-scheduler"]; !got.Equal(signed) {
+			t.Errorf("%s: it changed at %s, want %s", name, got, signed)
+		}
+	}
+}

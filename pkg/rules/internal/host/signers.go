@@ -39,9 +39,8 @@ func (d defect) onAuthority(field string) rule.Finding {
 		return d.finding(field, remedy.KeepSharedKey)
 	}
 	finding := d.finding(field, remedy.NoCAOnOneNode)
-	if d.level == rule.Warn {
-		// It still works, so nothing has to wait for it.
-		finding.Files = nil
+	if d.kind == expiring {
+		finding.Problem += " No certificate that it signed works after that."
 	}
 	return finding
 }
@@ -50,14 +49,14 @@ func (d defect) onAuthority(field string) rule.Finding {
 func (s *Node) judgeSigner(now time.Time) []rule.Finding {
 	const pod, certFlag, keyFlag = kubeadmconfig.ControllerManager, "cluster-signing-cert-file", "cluster-signing-key-file"
 	c := s.CredentialOf(pod, certFlag, keyFlag, "")
-	c.Judge = s.FileOf(apiServer, "client-ca-file")
+	c.CAFile = s.FileOf(apiServer, "client-ca-file")
 	switch d := s.judge(c, now); {
 	case c.KeyFile == "" || s.isMissingElsewhere(c.KeyFile):
 	case len(c.Cert.Certificates) > 1:
-		d = defect{unusableCert, rule.Deny, c.CertFile, "is a bundle, so the controller manager exits when it becomes the leader."}
+		d = defect{kind: unusableCert, level: rule.Deny, file: c.CertFile, says: "is a bundle, so the controller manager exits when it becomes the leader."}
 		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.KeepCABundle)}
 	case d.kind == foreign:
-		d.says = "is not in " + text.Show(c.Judge) + ", so the API server would refuse the kubelets' next certificates."
+		d.says = "is not in " + text.Show(c.CAFile) + ", so the API server would refuse the kubelets' next certificates."
 		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.KeepAllCAs)}
 	case d.kind == unusableKey:
 		d.says += " The controller manager needs it to sign."
@@ -84,17 +83,17 @@ func (s *Node) judgeTokenKeys() []rule.Finding {
 	switch tokens, key := s.tokenTrust(), s.Files[managers].PublicKey; {
 	case tokens == nil:
 	case tokens.Refuses(tokens):
-		d := defect{foreign, rule.Deny, s.FileOf(apiServer, signingFlag), "does not match any key in " + text.List(s.FilesOf(apiServer, acceptedFlag)) + ", so this API server refuses its own tokens."}
+		d := defect{kind: foreign, level: rule.Deny, file: s.FileOf(apiServer, signingFlag), says: "does not match any key in " + text.List(s.FilesOf(apiServer, acceptedFlag)) + ", so this API server refuses its own tokens."}
 		findings = append(findings, d.finding(fieldOf(apiServer, signingFlag), remedy.KeepTokenKeys))
 	case key != nil && !slices.Contains(tokens.Accepts, facts.KeyDigest(key)):
-		d := defect{foreign, rule.Warn, managers, "is no key that the API server accepts, so the tokens that the controller manager puts into Secrets would be refused."}
+		d := defect{kind: foreign, level: rule.Warn, file: managers, says: "is no key that the API server accepts, so the tokens that the controller manager puts into Secrets would be refused."}
 		findings = append(findings, d.finding(fieldOf(kubeadmconfig.ControllerManager, managersFlag), remedy.KeepTokenKeys))
 	}
 	return findings
 }
 
 func (s *Node) judgeEncryption() []rule.Finding {
-	d := defect{unusableKey, rule.Deny, s.FileOf(apiServer, encryptionFlag), s.EncryptionFault + ", so the API server would exit at its next start."}
+	d := defect{kind: unusableKey, level: rule.Deny, file: s.FileOf(apiServer, encryptionFlag), says: s.EncryptionFault + ", so the API server would exit at its next start."}
 	switch name := s.Encryption.RepeatedName(); {
 	case s.EncryptionFault != "" && !s.isMissingElsewhere(d.file):
 		return []rule.Finding{d.finding(facts.EncryptionField, remedy.KeepServerRunning)}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
@@ -11,24 +12,27 @@ var configInvalidValue = rule.Rule[*ConfigMap]{
 	Info: rule.Info{
 		ID:      "config-invalid-value",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "A value is one that kubeadm init would refuse.",
-		Doc: `kubeadm validates a configuration file, but not what it reads back from the ConfigMap, so a typo made here goes
-straight into the next manifest or certificate. The rule covers the subnets and their sizes, dnsDomain, the SANs, the
-directories, the image repositories, encryptionAlgorithm, arguments without a name, and external etcd's URLs and paths.
+		Summary: "A value is one that kubeadm init would refuse, or with which a component would not start or become ready.",
+		Doc: `kubeadm validates a configuration file, but not what it reads back from the ConfigMap, so a typo made here goes straight
+into the next manifest or certificate. The rule covers subnets, dnsDomain, SANs, directories, image repositories,
+encryptionAlgorithm, external etcd's URLs and paths, and arguments that the API server refuses together, such as
+authentication-config with an oidc- argument. In a k3s or RKE2 file it covers tls-san. Cluster API's placeholder
+in a SAN only warns.
 
-Two things that kubeadm init refuses are let through, because other tools store them. A SAN that is a cloud-init placeholder,
-as Cluster API leaves it, only warns. Endpoints without a scheme pass where no TLS file is set, as Kamaji writes them.
+It also warns about anonymous-auth=false, and about a secure-port that the probes do not use. kubeadm's probes then fail,
+although the upgrade reports success. With --to that is a denial, unless the probes that run now would pass.
 
-It also denies arguments on which the API server exits: authentication-config with an oidc- argument, authorization-config with
-authorization-mode or an authorization-webhook- argument, and service-account-signing-endpoint unless both key files are set to "".`,
+- Anonymous Authenticator Configuration: https://kubernetes.io/docs/reference/access-authn-authz/authentication/#anonymous-authenticator-configuration`,
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods},
 		RestsOn: func(field string, _ *kubeadmconfig.Config) []kubeadmconfig.Setting {
 			return kubeadmconfig.ClashesWith(field)
 		},
 	},
-	State: state(func(config *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		return slices.Concat(
 			problems(rule.Finding{Level: rule.Deny, Problem: "kubeadm init would refuse this, but an upgrade or a join uses it unchecked. "}, config.InvalidValues()),
 			problems(rule.Finding{Level: rule.Deny, Problem: "kube-apiserver would not start: "}, config.ClashingArguments()),
-			problems(rule.Finding{Level: rule.Warn, OnPlaceholder: true}, config.PlaceholderSANs()))
+			problems(rule.Finding{Level: rule.Warn, OnPlaceholder: true}, config.PlaceholderSANs()),
+			failingProbes(config, env))
 	}),
 }

@@ -15,9 +15,9 @@ var versionSkew = rule.Rule[*ConfigMap]{
 		ID:      "version-skew",
 		Levels:  []rule.Level{rule.Warn},
 		Summary: "kubernetesVersion is lowered, or is a minor behind every control-plane node.",
-		Doc: `A node that joins runs the stored version, and kubeadm refuses one that is two minors behind its own.
-The usual cause is an old copy of the ConfigMap that was applied again.`,
-		Needs: []facts.Evidence{facts.Nodes},
+		Doc: `A node that joins runs the stored version, and kubeadm refuses one that is two minors behind its own. The usual cause
+is an old copy of the ConfigMap that was applied again. kubernetesVersion should be what the control plane's pods run.`,
+		Needs: []facts.Evidence{facts.Nodes, facts.Pods},
 	},
 	State: state(func(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		configured, ok := kubeadmconfig.Minor(config.StoredVersion())
@@ -26,10 +26,12 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 		}
 		lowest := ^uint(0)
 		for _, node := range env.Facts.ControlPlane() {
-			minor, _ := kubeadmconfig.Minor(node.Version)
-			if lowest = min(lowest, minor); lowest <= configured {
-				return nil
-			}
+			minor, _ := kubeadmconfig.Minor(node.RunningVersion())
+			kubelets, _ := kubeadmconfig.Minor(node.Version)
+			lowest = min(lowest, minor, kubelets)
+		}
+		if lowest <= configured {
+			return nil
 		}
 		consequence := "a node that joins would run the older version"
 		if lowest-configured > 1 {
@@ -37,7 +39,7 @@ The usual cause is an old copy of the ConfigMap that was applied again.`,
 		}
 		findings := skew(config, fmt.Sprintf("%s is behind every control-plane node (1.%d or newer), so %s.",
 			text.Show(config.StoredVersion()), lowest, consequence), remedy.SetField(config, "kubernetesVersion", env.Facts.OldestVersion()))
-		if lowest-configured > 1 {
+		if lowest-configured > 1 && !env.Facts.CouldNotRead(facts.Pods) {
 			findings[0].Consequence = rule.StopsUpgrade | rule.StopsJoin
 		}
 		return findings

@@ -15,8 +15,9 @@ var webhookNotAnswering = rule.Rule[*facts.Probe]{
 		Levels:  []rule.Level{rule.Deny},
 		Summary: "scan --probe sent a dry-run write that must draw a finding, and none came.",
 		Doc: `A webhook that fails open looks just like one with nothing to say. The probe tells them apart, in either mode, and
-stores nothing. It needs the right to patch the guarded object. The usual causes are no ready pod, a caBundle that does
-not match the pods' certificate, a network policy, and a forgotten bypass label.`,
+stores nothing. It needs the right to patch the guarded object, and tries for a few seconds. The usual causes are no
+ready pod, a caBundle that does not match the pods' certificate, a network policy, and a forgotten label
+certlatch.io/bypass on kube-system. The API server's log says which.`,
 	},
 	State: func(outcome *facts.Probe, _ rule.Env) []rule.Finding {
 		if outcome.Answered() {

@@ -6,7 +6,7 @@ var (
 	CheckTheMember = Note{"Check that member's health, and any firewall on the way."}
 	CheckThatNode  = Note{"sudo certlatch preflight on that node shows its current state."}
 	OtherPair      = Note{"certlatch fix looks for a key pair that every control-plane node has."}
-	OneMinor       = Note{"certlatch scan --to next checks the first step."}
+	OneMinor       = Note{"--to next checks the first step."}
 
 	KeepEtcdCA        = Note{"Do not make a new etcd CA."}
 	KeepSharedKey     = Note{"Do not make a new one: the other nodes would refuse it."}
@@ -19,6 +19,9 @@ var (
 	OneMemberAtATime  = Note{"Do not remove a member while another one is down."}
 	KeepOthersUp      = Note{"Do not take another server down."}
 	NoSecondUpgrade   = Note{"Do not start another upgrade before this one has finished."}
+	NoUpgradeNode     = Note{"Do not run kubeadm upgrade node yet: it would install the stored release."}
+	NoUpgradeYet      = Note{"Do not upgrade a server that has it."}
+	NoEtcdLeap        = Note{"Do not go to etcd 3.6 before every member has run 3.5.26 or later."}
 	NoOneNodesValue   = Note{"Do not store one node's value in kubeadm-config, which all nodes read."}
 	NoUploadOfTheFile = Note{"Do not upload this node's file unread: it replaces the whole stored configuration."}
 	KeepK3sEncryption = Note{"Do not turn encryption off on any server: that strands what was encrypted."}
