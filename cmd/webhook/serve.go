@@ -39,12 +39,14 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.mode = choiceFlag(cmd, "mode", "", "", "wins over the policy's mode", string(rules.Enforce), string(rules.Audit))
-	o.logLevel = choiceFlag(cmd, "log-level", "", "info", "the mildest level to log; debug adds client-go's own logs", "debug", "info", "warn", "error")
+	o.logLevel = choiceFlag(cmd, "log-level", "", "info", "the mildest level to log; debug adds client-go's own logs",
+		"debug", "info", "warn", "error")
 	flags := cmd.Flags()
 	flags.StringVar(&o.policyFile, "policy", "", "policy `file`")
 	flags.StringSliceVar(&o.guard, "guard", guardedNames(), "the objects to watch and judge")
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default KUBECONFIG, ~/.kube/config, then the pod's account)")
-	flags.StringVar(&o.Configuration, "webhook-configuration", "", "`name` of the ValidatingWebhookConfiguration, for the metric certlatch_in_path")
+	flags.StringVar(&o.Configuration, "webhook-configuration", "",
+		"`name` of the ValidatingWebhookConfiguration, for the metric certlatch_in_path")
 	flags.BoolVar(&o.AskServers, "ask-servers", true, askServersHelp)
 	flags.StringVar(&o.CertDir, "cert-dir", "/etc/certlatch/tls", "`directory` with tls.crt and tls.key, reloaded when they change")
 	flags.StringVar(&o.ClientCA, "client-ca", "", "accept only clients with a certificate from the CA in this `file`")

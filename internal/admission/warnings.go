@@ -28,7 +28,8 @@ func warnings(findings []rules.Wording) []string {
 			total += len(line)
 		}
 		if total > maxTotalBytes {
-			return append(all, fmt.Sprintf("certlatch has %d more findings on this write; certlatch check shows them", len(findings)-i))
+			rest := fmt.Sprintf("certlatch has %d more findings on this write; certlatch check shows them", len(findings)-i)
+			return append(all, rest)
 		}
 		all = append(all, lines...)
 	}

@@ -59,7 +59,7 @@ func Run(stop context.Context, o Options) error {
 	defer recorder.Flush()
 	log.SetOutput(recorder)
 	watcher := cluster.NewWatcher(o.Client, o.Guard, recorder)
-	ready := &readiness{stop: stop, tls: certificate, synced: watcher.Synced}
+	ready := &readiness{stop: stop, tls: certificate, synced: watcher.Ready}
 	if o.Client != nil {
 		recorder.SendEvents(ctx, o.Client.Core)
 		ready.waitForFactsUntil = time.Now().Add(o.SyncTimeout)

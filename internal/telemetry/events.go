@@ -34,7 +34,9 @@ func (r *Recorder) sendEvent(write rules.Write, reason, message string) {
 	if r.events == nil {
 		return
 	}
-	object := &corev1.ObjectReference{APIVersion: "v1", Kind: write.Ref().Kind, Namespace: metav1.NamespaceSystem, Name: write.Ref().Name}
+	object := &corev1.ObjectReference{
+		APIVersion: "v1", Kind: write.Ref().Kind, Namespace: metav1.NamespaceSystem, Name: write.Ref().Name,
+	}
 	if write.Stored != nil {
 		object.UID = types.UID(write.Stored.UID)
 	}

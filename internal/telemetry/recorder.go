@@ -59,7 +59,8 @@ func (r *Recorder) Judged(write rules.Write, results rules.Results, dryRun bool)
 
 func (r *Recorder) announce(write rules.Write, finding rules.Wording, about topic, suppressed int) {
 	slog.Warn("finding", "object", about.object, "operation", write.Operation(), "rule", finding.Rule, "action", about.action,
-		"field", finding.Field, "message", finding.Message, "user", text.Show(write.Writer.User), "manager", text.Show(write.Writer.Manager),
+		"field", finding.Field, "message", finding.Message,
+		"user", text.Show(write.Writer.User), "manager", text.Show(write.Writer.Manager),
 		"dryRun", about.dryRun, "suppressed", suppressed)
 	if about.dryRun {
 		return

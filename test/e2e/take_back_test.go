@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -36,13 +35,6 @@ func TestAnEditCanBeTakenBack(t *testing.T) {
 	cluster.Install(t, "--set=replicas=1,askServers=false")
 
 	mistyped := strings.ReplaceAll(goodConfig, "node-master01", "clinet")
-	// The first survey may still be under way.
-	lab.Eventually(t, lab.Patience, func() error {
-		if result := patchConfig(t, cluster, mistyped, "--dry-run=server"); !strings.Contains(result.Output, "etcd-file-unavailable") {
-			return fmt.Errorf("no warning in: %s", result.Output)
-		}
-		return nil
-	})
 	patchConfig(t, cluster, mistyped).Expect(t, 0, "Warning", "clinet.pem")
 	patchConfig(t, cluster, goodConfig).Must(t).Without(t, "Warning")
 

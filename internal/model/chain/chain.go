@@ -63,7 +63,8 @@ func HasUnknownAlgorithm(data []byte) bool {
 		switch block.Type {
 		case "CERTIFICATE":
 			c, _ := x509.ParseCertificate(block.Bytes)
-			if c != nil && (c.PublicKeyAlgorithm == x509.UnknownPublicKeyAlgorithm || c.SignatureAlgorithm == x509.UnknownSignatureAlgorithm) {
+			if c != nil && (c.PublicKeyAlgorithm == x509.UnknownPublicKeyAlgorithm ||
+				c.SignatureAlgorithm == x509.UnknownSignatureAlgorithm) {
 				return true
 			}
 		case "PRIVATE KEY":

@@ -159,6 +159,10 @@ func (w *Watcher) Synced() bool {
 	return w.facts.Load() != nil && !slices.ContainsFunc(w.watches, func(watch *watch) bool { return !watch.isLive() })
 }
 
+// Ready is Synced, once the first survey has ended too. Until then a pod would not know what the control plane
+// runs with, and could deny a sound path.
+func (w *Watcher) Ready() bool { return w.Synced() && w.running.Load() != nil }
+
 // Facts returns the last that were published, or none.
 func (w *Watcher) Facts() facts.Facts {
 	if published := w.facts.Load(); published != nil {

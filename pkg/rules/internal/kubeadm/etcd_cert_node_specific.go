@@ -56,7 +56,8 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 				"and that host is no longer a Node, so only a copy of it can work.", remedy.Plan{remedy.Publish{}}))
 		case cannotTell:
 			findings = append(findings, ownedPath(rule.Warn, file, o,
-				"and with the node that ran kubeadm init gone, certlatch cannot tell whether the others have it.", remedy.Plan{remedy.Publish{}}))
+				"and with the node that ran kubeadm init gone, certlatch cannot tell whether the others have it.",
+				remedy.Plan{remedy.Publish{}}))
 		}
 	}
 	return asOneProblem(findings, client, env)

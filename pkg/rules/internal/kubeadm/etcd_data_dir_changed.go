@@ -30,8 +30,9 @@ another directory this edit is the right one, so the rule never denies.`,
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: now.Field, Value: path.Clean(now.Value),
-			Problem: fmt.Sprintf("It changes from %s to %s, where the next upgrade will start etcd.", text.Show(was.Value), text.Show(now.Value)),
-			Plans:   remedy.FirstOf(remedy.CheckTheData),
+			Problem: fmt.Sprintf("It changes from %s to %s, where the next upgrade will start etcd.",
+				text.Show(was.Value), text.Show(now.Value)),
+			Plans: remedy.FirstOf(remedy.CheckTheData),
 		}}
 	}),
 }

@@ -50,7 +50,8 @@ func Summarize(object *corev1.ConfigMap) *ConfigMap {
 	document, present := object.Data[kubeadmconfig.Key]
 	if !present {
 		summary.config = &kubeadmconfig.Config{Fatal: []kubeadmconfig.Problem{{
-			Field: kubeadmconfig.Key, Value: "missing", Detail: "The ConfigMap has no such key under data.", Advice: "Put the configuration back under that key.",
+			Field: kubeadmconfig.Key, Value: "missing",
+			Detail: "The ConfigMap has no such key under data.", Advice: "Put the configuration back under that key.",
 		}}}
 		return summary
 	}

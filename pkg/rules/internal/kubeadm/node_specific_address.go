@@ -39,7 +39,8 @@ Remove the argument, and kubeadm fills in each node's own value. Per-node values
 			if nodes := nodesIn(arg.Value, env.Facts); len(nodes) > 0 {
 				findings = append(findings, rule.Finding{
 					Level: level, Field: arg.Field, Value: arg.Value, Consequence: consequence,
-					Problem: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades would take it as its own.",
+					Problem: fmt.Sprintf("%s points at %s, but every control-plane node that joins or upgrades "+
+						"would take it as its own.",
 						text.Show(arg.Value), text.List(nodes)),
 					Plans: remedy.FirstOf(remedy.RemoveArguments(config, componentOf(arg), arg.Name), remedy.Patches),
 				})

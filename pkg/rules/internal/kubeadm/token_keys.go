@@ -36,7 +36,9 @@ func signingKeyDropped(stored, proposed *kubeadmconfig.Config, env rule.Env) []r
 			", and no file that is left is known to hold it. " +
 			"After the next upgrade the API servers would refuse the token of every running pod." +
 			env.Facts.NoteOnDownNodes(signers...),
-		Plans: remedy.FirstOf(remedy.Keep{What: "that file, in an entry of its own, for as long as any token from that key is in use"}),
+		Plans: remedy.FirstOf(remedy.Keep{
+			What: "that file, in an entry of its own, for as long as any token from that key is in use",
+		}),
 	}}
 }
 

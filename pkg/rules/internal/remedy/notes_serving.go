@@ -4,6 +4,7 @@ package remedy
 var (
 	CheckClients   = Note{"Make sure that no client uses it."}
 	CheckTheCAs    = Note{"Unless this is a CA rotation, compare the servers' CA files."}
+	CompareClocks  = Note{"If this is a key rotation, compare the servers' clocks."}
 	CheckTheLogs   = Note{"The servers' logs say why they re-sign."}
 	MatchingPair   = Note{"The Secret needs a certificate and its own key, each in base64 once."}
 	ServerAdopts   = Note{"A server needs no help: it adopts the stored one when its watch catches up."}

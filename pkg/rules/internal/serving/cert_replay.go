@@ -42,7 +42,7 @@ Compare the servers' clocks:
 		case !wasStored:
 			problem = " brings another key, in a certificate that is dated before the stored one. " +
 				"Either that key was retired, or it is new and that server's clock is behind."
-			advice = remedy.CheckTheClock
+			advice = remedy.CompareClocks
 		case env.WriterIsNoServer():
 			problem = bringsBack + ", as restoring a backup does. " +
 				"The stored one is valid, and the earlier key may have been retired on purpose."

@@ -38,7 +38,8 @@ stores it again, and the webhook lets that through. Failing that, rotate the cer
 		if proposed.certificate.issuer == stored.certificate.issuer {
 			issuer = "another CA of the same name"
 		}
-		problem := fmt.Sprintf("%s changes the issuer from %s to %s.", describeWriter(env), text.Show(stored.certificate.issuer), issuer)
+		problem := fmt.Sprintf("%s changes the issuer from %s to %s.",
+			describeWriter(env), text.Show(stored.certificate.issuer), issuer)
 		if proposedTrust == untrusted && !proposed.static {
 			problem += " The new certificate " + notTrusted
 		}

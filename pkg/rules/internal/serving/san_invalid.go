@@ -10,7 +10,7 @@ var sanInvalid = rule.Rule[*Secret]{
 	Info: rule.Info{
 		ID:      "serving-san-invalid",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
-		Summary: "The Secret lists a SAN that a server cannot record: a URL, a space, an empty value, or a wildcard that the certificate lacks.",
+		Summary: "The Secret lists a SAN that a server cannot record, such as a URL, or a wildcard that the certificate lacks.",
 		Doc: `A server looks each SAN up under an annotation key that it derives from it. If it cannot, it signs again on every
 event, dozens of times a second. certlatch fix removes the annotation. Add SANs with --tls-san, not by hand.
 

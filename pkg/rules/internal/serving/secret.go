@@ -179,7 +179,8 @@ func (s *Secret) NotChecked(name string) []rule.NotChecked {
 	}
 	return []rule.NotChecked{{
 		Subject: name,
-		Reason:  "certlatch does not know the algorithm of the key in " + name + ", so it did not match that key with its certificate.",
-		Remedy:  "Use a newer certlatch.",
+		Reason: "certlatch does not know the algorithm of the key in " + name +
+			", so it did not match that key with its certificate.",
+		Remedy: "Use a newer certlatch.",
 	}}
 }
