@@ -17,7 +17,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterrolebindings]
-    resourceNames: ["kubeadm:get-nodes", "kubeadm:kubelet-bootstrap", "kubeadm:cluster-admins"]
+    resourceNames: ["kubeadm:get-nodes", "kubeadm:kubelet-bootstrap", "kubeadm:cluster-admins", "kubeadm:apiserver-kubelet-client"]
     verbs: [get]
   {{- if eq (include "certlatch.asksServers" .) "true" }}
   # Each API server's token keys, and the hash of its encryption file.
