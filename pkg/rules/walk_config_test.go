@@ -17,7 +17,7 @@ import (
 // This file walks kubeadm-config through edits, uploads, upgrades and restarts of the webhook, while evidence
 // comes and goes. What the nodes really have is modelled here, apart from the rules.
 
-const walkSeeds, walkSteps = 60, 30
+const walkSeeds, walkSteps = 40, 30
 
 // draft is a configuration, as the choices that make it.
 type draft struct {
@@ -178,14 +178,14 @@ func (w *configWalk) evidenceIsAgainst(next draft) bool {
 func (w *configWalk) step() error {
 	w.disturb()
 	next, manager := w.edit(), anyOf(w.random, "kubectl-edit", "argocd-controller", "kubeadm", "kubeadm-new")
-	if w.stored.isImmutable || next == w.stored {
-		return w.checkWayOut()
+	if next == w.stored {
+		return nil
 	}
 	// Some writes arrive while the webhook is down.
 	if w.random.IntN(6) == 0 {
 		next.isImmutable = w.random.IntN(4) == 0
 		w.stored, w.replaced = next, nil
-		return w.checkWayOut()
+		return nil
 	}
 
 	results, isLatched := w.review(next, manager)

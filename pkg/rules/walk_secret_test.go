@@ -160,7 +160,7 @@ func TestTheWebhookDefendsOnlyASoundSecret(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	versions := secretVersions(now, fixture.NewCA("ours"), fixture.NewCA("theirs"))
-	for seed := range uint64(walkSeeds / 2) {
+	for seed := range uint64(walkSeeds) {
 		w := &secretWalk{random: rand.New(rand.NewPCG(seed, 2)), now: now, versions: versions}
 		w.ca, w.showsCA, w.history = versions[0].ca, true, &facts.History{}
 		w.store(versions[0], w.written(versions[0], "k3s-supervisor@master01"))

@@ -27,8 +27,8 @@ func compareWithBaseline(t lab.T, cluster *lab.Cluster, workloads map[string][]f
 		for _, connections := range []int{1, 8} {
 			var ourRates, theirRates, ratios []float64
 			for range baselineRounds {
-				our := ours.load(t, workloads[object], connections, turn)
-				their := theirs.load(t, workloads[object], connections, turn)
+				our := ours.load(t, workloads[object], connections)
+				their := theirs.load(t, workloads[object], connections)
 				ourRates, theirRates, ratios = append(ourRates, our), append(theirRates, their), append(ratios, our/their)
 			}
 			// Neighbouring turns share the machine's state, so their ratio is steadier than either rate.

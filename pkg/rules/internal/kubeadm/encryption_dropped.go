@@ -51,7 +51,7 @@ func neverEncrypted(env rule.Env) bool {
 		keys := server.KeysAt(env.Now)
 		return keys != nil && len(keys.Encryption) > 0
 	}
-	if anyRuns(kubeadmconfig.APIServer, env.Facts, encrypts) || slices.ContainsFunc(env.Facts.ControlPlane(), reportsKeys) {
+	if anyAPIServer(env.Facts, encrypts) || slices.ContainsFunc(env.Facts.ControlPlane(), reportsKeys) {
 		return false
 	}
 	return env.TakesBack || allRun(kubeadmconfig.APIServer, env.Facts, facts.Pod.Exists)

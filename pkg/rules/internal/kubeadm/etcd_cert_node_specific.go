@@ -108,7 +108,7 @@ func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rul
 		basis := weigh(file.Value, o, proposed.External, env)
 		wasShared := stored.External != nil && was != "" && ownerOf(was, env.Facts).name == ""
 		replacesSoundName := basis == copiedByJoin && wasShared && isSound(was, env)
-		storedIsNoBetter := len(reportsOn(was, env).lacking()) > 0 || wasShared && isUnproven(was, env)
+		storedIsNoBetter := len(reportsOn(was, env).lacking()) > 0 || was != "" && isUnproven(was, env)
 
 		var level rule.Level
 		switch {

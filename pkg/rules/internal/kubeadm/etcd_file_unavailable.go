@@ -31,14 +31,14 @@ Do not make a new etcd CA: etcd would refuse its certificates.`,
 	Change: change(unprovenPaths),
 }
 
-// unprovenPaths warns of each new path with a shared name that nothing shows to be on every node.
+// unprovenPaths warns of each new path that nothing shows to be on every node.
 func unprovenPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 	if !knowsPods(env.Facts) {
 		return nil
 	}
 	var findings []rule.Finding
 	check := func(field, file string) {
-		if ownerOf(file, env.Facts).name != "" || isSound(file, env) || len(reportsOn(file, env).lacking()) > 0 {
+		if !passesByNameAlone(file, env) || len(reportsOn(file, env).lacking()) > 0 {
 			return
 		}
 		findings = append(findings, rule.Finding{

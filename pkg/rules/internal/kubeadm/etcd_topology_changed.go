@@ -24,7 +24,7 @@ looks for etcd pods that do not exist. The other direction only warns, and an ed
 		switch {
 		case stored.External != nil && proposed.External == nil && !runsLocalEtcd(env.Facts):
 			level := inferredDenial(env)
-			if anyRuns(kubeadmconfig.APIServer, env.Facts, usesEndpointOf(stored.External)) {
+			if anyAPIServer(env.Facts, usesEndpointOf(stored.External)) {
 				level = rule.Deny
 			}
 			return []rule.Finding{{

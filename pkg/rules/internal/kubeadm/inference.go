@@ -72,28 +72,6 @@ func allRunEtcd(etcd *kubeadmconfig.ExternalEtcd, known facts.Facts) bool {
 	return members.HasAll(otherNodes(known, "")...)
 }
 
-// isSound reports whether evidence shows that every control-plane node has a file. A name alone is no evidence.
-func isSound(file string, env rule.Env) bool {
-	o, reports := ownerOf(file, env.Facts), reportsOn(file, env)
-	switch {
-	case len(reports.lacking()) > 0:
-		return false
-	case isListedAsShared(file, env):
-		return true
-	case o.name != "" && !env.Kubeadm.TrustFoundingNode:
-		return false
-	}
-	isFounders := o.name != "" && o.name == env.Facts.Founder()
-	return isFounders || reports.onEveryNode(o) || allRunWith(file, env.Facts)
-}
-
-// isUnproven reports whether a file has a shared name that is not sound, and that no known API server runs with.
-// That is how a mistyped path looks. It is false while the pods are unknown.
-func isUnproven(file string, env rule.Env) bool {
-	return knowsPods(env.Facts) && ownerOf(file, env.Facts).name == "" && !isSound(file, env) &&
-		!anyRuns(kubeadmconfig.APIServer, env.Facts, usesEtcdFile(file))
-}
-
 // inferredDenial is the level of a denial that rests on names and ages alone. It is only a warning for an
 // edit that is taken back, and for a stored object if what might have cleared it could not be read.
 func inferredDenial(env rule.Env) rule.Level {

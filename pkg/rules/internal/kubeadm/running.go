@@ -20,16 +20,17 @@ func allRun(component string, known facts.Facts, passes func(facts.Pod) bool) bo
 	return len(known.ControlPlane()) > 0
 }
 
-// anyRuns reports whether some control-plane node has a mirror pod of the component that passes the test.
-func anyRuns(component string, known facts.Facts, passes func(facts.Pod) bool) bool {
+// anyAPIServer reports whether some API server's mirror pod passes the test.
+func anyAPIServer(known facts.Facts, passes func(facts.Pod) bool) bool {
 	return slices.ContainsFunc(known.ControlPlane(), func(server facts.Server) bool {
-		return server.Pods[component].Exists() && passes(server.Pods[component])
+		pod := server.Pods[kubeadmconfig.APIServer]
+		return pod.Exists() && passes(pod)
 	})
 }
 
 // knowsPods reports whether any API server's mirror pod was seen.
 func knowsPods(known facts.Facts) bool {
-	return anyRuns(kubeadmconfig.APIServer, known, facts.Pod.Exists)
+	return anyAPIServer(known, facts.Pod.Exists)
 }
 
 // usesEtcdFile returns a test for an API server that has this file as etcd's CA, certificate or key.

@@ -41,6 +41,10 @@ func TestANameIsNoEvidence(t *testing.T) {
 	}
 	testRule(t, "etcd-file-unavailable", []edit{
 		{name: "a mistyped path", stored: founders, proposed: mistyped, env: onFounders, want: rule.Warn, says: "clinet.pem | keyFile"},
+		{name: "the founder's name in a mistyped directory", stored: founders, proposed: replace(founders, "ssl/node", "sll/node"),
+			env: onFounders, want: rule.Warn, says: "sll/node-master01.pem | keyFile"},
+		{name: "back from there", stored: replace(founders, "ssl/node", "sll/node"), proposed: founders, env: onFounders},
+		{name: "the founder's, while it runs with a shared one", stored: mistyped, proposed: founders, env: runningWith("client")},
 		{name: "only the key", stored: founders, proposed: replace(founders, "node-master01-key", "kye"), env: onFounders, want: rule.Warn, says: "keyFile"},
 		{name: "the CA", stored: founders, proposed: replace(founders, "ca.pem", "cq.pem"), env: onFounders, want: rule.Warn, says: "caFile"},
 		{name: "an argument", stored: founders, proposed: withArgument("cq.pem"), env: onFounders, want: rule.Warn, says: "etcd-cafile"},
