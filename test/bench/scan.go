@@ -25,6 +25,8 @@ func measureScan(t lab.T, cluster *lab.Cluster) {
 		}
 		return milliseconds
 	}
+	// With these, --to next also sends its dry runs.
+	cluster.KubectlWith(t, fixture.KubeadmsObjects(), "create", "--namespace=", "--validate=false", "--filename=-").Must(t)
 	scan := cluster.Command(lab.Certlatch(t), "scan", "--observe=0")
 	few := median(cluster.Command(lab.Program(t, "kubectl"), "get", "nodes"), scan, cluster.Command(lab.Certlatch(t), "scan", "--observe=0", "--to=next"))
 	for n := 4; n <= 30; n++ {

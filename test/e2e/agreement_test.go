@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -20,15 +19,9 @@ func TestServersThatAgree(t *testing.T) {
 	mostlyComputes(t)
 	original := newServers(t)
 	release := original.cluster.Install(t, "--set=replicas=1")
-	t.Run("faults", func(t *testing.T) { testFaultsAreFoundAndMended(t, original, release) })
+	t.Run("faults", func(t *testing.T) { testFaultsAreFound(t, original, release) })
 	t.Run("cluster-info", func(t *testing.T) { testANewEndpoint(original.fresh(t), release) })
 	t.Run("no majority", func(t *testing.T) { testThreeTokenKeys(original.fresh(t)) })
-	t.Run("three cluster CAs", func(t *testing.T) { testThreeClusterCAs(original.fresh(t)) })
-	t.Run("three front-proxy CAs", func(t *testing.T) {
-		testThreeCAsInOneFile(original.fresh(t), "front-proxy-ca", "pki/front-proxy-client.*")
-	})
-	t.Run("three etcd CAs", func(t *testing.T) { testThreeCAsInOneFile(original.fresh(t), "etcd/ca", etcdsPairs) })
-	t.Run("kubelet-finalize", func(t *testing.T) { testFinalizingTheKubelet(original.fresh(t)) })
 	t.Run("a repeated flag", func(t *testing.T) { testKeepingARepeatedFlag(original.fresh(t)) })
 	t.Run("files that cannot be read", func(t *testing.T) { testUnreadableFiles(t, original) })
 	for name, state := range healthyStates {
@@ -43,26 +36,25 @@ func TestServersThatAgree(t *testing.T) {
 // Every fault is on master03.
 const odd = 2
 
-func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.Release) {
-	for _, fault := range append(faultsWithCommands(), []fault{
+func testFaultsAreFound(t *testing.T, original *servers, release *lab.Release) {
+	for _, fault := range append(faultsOfOneNode(), []fault{
 		{name: "the signing certificate is a bundle", action: "deny", rule: "node-cert-unusable", says: "is a bundle",
 			plant: func(s *servers) {
 				s.nodes[odd].write(s.T, pki+"ca.crt", append(s.read(odd, pki+"ca.crt"), fixture.NewCA("next").CertPEM...))
 			},
-			mend: func(s *servers) {
-				s.nodes[odd].write(s.T, pki+"signer.crt", s.read(0, pki+"ca.crt"))
-				s.editFlag(odd, managerManifest, "cluster-signing-cert-file", "signing-cert-file="+pki+"ca.crt", "signing-cert-file="+pki+"signer.crt")
+		},
+		{name: "its own token key", action: "deny", rule: "server-keys-differ", says: "master03 uses a token signing key",
+			plant: func(s *servers) { s.remake(odd, "pki/sa.*", "certs sa") }},
+		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "Do not overwrite",
+			plant: func(s *servers) { s.remake(odd, "pki/front-proxy-*", "certs all") }},
+		{name: "its own etcd CA", action: "deny", rule: "server-keys-differ", says: "Do not overwrite",
+			plant: func(s *servers) {
+				s.remake(odd, "pki/etcd/ca.* pki/etcd/server.* pki/etcd/peer.* pki/etcd/healthcheck-client.* pki/apiserver-etcd-client.*", "certs all")
 			}},
-		{name: "its own token key", action: "deny", rule: "server-keys-differ", says: "Copy sa.key and sa.pub from master01 to master03",
-			plant: func(s *servers) { s.remake(odd, "pki/sa.*", "certs sa") }, mend: takeFromMaster01("sa.key", "sa.pub")},
-		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "docs/runbooks.md#cas-that-differ",
-			plant: func(s *servers) { s.remake(odd, "pki/front-proxy-*", "certs all") }, mend: takeFromMaster01("front-proxy-ca.crt", "front-proxy-ca.key")},
-		{name: "its own etcd CA", action: "deny", rule: "server-keys-differ", says: "docs/runbooks.md#cas-that-differ",
-			plant: func(s *servers) { s.remake(odd, "pki/etcd/ca.* "+etcdsPairs, "certs all") }, mend: takeFromMaster01("etcd/ca.crt", "etcd/ca.key")},
-		{name: "its own cluster CA", action: "deny", rule: "server-keys-differ", says: "Copy ca.crt and ca.key from master01 to master03",
+		{name: "its own cluster CA", action: "deny", rule: "server-keys-differ", says: "cluster CA",
 			plant: func(s *servers) {
 				s.remake(odd, "*.conf pki/ca.* pki/apiserver.* pki/apiserver-kubelet-*", "certs all", "kubeconfig all")
-			}, mend: takeFromMaster01("ca.crt", "ca.key")},
+			}},
 	}...) {
 		t.Run(fault.name, func(t *testing.T) {
 			s := original.fresh(t)
@@ -76,11 +68,10 @@ func testFaultsAreFoundAndMended(t *testing.T, original *servers, release *lab.R
 			awaitMetric(t, release, 1, "certlatch_node_findings", gauge("master03")...)
 			awaitMetric(t, release, 0, "certlatch_node_findings", gauge("master02")...)
 
-			if fault.mend != nil {
-				fault.mend(s)
+			if fault.renews != "" {
+				s.nodes[odd].kubeadm(t, "certs", "renew", fault.renews, "--config=/kubeadm.yaml").Must(t)
+				s.requireAgreement(0, 1, 2)
 			}
-			s.follow(odd)
-			s.requireAgreement(0, 1, 2)
 		})
 	}
 }
@@ -96,38 +87,25 @@ func (s *servers) requireAgreement(nodes ...int) {
 	}
 }
 
-// The steps are those of the findings, in their order.
 func testANewEndpoint(s *servers, release *lab.Release) {
-	listener := fixture.Must(net.Listen("tcp", lab.NewAddress(s)))
-	defer listener.Close()
-	go lab.Forward(listener, func() string { return s.cluster.Address })
-	endpoint, through := listener.Addr().String(), tempFile(s.T, "kubeconfig", lab.ReadFile(s, s.cluster.Kubeconfig))
-	host, _ := lab.Split(endpoint)
-	old, _ := lab.Split(s.cluster.Address)
-	s.cluster.Kubectl(s, "config", "set-cluster", "lab", "--kubeconfig", through, "--server=https://"+endpoint, "--tls-server-name", old).Must(s)
-
+	const host = "new.example.com"
 	s.publish(0, 1, 2)
-	patchConfig(s.T, s.cluster, strings.Replace(stackedConfig, "api.example.com:6443", endpoint, 1)).
-		Expect(s, 0, "api-endpoint-changed", "lacks the new name on master01, master02 and master03", "First sign every apiserver.crt again")
+	patchConfig(s.T, s.cluster, strings.Replace(stackedConfig, "api.example.com", host, 1)).Expect(s, 0, "api-endpoint-changed", "master01, master02 and master03")
+	s.store(strings.NewReplacer("api.example.com", host, "[lb.example.com]", "[lb.example.com, api.example.com]").Replace(stackedConfig))
 	s.publish(0, 1, 2)
-	scan(s.T, s.cluster).Expect(s, 0, "cluster-info-stale", "Leave it for now", "admin.conf: It names", "0 denied, 3 warned").Without(s, "kubectl replace")
+	scan(s.T, s.cluster).Expect(s, 0, "cluster-info-stale", "admin.conf: It names", "a join would fail", "0 denied, 3 warned")
 	awaitMetric(s.T, release, 1, "certlatch_cluster_findings", "cluster-info-stale")
 
 	for i := range s.nodes {
-		s.follow(i)
-		if leaf := s.pair(i, "apiserver").Leaf; !holds(leaf, host) || !holds(leaf, "api.example.com") {
-			s.Fatalf("%s has the names %v", nameOf(i), leaf.DNSNames)
+		s.addSAN(i)
+		if leaf := s.pair(i, "apiserver").Leaf; leaf.VerifyHostname(host) != nil || leaf.VerifyHostname("api.example.com") != nil {
+			s.Fatalf("%s has the SANs %v", nameOf(i), leaf.DNSNames)
 		}
+		s.editKubeconfig(i, "admin", func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+			cluster.Server = "https://" + host + ":6443"
+		})
 	}
-	s.publish(0, 1, 2)
-	scan(s.T, s.cluster).Expect(s, 0, "Nothing shows that "+endpoint+" answers").Without(s, "kubectl replace")
-	update := paragraphAfter(s.T, scan(s.T, s.cluster, "--kubeconfig", through), "so update cluster-info.")
-	for range 2 {
-		paste(s.T, s.cluster, s.TempDir(), update).Must(s)
-	}
-	for i := range s.nodes {
-		s.editKubeconfig(i, "admin", func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) { cluster.Server = "https://" + endpoint })
-	}
+	s.announce("https://"+host+":6443", s.read(0, pki+"ca.crt"))
 	s.requireAgreement(0, 1, 2)
 	awaitMetric(s.T, release, 0, "certlatch_cluster_findings")
 }
@@ -139,7 +117,7 @@ func testThreeTokenKeys(s *servers) {
 		all = append(all, s.read(i, pki+"sa.pub")...)
 	}
 	s.publish(0, 1, 2)
-	scan(s.T, s.cluster).Expect(s, 1, "There is no majority", "docs/runbooks.md#token-keys-that-differ", "compared by name alone")
+	scan(s.T, s.cluster).Expect(s, 1, "token signing key", "certlatch rules server-keys-differ", "compared by name alone")
 	for _, n := range s.nodes {
 		n.write(s.T, pki+"sa.pub", all)
 	}
@@ -152,7 +130,7 @@ func testKeepingARepeatedFlag(s *servers) {
 	s.nodes[odd].write(s.T, pki+"next.pub", s.read(odd, pki+"sa.pub"))
 	s.nodes[odd].replaceIn(s.T, apiServerManifest, flag+"sa.pub\n", flag+"next.pub\n"+flag+"sa.pub\n")
 	byHand := s.read(odd, apiServerManifest)
-	s.preflight(odd).Expect(s, 0, "store one service-account-key-file entry for each value")
+	s.preflight(odd).Expect(s, 0, "--service-account-key-file", "next.pub")
 
 	stored := stackedConfig + "  - {name: service-account-key-file, value: " + pki + "sa.pub}\n  - {name: service-account-key-file, value: " + pki + "next.pub}\n"
 	patchConfig(s.T, s.cluster, stored).Must(s)

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	certutil "k8s.io/client-go/util/cert"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,8 +75,10 @@ func TestAskingEachAPIServer(t *testing.T) {
 		return
 	}
 	ca, seal := fixture.NewCA("kubernetes"), fixture.AESCBC("key1", fixture.NewSecret())
+	var firstPKI string
 	start := func(i, days int, o lab.ClusterOptions, providers string) *lab.Cluster {
 		o.Address, o.PKI = hosts[i]+":6443", pkiFor(t, ca, hosts[i], days)
+		firstPKI = cmp.Or(firstPKI, o.PKI)
 		o.Args = []string{"--encryption-provider-config=" + tempFile(t, "seal.yaml", fixture.EncryptionFile(providers))}
 		return lab.StartCluster(t, o)
 	}
@@ -98,8 +102,9 @@ func TestAskingEachAPIServer(t *testing.T) {
 		fixture.Must(cluster.Core.Pods(metav1.NamespaceSystem).Create(t.Context(), pod, metav1.CreateOptions{}))
 	}
 	list(t, cluster, 6443)
-	scan(t, cluster, "--to=next").Expect(t, 0, "no findings in kubeadm-config, 3 Nodes, 3 nodes' pods and 3 servers' answers", fixture.InDays(365).UTC().Format(time.DateOnly))
-	scan(t, cluster, "--ask-servers=false").Expect(t, 0, "No API server was asked").Without(t, "answers")
+	expiry := fixture.Must(certutil.CertsFromFile(firstPKI + "/apiserver.crt"))[0].NotAfter
+	scan(t, cluster).Expect(t, 0, "no findings", "3 Nodes", "3 API servers", expiry.UTC().Format(time.DateOnly))
+	scan(t, cluster, "--ask-servers=false").Expect(t, 0, "No API server was asked").Without(t, "3 API servers")
 
 	t.Run("a certificate with ten days left, and a token key of its own", func(t *testing.T) {
 		second.StopAPIServer()
@@ -127,7 +132,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 		if err := conn.Handshake(); err == nil || len(conn.ConnectionState().PeerCertificates) > 0 {
 			t.Error("the client went on with the handshake")
 		}
-		scanning.Wait(t, lab.Patience).Expect(t, 0, "for master02: its certificate did not verify", "for master03: it cannot be reached")
+		scanning.Wait(t, lab.Patience).Expect(t, 0, "on master02: its certificate did not verify", "on master03: it cannot be reached")
 	})
 
 	t.Run("servers that hang share one timeout", func(t *testing.T) {

@@ -72,7 +72,7 @@ func TestFleet(t *testing.T) {
 		add("stuck", healthy)
 		config.AuthInfos["stuck"] = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 			APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
-			Command: "sh", Args: []string{"-c", `sleep 1200 & echo $$ $! > "$0"; wait`, pidFile},
+			Command: "sh", Args: []string{"-c", `sleep 120 >/dev/null 2>&1 & echo $$ $! > "$0"; wait`, pidFile},
 		}}
 		withStuck := tempFile(t, "kubeconfig", fixture.Must(clientcmd.Write(*config)))
 		// A wrapper starts a tunnel, and leaves it to certlatch as a child.
@@ -88,17 +88,18 @@ func TestFleet(t *testing.T) {
 			lab.Check(t, syscall.Kill(fixture.Must(strconv.Atoi(tunnel)), syscall.SIGKILL))
 		}
 		pids := strings.Fields(string(lab.ReadFile(t, pidFile)))
+		plugin, browser := pids[0], pids[1]
 		lab.Eventually(t, lab.Patience, func() error {
-			for _, pid := range pids {
-				// A process that has ended has no command line, even before it is reaped.
-				if command, _ := os.ReadFile("/proc/" + pid + "/cmdline"); len(command) > 0 {
-					return fmt.Errorf("%q is left behind", command)
-				}
+			// A process that has ended has no command line, even before it is reaped.
+			if command, _ := os.ReadFile("/proc/" + plugin + "/cmdline"); len(command) > 0 {
+				return fmt.Errorf("%q is left behind", command)
 			}
 			return nil
 		})
-		if len(pids) != 2 {
-			t.Errorf("the plugin wrote %q", pids)
+		if command, _ := os.ReadFile("/proc/" + browser + "/cmdline"); len(command) == 0 {
+			t.Error("it ended what the plugin had started, which may be a browser")
+		} else {
+			lab.Check(t, syscall.Kill(fixture.Must(strconv.Atoi(browser)), syscall.SIGKILL))
 		}
 	})
 

@@ -134,6 +134,6 @@ var healthyStates = map[string]func(*servers){
 	},
 	"an endpoint without its port": func(s *servers) { s.store(strings.Replace(stackedConfig, ":6443", "", 1)) },
 	"renewed certificates": func(s *servers) {
-		s.renewAll(odd).Must(s)
+		s.nodes[odd].kubeadm(s.T, "certs", "renew", "all", "--config=/kubeadm.yaml").Must(s)
 	},
 }

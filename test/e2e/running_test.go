@@ -3,8 +3,10 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,30 +16,64 @@ import (
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-// The clusters are model-labelled, and each holds only what shows its fault.
+// loadCluster stores the Nodes and objects of a file, and for k3s a serving Secret. The files are model-labelled.
+func loadCluster(t *testing.T, name string) *lab.Cluster {
+	t.Helper()
+	cluster := clusters.Borrow(t)
+	cluster.Kubectl(t, "create", "--namespace=", "--validate=false", "--filename=testdata/clusters/"+name+".yaml").Must(t)
+	if strings.HasPrefix(name, "k3s") {
+		names := fixture.Names("s1", "s2", "s3", "192.0.2.10", "192.0.2.11", "192.0.2.12")
+		if name == "k3s-name-of-a-server" {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == "192.0.2.10" })
+		}
+		lab.Check(t, cluster.Write("k3s-supervisor@s1", fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: names})))
+	}
+	return cluster
+}
+
 func TestScanAloneSeesWhatTheAPIShows(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]struct {
-		code int
-		says string
-	}{
-		"control-plane-down":       {1, "deny  cluster  server-down\n  cp1: It is not ready."},
-		"first-node-half-repaired": {0, "Either may be the stale one, and a node that joins uses both.\n  Nothing shows that 192.0.2.10:6443 answers."},
-		"half-upgraded":            {0, "warn  cluster  versions-apart\n  version: The cluster is at 1.34.3, but cp3"},
-		"k3s-expiry-event":         {0, "certificates are running out on s1"},
-		"k3s-member-down":          {0, "warn  cluster  server-down\n  s2: "},
-		"stale-cri-socket":         {0, "dockershim.sock on cp2, but that node runs containerd"},
+	// Each cluster has one fault. These are its action, its rule and a fact that the message must have.
+	for name, want := range map[string][3]string{
+		"control-plane-down":       {"deny", "server-down", "not ready"},
+		"first-node-half-repaired": {"warn", "cluster-info-stale", "192.0.2.10:6443"},
+		"half-upgraded":            {"warn", "versions-apart", "cp3"},
+		"stale-cri-socket":         {"warn", "kubeadm-needs", "dockershim.sock on cp2"},
+		"k3s-expiry-event":         {"warn", "node-cert-unusable", "s1"},
+		"k3s-member-down":          {"warn", "server-down", "etcd"},
+		"k3s-kubelet-arg":          {"deny", "argument-removed", "kubelet"},
+		"k3s-cis-profile":          {"deny", "argument-removed", "cis-1.23"},
+		"k3s-rotation-under-way":   {"deny", "server-settings-differ", "rotation"},
+		"k3s-etcd-3.6":             {"warn", "upgrade-hazard", "3.5.26"},
+		"k3s-name-of-a-server":     {"warn", "serving-san-missing", "192.0.2.10"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			mostlyComputes(t)
-			cluster := clusters.Borrow(t)
-			cluster.Kubectl(t, "create", "--namespace=", "--validate=false", "--filename=testdata/clusters/"+name+".yaml").Must(t)
-			if strings.HasPrefix(name, "k3s") {
-				lab.Check(t, cluster.Write("k3s-supervisor@s1", fixture.Serving(fixture.NewCA("ca"), fixture.Leaf{Names: fixture.Names()})))
+			code := map[string]int{"deny": 1, "warn": 0}[want[0]]
+			found := findingsIn(t, scan(t, loadCluster(t, name), "--to=next", "--observe=0", "--output=json").Expect(t, code))
+			if len(found) != 1 || found[0].Action != want[0] || found[0].Rule != want[1] || !strings.Contains(found[0].Message, want[2]) {
+				t.Errorf("got %+v", found)
 			}
-			scan(t, cluster, "--to=next", "--observe=0").Expect(t, want.code, want.says, fmt.Sprintf("%d denied, %d warned", want.code, 1-want.code))
 		})
 	}
+}
+
+func TestWhichOfK3ssEventsOnExpiryCount(t *testing.T) {
+	mostlyComputes(t)
+	cluster := loadCluster(t, "k3s-rotation-under-way")
+	for i, event := range []struct{ node, reason, message string }{
+		{"s1", "CertificateExpirationWarning", "api-server/client-kube-apiserver.crt will expire"},
+		{"s1", "CertificateExpirationOK", ""},
+		{"s2", "CertificateExpirationWarning", "kube-proxy/client-kube-proxy.crt will expire, k3s-controller/client-k3s-controller.crt will expire"},
+		{"s3", "CACertificateExpirationWarning", "certificate-authority/server-ca.crt will expire"},
+	} {
+		fixture.Must(cluster.Core.Events(metav1.NamespaceDefault).Create(t.Context(), &corev1.Event{
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("event", i)}, InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: event.node},
+			Reason: event.reason, Message: event.message, LastTimestamp: metav1.NewTime(fixture.Founded.Add(time.Duration(i) * time.Minute)),
+		}, metav1.CreateOptions{}))
+	}
+	scan(t, cluster, "--observe=0").Expect(t, 0, "CACertificateExpirationWarning: This Event on s3 ", "0 denied, 1 warned")
+	scan(t, cluster, "--observe=0", "--to=1.99").Expect(t, 1, "what changes after 1.37", "the servers' files")
 }
 
 func TestWhatKubeadmNeedsIsWhatKubeadmMade(t *testing.T) {
@@ -55,14 +91,14 @@ func TestWhatKubeadmNeedsIsWhatKubeadmMade(t *testing.T) {
 		mirror.Name, mirror.Spec.NodeName = mirror.Name+"-master01", "master01"
 		fixture.Must(cluster.Core.Pods(metav1.NamespaceSystem).Create(t.Context(), &mirror, metav1.CreateOptions{}))
 	}
-	scan(t, cluster, "--to=next").Expect(t, 0, "no findings", "1 node's pods")
+	scan(t, cluster, "--to=next").Expect(t, 0, "no known blocker.")
 
 	cluster.Kubectl(t, "label", "node", "master01", "node-role.kubernetes.io/control-plane-").Must(t)
 	scan(t, cluster).Expect(t, 0, "\nmaster01 ", "master01 runs an API server, and lacks that label")
 	cluster.Kubectl(t, "label", "node", "master01", "node-role.kubernetes.io/control-plane=").Must(t)
 
 	cluster.Kubectl(t, "delete", "rolebinding", "kubeadm:nodes-kubeadm-config").Must(t)
-	scan(t, cluster, "--to=next").Expect(t, 0, "rolebinding/kubeadm:nodes-kubeadm-config", "the next join would fail", "0 denied, 1 warned")
+	scan(t, cluster, "--to=next").Expect(t, 0, "rolebinding/kubeadm:nodes-kubeadm-config", "the next join would fail", "with 1 warning.")
 	cluster.Kubectl(t, "delete", "configmap", "kubelet-config").Must(t)
 	scan(t, cluster, "--to=next").Expect(t, 1, "configmap/kubelet-config: It is missing")
 

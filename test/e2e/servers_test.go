@@ -4,11 +4,11 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +46,7 @@ type servers struct {
 	nodes   []*node
 	// secret is the one encryption key that all start with.
 	secret string
-	// programs holds those that the advice calls, with their libraries.
+	// programs holds those that a rule's page calls, with their libraries.
 	programs string
 	// editedFlags are the fields of those that were changed in a manifest.
 	editedFlags []string
@@ -56,7 +56,7 @@ func newServers(t *testing.T) *servers {
 	t.Helper()
 	needRoot(t, "kubeadm --rootfs")
 	s := &servers{T: t, cluster: clusters.Borrow(t), secret: fixture.NewSecret(), programs: t.TempDir()}
-	const install = `mkdir bin && cp -L "$0" bin/kubeadm && for p in sh mkdir mktemp ln cp rm; do cp -L "$(command -v $p)" bin; done &&
+	const install = `mkdir bin && cp -L "$0" bin/kubeadm && for p in sh cp mv; do cp -L "$(command -v $p)" bin; done &&
 		cp -L --parents $(ldd bin/* 2>/dev/null | grep -o '/[^ ]*\.so[^ ]*' | sort -u) .`
 	runIn(t, s.programs, "sh", "-c", install, lab.Program(t, "kubeadm-"+lab.Newest))
 	s.cluster.Found(t)
@@ -166,26 +166,6 @@ func (s *servers) publish(nodes ...int) {
 	}
 }
 
-// advice is what preflight prints about one node.
-type advice []struct {
-	finding
-	Commands []string
-}
-
-func (s *servers) adviceOn(i int) advice {
-	s.Helper()
-	var printed struct{ Findings advice }
-	lab.Check(s, json.Unmarshal([]byte(s.preflight(i, "--output=json").Stdout), &printed))
-	return printed.Findings
-}
-
-func (a advice) chains() (chains []string) {
-	for _, finding := range a {
-		chains = append(chains, finding.Commands...)
-	}
-	return chains
-}
-
 // paste runs text in a plain shell, inside a node's root.
 func (s *servers) paste(i int, text string) lab.Result {
 	s.Helper()
@@ -195,14 +175,23 @@ func (s *servers) paste(i int, text string) lab.Result {
 	return lab.Command{Path: "/bin/sh", Args: []string{"-c", text}, Chroot: s.nodes[i].root, Dir: "/", Env: []string{"PATH=/bin", "KUBECONFIG="}}.Run(s)
 }
 
-// follow runs the commands of a node's findings as they are printed, until there are none. A node with a new CA needs two rounds.
-func (s *servers) follow(i int) {
+// addSAN follows the page of node-cert-lacks-name on one node. Its kubectl and certlatch run outside the node's root.
+func (s *servers) addSAN(i int) {
 	s.Helper()
-	for range 2 {
-		for _, chain := range s.adviceOn(i).chains() {
-			s.paste(i, chain).Must(s)
+	page := certlatch(s.T, "rules", "node-cert-lacks-name").Must(s).Stdout
+	var commands []string
+	file := s.cluster.Config(s)
+	for line := range strings.Lines(page) {
+		switch code, isCode := strings.CutPrefix(line, "    "); {
+		case !isCode:
+		case regexp.MustCompile(`^(cp|mv|kubeadm) `).MatchString(code):
+			commands = append(commands, strings.TrimSpace(code))
+		case regexp.MustCompile(`^(---|\w+: )`).MatchString(code):
+			file += strings.NewReplacer("NODE", nameOf(i), "ADDRESS", fmt.Sprint("192.0.2.", 10+i)).Replace(code)
 		}
 	}
+	s.nodes[i].write(s.T, "/root/san.yaml", []byte(file))
+	s.paste(i, strings.Join(commands, " && ")).Expect(s, 0, "Generating")
 }
 
 // editFlag replaces text in a manifest, which changes this flag.
