@@ -33,14 +33,15 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 }
 
 func TestTheReadmeShowsARealDenial(t *testing.T) {
-	_, output := certlatch(nil, "check", badExample, clusterExample, "-o", "json")
-	var report struct{ Findings []struct{ Message string } }
-	if err := json.Unmarshal([]byte(output), &report); err != nil {
-		t.Fatal(err)
-	}
-	denial := report.Findings[0].Message
-	if !strings.Contains(strings.Join(strings.Fields(readProjectFile("README.md")), " "), denial) {
-		t.Errorf("README.md lacks: %s", denial)
+	_, example, _ := strings.Cut(readProjectFile("README.md"), "$ bin/certlatch check ")
+	example, _, _ = strings.Cut(example, "\n...\n")
+	arguments, shown, _ := strings.Cut(example, "\n")
+	t.Chdir("../..")
+
+	code, output := certlatch(nil, strings.Fields("check "+arguments)...)
+	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	if code != 1 || shown == "" || !strings.HasPrefix(unwrapped(output), unwrapped(shown)) {
+		t.Errorf("README.md shows:\n%s\nbut the command exits with %d and prints:\n%s", shown, code, output)
 	}
 }
 

@@ -70,10 +70,10 @@ func TestPreflightForAComingUpgrade(t *testing.T) {
 		code                          int
 		want                          string
 	}{
-		{"stored and running, today", "v1.26.3", stored, timeout, "1.26", 0, "no findings"},
-		{"stored and running", "v1.26.3", stored, timeout, "next", 1, "1 denied, 0 warned"},
+		{"stored and running, today", "v1.26.3", stored, timeout, "1.26", 0, "no known blocker"},
+		{"stored and running", "v1.26.3", stored, timeout, "next", 1, "blocked by 1 finding"},
 		{"only in the manifest", "v1.26.3", "", timeout, "next", 0, "warn  node  argument-removed"},
-		{"kubeadm's own, and a minor that is skipped", "v1.22.4", "", "--port=0", "1.24", 1, "1 denied, 0 warned"},
+		{"kubeadm's own, and a minor that is skipped", "v1.22.4", "", "--port=0", "1.24", 1, "blocked by 1 finding"},
 		{"an older target", "v1.26.3", stored, timeout, "1.25", 2, "--to: 1.25 is older"},
 	} {
 		code, output := certlatch(storedOn(test.version, test.more),

@@ -60,7 +60,7 @@ func (m *memory) scan() (*scan.Scan, error) {
 	if m.alter != nil {
 		m.alter(survey)
 	}
-	return scan.Assess(survey, scan.Options{}, time.Now())
+	return scan.Assess(survey, scan.Options{}, survey.Objects[0].Written.Add(time.Minute))
 }
 
 func (m *memory) text() string { return m.stored.Data["ClusterConfiguration"] }

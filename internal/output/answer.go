@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
@@ -39,10 +40,10 @@ func (o Outcome) headline() string {
 	denied, warned := o.count()
 	verdict := string(answer.Verdict)
 	if answer.Verdict == rules.Blocked {
-		verdict += " by " + counted(denied, "finding")
+		verdict += " by " + text.Count(denied, "finding")
 	}
 	if warned > 0 {
-		verdict += ", with " + counted(warned, "warning")
+		verdict += ", with " + text.Count(warned, "warning")
 	}
 
 	open := 0
@@ -82,12 +83,4 @@ func (o Outcome) writeQuestions(out *strings.Builder) {
 		}
 	}
 	fmt.Fprintln(out)
-}
-
-// counted is such as "1 finding" or "2 findings".
-func counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certlatch/certlatch/internal/model/shell"
+	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
 )
 
@@ -157,7 +158,7 @@ func (r *NodeReport) describe(now time.Time) string {
 	if !r.Counts {
 		return "not current (dated " + r.Time.Format(time.DateOnly) + ")"
 	}
-	parts := []string{ago(r.Time, now), counted(r.Problems, "finding")}
+	parts := []string{ago(r.Time, now), text.Count(r.Problems, "finding")}
 	if r.SetAside > 0 {
 		parts = append(parts, fmt.Sprintf("%d from before an edit", r.SetAside))
 	}
@@ -222,7 +223,7 @@ func (o *Overview) lookedAt() []string {
 	seen := slices.Clone(o.Checked)
 	add := func(format, noun string, has func(Server) bool) {
 		if count := len(o.Servers) - len(slices.DeleteFunc(slices.Clone(o.Servers), has)); count > 0 {
-			seen = append(seen, fmt.Sprintf(format, counted(count, noun)))
+			seen = append(seen, fmt.Sprintf(format, text.Count(count, noun)))
 		}
 	}
 	add("%s", "Node", func(Server) bool { return true })

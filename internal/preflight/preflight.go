@@ -179,7 +179,7 @@ func (p *Pass) sawAnyPath() bool {
 // LookedAt lists what the checks had to go by.
 func (p *Pass) LookedAt() (seen []string) {
 	if len(p.snapshot.Pods) > 0 {
-		seen = append(seen, "the manifests of "+text.Join(slices.Sorted(maps.Keys(p.snapshot.Pods))))
+		seen = append(seen, text.Count(len(p.snapshot.Pods), "static pod manifest"))
 	}
 	files := 0
 	for _, file := range p.snapshot.Files {
@@ -187,9 +187,9 @@ func (p *Pass) LookedAt() (seen []string) {
 			files++
 		}
 	}
-	seen = append(seen, fmt.Sprintf("certificates, keys and other files (%d)", files))
+	seen = append(seen, text.Count(files, "other file"))
 	if len(p.snapshot.Handshakes) > 0 {
-		seen = append(seen, fmt.Sprintf("connections to etcd (%d)", len(p.snapshot.Handshakes)))
+		seen = append(seen, text.Count(len(p.snapshot.Handshakes), "etcd connection"))
 	}
 	return seen
 }

@@ -85,6 +85,14 @@ func ByCount(values []string, one, several string) string {
 	return several
 }
 
+// Count is such as "1 finding" or "2 findings".
+func Count(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
 // Line is the last filter for a whole sentence, such as a library's error, that may quote input.
 func Line(sentence string) string {
 	var line strings.Builder

@@ -13,9 +13,15 @@ import (
 // gaps says, for each kind of evidence that is lacking, what was not seen, as a noun of a few words.
 type gaps map[facts.Evidence]string
 
+// wholeCluster is the gap of a preflight that was not given an API server. It stands for all others.
+const wholeCluster = "the cluster"
+
 // in returns those that matter to rules with these needs, each once.
 func (g gaps) in(needs []facts.Evidence) (notSeen []string) {
 	for _, evidence := range needs {
+		if g[evidence] == wholeCluster {
+			return []string{wholeCluster}
+		}
 		if words := text.Line(g[evidence]); words != "" && !slices.Contains(notSeen, words) {
 			notSeen = append(notSeen, words)
 		}
@@ -54,7 +60,7 @@ func (s *ClusterState) gaps(now time.Time) gaps {
 		switch {
 		case isIrrelevant:
 		case why == facts.NotAsked && s.Facts.Missed(facts.Nodes) == why:
-			g[evidence] = "the cluster"
+			g[evidence] = wholeCluster
 		default:
 			g[evidence] = fmt.Sprintf("%s (%s)", evidence, why)
 		}

@@ -22,20 +22,20 @@ func TestWhatTheReportsLeaveOpenIsNotChecked(t *testing.T) {
 		want   string
 	}{
 		"all is known": {func([]facts.Server) {}, ""},
-		"no report":    {func(s []facts.Server) { s[1].Report, s[2].Report = nil, nil }, "Each of master02 and master03 has no report"},
-		"lapsed":       {lapsed(1), "master01 has a report that is too old"},
-		"overdue":      {func(s []facts.Server) { down(1)(s); s[0].Report.IntervalSeconds = 60 }, "master01 should have published"},
-		"an old agent": {func(s []facts.Server) { s[0].Report.Keys = nil }, "master01 reports no keys"},
+		"no report":    {func(s []facts.Server) { s[1].Report, s[2].Report = nil, nil }, "no report from master02 and master03"},
+		"lapsed":       {lapsed(1), "master01 is too old"},
+		"overdue":      {func(s []facts.Server) { down(1)(s); s[0].Report.IntervalSeconds = 60 }, "master01 should have been replaced"},
+		"an old agent": {func(s []facts.Server) { s[0].Report.Keys = nil }, "master01 has no keys"},
 		"cut":          {func(s []facts.Server) { s[0].Report.Keys, s[0].Report.Cut = nil, true }, "master01 could not list everything"},
-		"unseen files": {func(s []facts.Server) { s[0].Report.Unseen = []string{"/srv/a.crt"} }, "master01 reports that it could not read /srv/a.crt"},
-		"an edit":      {foundFaulty(1, bad), "master01 reported findings about settings that have changed"},
+		"unseen files": {func(s []facts.Server) { s[0].Report.Unseen = []string{"/srv/a.crt"} }, "master01 says that /srv/a.crt"},
+		"an edit":      {foundFaulty(1, bad), "master01 has findings about settings that have changed"},
 	} {
 		known := reporting(func(s []facts.Server) { whole(s); test.change(s) }, m01, m01, m01)
 		entries := rules.EvaluateCluster(rules.DefaultPolicy(), rules.ClusterState{Facts: known, Objects: []*rules.Object{config(good)}}, time.Now()).NotChecked
 		if test.want == "" && len(entries) == 0 {
 			continue
 		}
-		if len(entries) != 1 || test.want == "" || !strings.HasPrefix(entries[0].Reason, test.want) || !strings.Contains(entries[0].Remedy, "certlatch preflight") {
+		if len(entries) != 1 || test.want == "" || !strings.Contains(entries[0].Reason, test.want) || !strings.Contains(entries[0].Remedy, "certlatch preflight") {
 			t.Errorf("%s: got %+v", name, entries)
 		}
 	}

@@ -118,7 +118,7 @@ func TestNodeAgent(t *testing.T) {
 	})
 
 	t.Run("kubelet.conf can publish, under the kubelet's name", func(t *testing.T) {
-		k.nodes[0].preflight(t, "--publish", "--kubeconfig=/etc/kubernetes/kubelet.conf").Expect(t, 0, "Published the report on Node master01", "Without the Nodes (forbidden)")
+		k.nodes[0].preflight(t, "--publish", "--kubeconfig=/etc/kubernetes/kubelet.conf").Expect(t, 0, "Published the report on Node master01", "the Nodes (forbidden)")
 		k.nodes[0].preflight(t, "--publish", "--node=master03").Expect(t, 2, "these are the files of master01").Without(t, "Published")
 	})
 

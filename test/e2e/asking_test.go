@@ -148,7 +148,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 				t.Errorf("connection %d was given up before the other one was made", i)
 			}
 		}
-		scanning.Wait(t, lab.Patience).Expect(t, 0, "for master02 and master03: it cannot be reached")
+		scanning.Wait(t, lab.Patience).Expect(t, 0, "on master02 and master03: it cannot be reached")
 	})
 }
 
@@ -181,7 +181,7 @@ func TestAskingAK3sServerLeavesItsSecretAlone(t *testing.T) {
 				_, err := server.Ask("localhost")
 				return cmp.Or(err, k.mustLeaf().VerifyHostname(hosts[i]))
 			})
-			unchangedBy("1 server's answer")
+			unchangedBy("1 API server")
 		})
 	}
 }

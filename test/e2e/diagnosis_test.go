@@ -32,16 +32,16 @@ func TestScanNamesEachLoop(t *testing.T) {
 		cure func(*k3s)
 	}{
 		"replay":           {begin: replay(lab.Old, lab.Old), says: []string{"written by server server", "webhook ends this"}},
-		"version mismatch": {begin: mismatch(lab.Server{Library: lab.Queued}), says: []string{"server server1 (v1.34.2+k3s1)", "bring all servers to one version"}},
+		"version mismatch": {begin: mismatch(lab.Server{Library: lab.Queued}), says: []string{"server server1 (v1.34.2+k3s1)", "versions differ"}},
 		"short lifetime":   {begin: func(k *k3s) { k.join(lab.Server{Library: lab.Queued, LifetimeDays: 100}) }, says: []string{"CATTLE_NEW_SIGNED"}},
-		"flapping name":    {begin: func(k *k3s) { two(k); k.flapName() }, says: []string{"keeps removing the name " + askedName}},
+		"flapping name":    {begin: func(k *k3s) { two(k); k.flapName() }, says: []string{"SAN " + askedName}},
 		"flapping key":     {begin: func(k *k3s) { two(k); k.flapKey() }, says: []string{"cert-manager and server", "listener.cattle.io/static"}},
 		"bad name": {
 			begin: func(k *k3s) {
 				two(k)
 				k.cluster.Kubectl(k, "annotate", "secret", k.secret, "listener.cattle.io/cn-url=https://lb").Must(k)
 			},
-			says: []string{"the invalid name https://lb", "certlatch fix --apply"},
+			says: []string{"invalid SAN https://lb", "certlatch fix --apply"},
 			cure: func(k *k3s) { fix(k.T, k.cluster, k.TempDir(), "--apply").Expect(k, 0, "Repaired k3s-serving") },
 		},
 	} {
@@ -220,7 +220,7 @@ func TestProbe(t *testing.T) {
 	cluster.Kubectl(t, "create", "role", "viewer", "--verb=get", "--resource=configmaps,secrets").Must(t)
 	cluster.Kubectl(t, "create", "rolebinding", "viewer", "--role=viewer", "--serviceaccount=kube-system:viewer").Must(t)
 	viewer := "--kubeconfig=" + cluster.KubeconfigFor(t, cluster.Token(t, "kube-system", "viewer"))
-	eventually(t, 1, func() lab.Result { return scan(t, cluster, viewer) }).Expect(t, 1, "Without the Nodes (forbidden)", "so a loop would go unseen")
+	eventually(t, 0, func() lab.Result { return scan(t, cluster, viewer) }).Expect(t, 0, "Without the Nodes (forbidden)", "so a loop would go unseen")
 	scan(t, cluster, viewer, "--probe").Expect(t, 2, "cannot probe", "forbidden")
 }
 
@@ -233,14 +233,12 @@ func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
 	cluster.Kubectl(t, "patch", "deployment", lab.Name, "--namespace", lab.Name, "--subresource=status", `--patch={"status":{"readyReplicas":0}}`).Must(t)
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 1, "config-removed", "immutable", "Webhook: answering").Without(t, "Webhook: down")
 
-	withOverride := func(stdin []byte, args ...string) {
-		override := overrideIn(t, cluster.KubectlWith(t, stdin, args...))
-		cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)
-		cluster.KubectlWith(t, stdin, args...).Must(t)
-	}
-	withOverride(fixture.JSON(fixture.KubeadmConfig(goodConfig)), "replace", "--force", "--filename=-")
+	cluster.KubectlWith(t, fixture.JSON(fixture.KubeadmConfig(goodConfig)), "replace", "--force", "--filename=-").Must(t)
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 0, "no findings")
 
-	withOverride(nil, "delete", "configmap", "kubeadm-config")
+	override := overrideIn(t, cluster.Kubectl(t, "delete", "configmap", "kubeadm-config"))
+	cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)
+	cluster.Kubectl(t, "delete", "configmap", "kubeadm-config").Must(t)
+	cluster.KubectlWith(t, fixture.JSON(fixture.Mirrors(1)[0]), "create", "--filename=-").Must(t)
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 1, "it has no such ConfigMap")
 }

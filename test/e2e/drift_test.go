@@ -81,12 +81,11 @@ scheduler:
 			n.replaceIn(t, etcd, "    - etcd\n", "    - etcd\n    - --quota-backend-bytes=4294967296\n")
 			n.replaceIn(t, etcd, "      path: /var/lib/etcd\n", "      path: /var/lib/etcd-restored\n")
 			n.offline(t, head).Expect(t, 0, "0 denied, 6 warned", "kubeadm patch",
-				"store encryption-provider-config with that value in apiServer.extraArgs", "store oidc-client-id with that value in apiServer.extraArgs",
-				"will make it NodeRestriction.\n  To keep it, store enable-admission-plugins", "volume seal: It mounts /etc/seal",
-				"store quota-backend-bytes with that value in etcd.local.extraArgs", "store /var/lib/etcd-restored as etcd.local.dataDir").Without(t, "newer")
-			n.preflight(t, "--offline", "--to=next", "--config", tempFile(t, "stored.yaml", []byte(head))).Expect(t, 1, "3 denied")
+				"--encryption-provider-config: It is /etc/seal/a.yaml", "--oidc-client-id: It is k8s", "will make it NodeRestriction",
+				"volume seal: It mounts /etc/seal", "--quota-backend-bytes: It is 4294967296", "It mounts /var/lib/etcd-restored").Without(t, "newer")
+			n.preflight(t, "--offline", "--to=next", "--config", tempFile(t, "stored.yaml", []byte(head))).Expect(t, 1, "blocked by 3 findings")
 
-			// Storing what the findings say makes kubeadm itself write the edits.
+			// Storing the same settings makes kubeadm itself write the edits.
 			lasting := head + `apiServer:
   extraArgs: {encryption-provider-config: /etc/seal/a.yaml, oidc-client-id: k8s, enable-admission-plugins: "NodeRestriction,AlwaysPullImages"}
   extraVolumes: [{name: seal, hostPath: /etc/seal, mountPath: /etc/seal}]

@@ -94,7 +94,7 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 	k.requirePair(t, "node-master03")
 	k.Kubectl(t, "get", "configmap", "kubeadm-config", "--output=yaml").Must(t).Without(t, "certlatch.io/allow")
 
-	t.Run("a lost reply, and an undo that fails", func(t *testing.T) {
+	t.Run("a lost reply, and an undo after a later edit", func(t *testing.T) {
 		kubeconfig := throughProxy(t, k.Cluster, func(_ http.ResponseWriter, r *http.Request, forward http.Handler) {
 			forward.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
@@ -104,11 +104,10 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 		k.requirePair(t, "node-master01")
 
 		patchConfig(t, k.Cluster, repaired+"# a later edit\n").Must(t)
-		paste(t, k.Cluster, dir, undo)
+		paste(t, k.Cluster, dir, undo).Expect(t, 1, "Conflict")
 		k.Kubectl(t, "get", "configmap", "kubeadm-config", "--output=yaml").Expect(t, 0, "a later edit").Without(t, "certlatch.io/allow")
-		patchConfig(t, k.Cluster, repaired).Must(t)
-		paste(t, k.Cluster, dir, undo).Must(t)
-		k.requirePair(t, "node-master03")
+		k.requirePair(t, "node-master01")
+		k.nodes[2].upload(t).Must(t)
 	})
 
 	t.Run("what it may not read stops it", func(t *testing.T) {
@@ -127,7 +126,7 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 	lateJoiner := k.nodes[0].clone(t)
 	lateJoiner.lay(t, "node-master04 node-master03")
 	lateJoiner.publish(t, "master04")
-	fix(t, k.Cluster, dir, "--apply").Expect(t, 1, "knows no edit", "from master03 to master01 and master02")
+	fix(t, k.Cluster, dir, "--apply").Expect(t, 1, "knows no edit", "missing on master01 and master02")
 	k.requirePair(t, "node-master03")
 }
 

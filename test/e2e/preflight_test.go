@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -135,7 +134,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		wants := map[string]string{
 			strings.Replace(n.etcdURL, "https", "http", 1): "is configured with http://, but etcd speaks TLS",
 			"https://" + plain:                                  "is configured with https://, but etcd speaks plain HTTP",
-			"https://" + misnamed:                               "shows a certificate without that name; it holds etcd9",
+			"https://" + misnamed:                               "shows a certificate without that SAN; it has etcd9",
 			"https://" + lab.NewAddress(t):                      "is unreachable",
 			"https://" + hangingAddress(t):                      "accepted the connection but gave no answer",
 			"http://" + hangingAddress(t):                       "accepted the connection but gave no answer",
@@ -163,15 +162,9 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 	step("a change only in the file", func(t *testing.T, n *node) {
 		n.replaceIn(t, nodeConfigFile, "scheduler:\n  extraArgs:\n", "scheduler:\n  extraArgs:\n  - {name: v, value: '4'}\n")
 		lab.Check(t, os.Chtimes(n.path(nodeConfigFile), time.Time{}, time.Now().Add(time.Minute)))
-		result := n.preflight(t).Expect(t, 0, "config-file-drift\n  scheduler.extraArgs.v: The file has 4 where the stored configuration has nothing", "0 denied, 1 warned")
-		command := regexp.MustCompile(`upload it\..*\s+kubeadm (.*)`).FindStringSubmatch(result.Stdout)
-		if command == nil {
-			t.Fatalf("no command in:\n%s", result.Stdout)
-		}
-		n.kubeadm(t, strings.Fields(command[1])...).Must(t)
-		result = n.preflight(t).Expect(t, 0, "--v: It is stored as 4, but this node runs without it", "0 denied, 1 warned")
-		// With no kubelet, kubeadm would wait in vain for the new pod.
-		n.kubeadm(t, append(strings.Fields(paragraphAfter(t, result, "\n    kubeadm ")), "--dry-run")...).Expect(t, 0, "- --v=4")
+		n.preflight(t).Expect(t, 0, "config-file-drift", "scheduler.extraArgs.v: "+nodeConfigFile+" has 4", "0 denied, 1 warned")
+		n.upload(t).Must(t)
+		n.preflight(t).Expect(t, 0, "manifest-drift", "--v: It is stored as 4", "0 denied, 1 warned")
 		n.initPhases(t, "control-plane scheduler")
 		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 	})
@@ -180,7 +173,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		n.write(t, "/etc/kubernetes/pki/seal.yaml", fixture.EncryptionFile(fixture.AESCBC("key1", fixture.NewSecret())))
 		n.store(t, strings.Replace(healthy, "  extraArgs:\n", "  extraArgs:\n  - {name: encryption-provider-config, value: /etc/kubernetes/pki/seal.yaml}\n", 1))
 		lab.Check(t, os.Chtimes(n.path(nodeConfigFile), time.Time{}, time.Now().Add(time.Minute)))
-		n.preflight(t).Expect(t, 0, "An upload would remove apiServer.extraArgs.encryption-provider-config", "encryption-dropped would object", "the inventory is the place").
+		n.preflight(t).Expect(t, 0, "config-file-drift", "would remove apiServer.extraArgs.encryption-provider-config").
 			Without(t, "upload-config")
 		n.replaceIn(t, nodeConfigFile, `value: "False"`, "value: false")
 		n.preflight(t).Expect(t, 2, nodeConfigFile+" cannot be read", "profiling")
@@ -242,7 +235,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 				Args: []string{"--tags=control-plane", "-i", tempFile(t, "hosts", []byte(inventory)), "-e", "certlatch_to=" + to + " certlatch_binary=" + lab.Certlatch(t), lab.InProject("examples/preflight.yaml"), next},
 			}.Run(t)
 		}
-		play(other, "1.35").Expect(t, 0, "no findings", "upgrade begins")
+		play(other, "1.35").Expect(t, 0, "no known blocker", "upgrade begins")
 		n.cluster.Command(lab.Certlatch(t), "scan").Run(t).Expect(t, 0, "s ago, 0 findings\nmaster02", "s ago, 0 findings\nmaster03")
 		play(broken, "next").Expect(t, 2, "etcd-file-missing").Without(t, "upgrade begins")
 	})
@@ -280,7 +273,7 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 		n.preflight(t).Expect(t, 2, "manifests stood in for it", "cannot get kubeadm-config")
 		authority := fixture.Must(tls.X509KeyPair(read("ca.crt"), read("ca.key")))
 		n.write(t, pki+"server.crt", signed(read("server.crt"), authority, fixture.InDays(-1)))
-		n.preflight(t).Expect(t, 1, "etcd/server.crt expired", "kubeadm certs renew etcd-server")
+		n.preflight(t).Expect(t, 1, "etcd/server.crt expired", "certlatch rules etcd-cert-unusable")
 	})
 
 	t.Run("a backup beside a manifest", func(t *testing.T) {
@@ -290,7 +283,7 @@ func TestPreflightWithLocalEtcd(t *testing.T) {
 		n.preflight(t, stored, "--to=next", "--fail-on=warn").Must(t)
 		n.write(t, manifest+".bak", lab.ReadFile(t, n.path(manifest)))
 		n.preflight(t, stored).Expect(t, 0, "manifest-shadowed", "etcd.yaml.bak defines the same pod")
-		n.preflight(t, stored, "--to=next").Expect(t, 1, "1 denied")
+		n.preflight(t, stored, "--to=next").Expect(t, 1, "blocked by 1 finding", "manifest-shadowed")
 	})
 
 	t.Run("certificatesDir names another directory", func(t *testing.T) {

@@ -55,7 +55,7 @@ func (s *servers) signWith(i int, certificate, key []byte) {
 var healthyStates = map[string]func(*servers){
 	"as kubeadm wrote it": func(s *servers) {
 		s.publish(0, 1, 2)
-		scan(s.T, s.cluster, "--fail-on=warn").Expect(s, 0, "no findings in kubeadm-config, 3 Nodes and 3 reports").Without(s, "Run there")
+		scan(s.T, s.cluster, "--fail-on=warn").Expect(s, 0, "no findings", "3 node reports").Without(s, "Run there")
 	},
 	"an external CA": func(s *servers) {
 		for i := range s.nodes {

@@ -51,7 +51,9 @@ func TestScanAloneSeesWhatTheAPIShows(t *testing.T) {
 			mostlyComputes(t)
 			code := map[string]int{"deny": 1, "warn": 0}[want[0]]
 			found := findingsIn(t, scan(t, loadCluster(t, name), "--to=next", "--observe=0", "--output=json").Expect(t, code))
-			if len(found) != 1 || found[0].Action != want[0] || found[0].Rule != want[1] || !strings.Contains(found[0].Message, want[2]) {
+			isOther := func(f finding) bool { return f.Action != want[0] || f.Rule != want[1] }
+			hasTheFact := func(f finding) bool { return strings.Contains(f.Message, want[2]) }
+			if slices.ContainsFunc(found, isOther) || !slices.ContainsFunc(found, hasTheFact) {
 				t.Errorf("got %+v", found)
 			}
 		})

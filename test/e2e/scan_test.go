@@ -16,7 +16,7 @@ func TestScan(t *testing.T) {
 	}
 
 	t.Run("healthy", func(t *testing.T) {
-		scan(t).Expect(t, 0, "master01   v1.34.3   up      unknown            control-plane (founder)", "master03", "Webhook: not registered", "no findings").Without(t, "\x1b")
+		scan(t).Expect(t, 0, "master01", "v1.34.3", "control-plane (founder)", "master03", "no findings").Without(t, "\x1b", "Webhook:")
 		certlatch(t, "scan", "--kubeconfig", cluster.Kubeconfig, "--context", "lab").Expect(t, 0, "no findings")
 		scan(t, "--context", "absent").Expect(t, 2, `context "absent"`)
 	})
@@ -39,7 +39,7 @@ func TestScan(t *testing.T) {
 		cluster.Kubectl(t, "create", "clusterrole", "viewer", "--verb=get,list", "--resource=configmaps,nodes").Must(t)
 		cluster.Kubectl(t, "create", "clusterrolebinding", "viewer", "--clusterrole=viewer", "--serviceaccount=kube-system:viewer").Must(t)
 		eventually(t, 0, func() lab.Result { return scan(t, viewer) }).
-			Expect(t, 0, "Checked: kubeadm-config, last written by kubeadm", "Could not read (forbidden): Secret k3s-serving, Secret rke2-serving, ValidatingWebhookConfigurations")
+			Expect(t, 0, "kubeadm-config, last written by kubeadm", "Could not read (forbidden): Secret k3s-serving, Secret rke2-serving, ValidatingWebhookConfigurations")
 	})
 
 	t.Run("agrees with check and serve", func(t *testing.T) {
@@ -60,7 +60,11 @@ func TestScan(t *testing.T) {
 		}
 
 		cluster.Kubectl(t, "delete", "configmap/kubeadm-config", "secret/k3s-serving").Must(t)
+		scan(t).Expect(t, 2, "nothing to judge")
+		mirrors := fixture.JSON(fixture.Mirrors(1)[0])
+		cluster.KubectlWith(t, mirrors, "create", "--filename=-").Must(t)
 		scan(t).Expect(t, 1, "config-removed", "it has no such ConfigMap")
+		cluster.KubectlWith(t, mirrors, "delete", "--filename=-", "--force").Must(t)
 		cluster.Install(t)
 		objects := map[string]fixture.Object{"kubeadm-config": fixture.KubeadmConfig(badConfig), "k3s-serving": secret}
 		for _, f := range scanned {

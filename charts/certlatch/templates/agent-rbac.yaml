@@ -50,7 +50,21 @@ rules:
     resources: [configmaps]
     resourceNames: [cluster-info]
     verbs: [get]
-{{- range $namespace := list "" "kube-public" "kube-system" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: default
+  labels:
+    {{- $labels | nindent 4 }}
+rules:
+  # The API server's certificate must have this Service's address.
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [kubernetes]
+    verbs: [get]
+{{- range $namespace := list "" "default" "kube-public" "kube-system" }}
 ---
 {{ include "certlatch.binding" (dict "root" $ "name" $name "namespace" $namespace) }}
 {{- end }}

@@ -7,7 +7,7 @@ metadata:
 status:
   addresses:
   - {type: InternalIP, address: 192.0.2.20}
-  nodeInfo: {kubeletVersion: v1.33.5+k3s1, containerRuntimeVersion: 'containerd://2.0.5'}
+  nodeInfo: {kubeletVersion: v1.33.7+k3s3, containerRuntimeVersion: 'containerd://2.0.5'}
   conditions:
   - {type: Ready, status: 'True'}
   - {type: EtcdIsVoter, status: 'True'}
@@ -21,7 +21,7 @@ metadata:
 status:
   addresses:
   - {type: InternalIP, address: 192.0.2.21}
-  nodeInfo: {kubeletVersion: v1.33.5+k3s1, containerRuntimeVersion: 'containerd://2.0.5'}
+  nodeInfo: {kubeletVersion: v1.33.7+k3s3, containerRuntimeVersion: 'containerd://2.0.5'}
   conditions:
   - {type: Ready, status: Unknown}
   - {type: EtcdIsVoter, status: 'False'}
