@@ -11,8 +11,8 @@
 // [Results] are complete, and their values are raw. [Results.Problems] gives them as a reader counts them,
 // and [Result.Worded] makes one safe to print.
 //
-// Every change that certlatch makes or suggests is a step with a guard, which refuses it unless the evidence
-// shows that it is safe. That covers the repairs and the advice in Results, and [PlanLatch].
+// A repair in Results, or from [PlanLatch], changes only a guarded object, and is offered only if the evidence
+// shows that it is safe. No advice changes a node.
 //
 // The public API is what this comment and the Examples show, here and in the packages facts and node. It keeps
 // working from release to release. Any other exported name serves certlatch's own commands, and may change.

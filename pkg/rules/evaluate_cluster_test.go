@@ -59,7 +59,7 @@ func TestAReportedFindingIsShownWhateverIsStored(t *testing.T) {
 
 func TestADenialSaysThatTheNodeItRestsOnIsDown(t *testing.T) {
 	problem := onStored(rules.DefaultPolicy(), good, reporting(down(3), m01, m01, ""))[0].Problem
-	if !strings.Contains(problem, "is missing on master03") || !strings.Contains(problem, "master03 is down (NotReady). If a node is gone for good, deleting its Node") {
+	if !strings.Contains(problem, "is missing on master03") || !strings.Contains(problem, "master03 is down (NotReady)") {
 		t.Error(problem)
 	}
 }

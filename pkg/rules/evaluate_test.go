@@ -100,16 +100,15 @@ func TestAuditSaysTheSameButWouldDeny(t *testing.T) {
 	}
 }
 
-func TestTheOverrideComesBeforeTheBypassWhichOnlyAServerIsOffered(t *testing.T) {
+func TestADenialEndsWithItsOverrideWhoeverWrites(t *testing.T) {
 	valid, history := time.Now().Add(365*fixture.Day), &facts.History{}
 	earlier, current := rules.FromSecret(fixture.FixedServing("", "", 1, valid)), rules.FromSecret(fixture.FixedServing("", "", 2, valid))
 	rules.Remember(history, nil, earlier, time.Now())
-	for manager, ending := range map[string]string{
-		"deploy@master01": `annotate certlatch.io/allow=\S+ or, to let all writes through, run: kubectl label \S+ \S+ certlatch.io/bypass=true$`,
-		"kubectl-replace": `out of restores. To allow it anyway, annotate certlatch.io/allow=\S+$`,
-	} {
+	ending := regexp.MustCompile(`annotate certlatch.io/allow=\S+$`)
+	for _, manager := range []string{"deploy@master01", "kubectl-replace"} {
 		write := rules.Write{Stored: current, Proposed: earlier, Writer: rules.Writer{Manager: manager}}
-		if message := rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{History: history}, time.Now()).Capped().Worded()[0].Message; !regexp.MustCompile(ending).MatchString(message) {
+		message := rules.Evaluate(rules.DefaultPolicy(), write, rules.Cluster{History: history}, time.Now()).Capped().Worded()[0].Message
+		if !ending.MatchString(message) || strings.Contains(message, "kubectl label") {
 			t.Errorf("%s: %s", manager, message)
 		}
 	}

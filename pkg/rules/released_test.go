@@ -67,6 +67,8 @@ func judgeFault(fault fixture.Fault, override string) rules.Results {
 	write.Writer = rules.WriterOf(write.Stored, write.Proposed, "alice", "")
 	policy := rules.DefaultPolicy()
 	policy.Rules = map[string]rule.Level{fault.Rule: rule.Deny}
+	// The webhook defends a shared name only if something shows that the nodes have it.
+	policy.Kubeadm.SharedFiles = []string{"/etc/ssl/etcd/ssl/client*"}
 	return ofRule(fault.Rule, rules.Evaluate(policy, write, cluster, now))
 }
 
