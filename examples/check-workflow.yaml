@@ -12,6 +12,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       # Use the image that you released, and the release that you run. Add --cluster if the repository has node-named etcd paths.
-      - uses: docker://registry.example.com/team/certlatch:0.4.0
+      - uses: docker://registry.example.com/team/certlatch:0.5.0
         with:
           args: check . --release 1.34 --output github

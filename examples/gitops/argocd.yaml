@@ -9,7 +9,7 @@ spec:
   source:
     repoURL: registry.example.com/team/charts
     chart: certlatch
-    targetRevision: 0.4.0
+    targetRevision: 0.5.0
     helm:
       valuesObject:
         mode: audit

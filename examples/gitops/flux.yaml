@@ -7,7 +7,7 @@ metadata:
 spec:
   interval: 1h
   url: oci://registry.example.com/team/charts/certlatch
-  ref: {tag: 0.4.0}
+  ref: {tag: 0.5.0}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

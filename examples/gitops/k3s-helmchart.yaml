@@ -6,7 +6,7 @@ metadata:
   namespace: kube-system
 spec:
   chart: oci://registry.example.com/team/charts/certlatch
-  version: 0.4.0
+  version: 0.5.0
   targetNamespace: certlatch
   createNamespace: true
   valuesContent: |

@@ -178,8 +178,10 @@ func (p *Pass) sawAnyPath() bool {
 
 // LookedAt lists what the checks had to go by.
 func (p *Pass) LookedAt() (seen []string) {
+	kind := "file"
 	if len(p.snapshot.Pods) > 0 {
 		seen = append(seen, text.Count(len(p.snapshot.Pods), "static pod manifest"))
+		kind = "other file"
 	}
 	files := 0
 	for _, file := range p.snapshot.Files {
@@ -187,7 +189,7 @@ func (p *Pass) LookedAt() (seen []string) {
 			files++
 		}
 	}
-	seen = append(seen, text.Count(files, "other file"))
+	seen = append(seen, text.Count(files, kind))
 	if len(p.snapshot.Handshakes) > 0 {
 		seen = append(seen, text.Count(len(p.snapshot.Handshakes), "etcd connection"))
 	}

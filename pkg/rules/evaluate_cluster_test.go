@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -102,5 +103,25 @@ func TestAfterARestoreTheServersNewerCertificateIsNoReplay(t *testing.T) {
 	rules.Remember(history, at(rotated, 200), at(retired, 100), time.Now())
 	if isReplay(at(retired, 9000), at(rotated, 9000)) {
 		t.Error("the rotated certificate was refused after a bump")
+	}
+}
+
+func TestAReportVouchesForEtcdOnlyWhileTheNodesAreTheSame(t *testing.T) {
+	for name, test := range map[string]struct {
+		compared []string
+		age      time.Duration
+		want     rules.Status
+	}{
+		"the same Nodes":    {[]string{"master01", "master02", "master03"}, 0, rules.StatusOK},
+		"a Node is deleted": {[]string{"master01", "master02", "master03", "master04"}, 0, rules.StatusNotSeen},
+		"hours ago":         {[]string{"master01", "master02", "master03"}, 2 * time.Hour, rules.StatusNotSeen},
+	} {
+		known := reporting(func(servers []facts.Server) { servers[0].Report.Etcd = &facts.EtcdLook{Nodes: test.compared} }, m01, m01, m01)
+		state := rules.ClusterState{Facts: known, Objects: []*rules.Object{config(good)}, UpgradeTo: 35}
+		questions := rules.EvaluateCluster(rules.DefaultPolicy(), state, time.Now().Add(test.age)).Answer.Questions
+		etcd := questions[slices.IndexFunc(questions, func(q rules.Question) bool { return q.ID == "etcd" })]
+		if etcd.Status != test.want {
+			t.Errorf("%s: got %+v", name, etcd)
+		}
 	}
 }

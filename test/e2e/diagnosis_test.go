@@ -3,8 +3,10 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -235,6 +237,18 @@ func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
 
 	cluster.KubectlWith(t, fixture.JSON(fixture.KubeadmConfig(goodConfig)), "replace", "--force", "--filename=-").Must(t)
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 0, "no findings")
+
+	// Just after an install, the first write can still pass the webhook by.
+	var hasPassedOne atomic.Bool
+	slowToStart := throughProxy(t, cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if !strings.HasSuffix(r.URL.Path, "/kubeadm-config") || hasPassedOne.Swap(true) {
+			forward.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(fixture.JSON(fixture.KubeadmConfig(goodConfig)))
+	})
+	scan(t, cluster, "--probe", "--observe=0", "--kubeconfig="+slowToStart).Expect(t, 0, "Webhook: answering")
 
 	override := overrideIn(t, cluster.Kubectl(t, "delete", "configmap", "kubeadm-config"))
 	cluster.Kubectl(t, "annotate", "configmap", "kubeadm-config", override).Must(t)

@@ -107,7 +107,10 @@ func (c Component) Mounts() Mounts {
 			mountedAtItsPath("etcd-certs", path.Join(config.CertificatesDir, "etcd")),
 		}
 	}
-	extra := config.ExtraVolumes[c.Field]
+	var extra []Mount
+	for _, volume := range c.ExtraVolumes() {
+		extra = append(extra, volume.Mount)
+	}
 	return append(slices.DeleteFunc(own, func(mount Mount) bool {
 		return slices.ContainsFunc(extra, func(other Mount) bool { return other.Name == mount.Name })
 	}), extra...)
@@ -174,4 +177,11 @@ func (c *Config) MountedFiles() []Setting {
 		}
 	}
 	return files
+}
+
+// VersionedFiles returns the MountedFiles whose own apiVersion a release can remove.
+func (c *Config) VersionedFiles() []Setting {
+	return slices.DeleteFunc(c.MountedFiles(), func(file Setting) bool {
+		return file.Field != "scheduler.extraArgs.config" && file.Field != "apiServer.extraArgs.audit-policy-file"
+	})
 }

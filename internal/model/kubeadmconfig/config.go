@@ -45,12 +45,12 @@ type Config struct {
 	LocalEtcdSANs     []Setting
 
 	LocalEtcd, APIServer, ControllerManager, Scheduler Args
-	// ExtraVolumes are by section, such as apiServer.
-	ExtraVolumes map[string][]Mount
 
 	// Fatal is what stops kubeadm, Ignored what it passes over, Unchecked what certlatch could not check.
 	Fatal, Ignored, Unchecked []Problem
 
+	// extraVolumes are by section, such as apiServer.
+	extraVolumes map[string][]Volume
 	// envNames are the names in extraEnvs, by section.
 	envNames map[string][]string
 	// upgradedFrom is set in the result of UpgradedTo.

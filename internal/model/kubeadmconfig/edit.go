@@ -75,8 +75,9 @@ func (c *Config) WithField(field, value string) *Config {
 // WithVolume returns a copy in which a component has one more entry in extraVolumes.
 func (c *Config) WithVolume(component string, mount Mount) *Config {
 	edited := *c
-	edited.ExtraVolumes = map[string][]Mount{}
-	maps.Copy(edited.ExtraVolumes, c.ExtraVolumes)
-	edited.ExtraVolumes[Sections[component]] = append(slices.Clone(c.ExtraVolumes[Sections[component]]), mount)
+	section := Sections[component]
+	edited.extraVolumes = map[string][]Volume{}
+	maps.Copy(edited.extraVolumes, c.extraVolumes)
+	edited.extraVolumes[section] = append(slices.Clone(c.extraVolumes[section]), Volume{Mount: mount, Field: section + ".extraVolumes"})
 	return &edited
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -33,9 +32,9 @@ func (c *Config) extract(root mapping) {
 	c.addImageRepository("imageRepository", root)
 	c.addImageRepository("dns.imageRepository", root.child("dns"))
 
-	c.ExtraVolumes, c.envNames = map[string][]Mount{}, map[string][]string{}
+	c.extraVolumes, c.envNames = map[string][]Volume{}, map[string][]string{}
 	for _, section := range []string{"apiServer", "controllerManager", "scheduler"} {
-		c.ExtraVolumes[section] = root.child(section).mounts()
+		c.extraVolumes[section] = root.child(section).volumes(section)
 		c.addEnvNames(section, root.child(section))
 	}
 	c.APIServer = root.child("apiServer").args("apiServer")
@@ -140,15 +139,4 @@ func (m mapping) args(component string) Args {
 		add(name, byName[name])
 	}
 	return args
-}
-
-func (m mapping) mounts() []Mount {
-	var mounts []Mount
-	items, _ := m["extraVolumes"].([]any)
-	for _, item := range items {
-		volume := asMapping(item)
-		hostPath, mountPath := path.Clean(volume.str("hostPath")), path.Clean(volume.str("mountPath"))
-		mounts = append(mounts, Mount{volume.str("name"), hostPath, mountPath})
-	}
-	return mounts
 }

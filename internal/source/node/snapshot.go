@@ -63,6 +63,8 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r.readKubeconfigs()
 	r.readEncryption()
 	r.lookForOtherFiles()
+	r.lookAtNewVolumes()
+	r.readAPIVersions()
 	r.readKubelet()
 	if err := r.readPatches(o.PatchDir, o.LastPatchDir); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,4 +48,25 @@ func FuzzNodeFiles(f *testing.F) {
 			t.Errorf("a file stopped the checks: %v", err)
 		}
 	})
+}
+
+func TestVolumesAndTheVersionsOfInputFilesAreRead(t *testing.T) {
+	root := t.TempDir()
+	const schedulers = "\ufeff# Ours\r\napiVersion: kubescheduler.config.k8s.io/v1beta3\r\n"
+	if os.Mkdir(root+"/srv", 0o700) != nil || os.WriteFile(root+"/srv/s.yaml", []byte(schedulers), 0o600) != nil {
+		t.Fatal("cannot write under", root)
+	}
+	snapshot := fixture.Must(node.NewSnapshot(fixture.Kubespray("a") + `scheduler:
+  extraArgs: {config: /srv/s.yaml}
+  extraVolumes:
+  - {name: a, hostPath: /srv, mountPath: /srv, pathType: Directory}
+  - {name: b, hostPath: /srv/s.yaml, mountPath: /b, pathType: File}
+  - {name: c, hostPath: /gone, mountPath: /c, pathType: File}`))
+	if err := Read(t.Context(), snapshot, Options{Root: Root{Dir: root}, Offline: true}); err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]node.PathKind{"/srv": node.PathDirectory, "/srv/s.yaml": node.PathFile, "/gone": node.PathMissing}
+	if !maps.Equal(snapshot.HostPaths, want) || snapshot.Files["/srv/s.yaml"].APIVersion != "kubescheduler.config.k8s.io/v1beta3" {
+		t.Errorf("got %v and %+v", snapshot.HostPaths, snapshot.Files["/srv/s.yaml"])
+	}
 }

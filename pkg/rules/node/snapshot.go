@@ -60,6 +60,8 @@ type Snapshot struct {
 	// and KeyFiles.
 	// Behind an argument's path it has the file that the pod will see there.
 	Files map[string]File
+	// HostPaths says what is at the host path of each of NewVolumes. One that could not be seen has no entry.
+	HostPaths map[string]PathKind
 	// Directories are those that hold one of Config's files, by path. Only a Report needs them.
 	// One that could not be listed is nil.
 	Directories map[string]Directory
@@ -155,6 +157,8 @@ type File struct {
 	PublicKey []byte
 	// PublicKeys are all that the API server would take from it as token keys, in DER.
 	PublicKeys [][]byte
+	// APIVersion is read only from the configuration's VersionedFiles.
+	APIVersion string
 	Modified   time.Time
 }
 

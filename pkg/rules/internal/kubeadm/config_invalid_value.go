@@ -15,7 +15,7 @@ var configInvalidValue = rule.Rule[*ConfigMap]{
 		Summary: "A value is one that kubeadm init would refuse, or with which a component would not start or become ready.",
 		Doc: `kubeadm validates a configuration file, but not what it reads back from the ConfigMap, so a typo made here goes straight
 into the next manifest or certificate. The rule covers subnets, dnsDomain, SANs, directories, image repositories,
-encryptionAlgorithm, external etcd's URLs and paths, and arguments that the API server refuses together, such as
+encryptionAlgorithm, extraVolumes, external etcd's URLs and paths, and arguments that the API server refuses together, such as
 authentication-config with an oidc- argument. In a k3s or RKE2 file it covers tls-san. Cluster API's placeholder
 in a SAN only warns.
 
@@ -32,6 +32,7 @@ although the upgrade reports success. With --to that is a denial, unless the pro
 		return slices.Concat(
 			problems(rule.Finding{Level: rule.Deny, Problem: "kubeadm init would refuse this, but an upgrade or a join uses it unchecked. "}, config.InvalidValues()),
 			problems(rule.Finding{Level: rule.Deny, Problem: "kube-apiserver would not start: "}, config.ClashingArguments()),
+			problems(rule.Finding{Level: rule.Deny, Problem: "The kubelet would refuse this component's pod: "}, config.InvalidVolumes()),
 			problems(rule.Finding{Level: rule.Warn, OnPlaceholder: true}, config.PlaceholderSANs()),
 			failingProbes(config, env))
 	}),

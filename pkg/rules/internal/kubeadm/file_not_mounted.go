@@ -73,5 +73,5 @@ func mount(config *kubeadmconfig.Config, component, file string) []remedy.Plan {
 	if component == kubeadmconfig.Etcd {
 		return remedy.FirstOf(remedy.Patches)
 	}
-	return remedy.FirstOf(remedy.AddVolume(config, component, kubeadmconfig.Mount{Name: file, HostPath: file, MountPath: file}))
+	return remedy.FirstOf(remedy.AddVolume(config, component, kubeadmconfig.Mount{Name: "input-file", HostPath: file, MountPath: file}))
 }
