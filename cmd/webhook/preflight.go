@@ -105,7 +105,8 @@ func (o *preflightOptions) complete(cmd *cobra.Command) (err error) {
 		o.ClusterTimeout, o.WaitForEtcd = clusterTimeout, etcdRestartsWithin
 	}
 	if o.PatchDir != "" && o.Root.Dir == "/" {
-		if o.PatchDir, err = filepath.Abs(o.PatchDir); err != nil {
+		o.PatchDir, err = filepath.Abs(o.PatchDir)
+		if err != nil {
 			return err
 		}
 	}

@@ -94,7 +94,8 @@ func (o *scanFlags) run(cmd *cobra.Command) error {
 func (o *scanFlags) runFleet(cmd *cobra.Command, scanOne func(string) (*output.Outcome, error)) (err error) {
 	contexts := slices.Compact(slices.Sorted(slices.Values(o.contexts)))
 	if o.allContexts {
-		if contexts, err = cluster.Contexts(o.kubeconfig); err != nil {
+		contexts, err = cluster.Contexts(o.kubeconfig)
+		if err != nil {
 			return err
 		}
 	}

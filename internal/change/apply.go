@@ -57,7 +57,8 @@ func (p *plan) write(ctx context.Context, store Store) (err error) {
 	for range maxTriesInALoop {
 		// This makes the patch fail with a conflict unless the object is at that version.
 		patch, _ := json.Marshal(append([]operation{{"replace", "/metadata/resourceVersion", &version}}, p.patch...))
-		if err = store.Patch(ctx, p.object, patch); !apierrors.IsConflict(err) || p.object.Kind != rules.KindSecret {
+		err = store.Patch(ctx, p.object, patch)
+		if !apierrors.IsConflict(err) || p.object.Kind != rules.KindSecret {
 			return err
 		}
 		current, getErr := store.Get(ctx, p.object)

@@ -67,7 +67,8 @@ func (f Fix) Run(ctx context.Context) (rules.Action, error) {
 			return "", err
 		}
 	}
-	if scanned, err = f.Scan(); err != nil {
+	scanned, err = f.Scan()
+	if err != nil {
 		return "", err
 	}
 	return f.show(scanned)
@@ -77,7 +78,8 @@ func (f Fix) Run(ctx context.Context) (rules.Action, error) {
 func (f Fix) write(ctx context.Context, p *plan) (err error) {
 	var file string
 	if len(p.undo) > 0 {
-		if file, err = p.saveUndo(f.UndoDir); err != nil {
+		file, err = p.saveUndo(f.UndoDir)
+		if err != nil {
 			return fmt.Errorf("cannot save the undo file, so %s was left alone (--undo-dir names another place): %w", p.object.Name, err)
 		}
 	}

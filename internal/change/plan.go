@@ -21,7 +21,7 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 )
 
-// plan is the change to one object. The gate has passed its repairs.
+// plan is the change to one object. The rules have found its repairs safe.
 type plan struct {
 	object rules.Ref
 	// read is the object as the plan was made for it.
@@ -56,7 +56,7 @@ func plansFor(s *scan.Scan) ([]*plan, error) {
 	return slices.DeleteFunc(plans, func(p *plan) bool { return len(p.patch) == 0 }), nil
 }
 
-// restsOnAGuess says why the plans may not be written, or is nil. The gate has already refused what rests on cluster-info.
+// restsOnAGuess says why the plans may not be written, or is nil. The rules have already refused what rests on cluster-info.
 func restsOnAGuess(s *scan.Scan) error {
 	isAboutAFile := func(r rules.Result) bool {
 		return r.Object.Kind == rules.KindConfigMap && r.Field == kubeadmconfig.CertFileField

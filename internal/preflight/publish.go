@@ -35,7 +35,8 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 			return nil
 		}
 		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": map[string]string{facts.ReportAnnotation: report.Encode()}}})
-		if _, err = client.Core.Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		_, err = client.Core.Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		if err != nil {
 			return fmt.Errorf("cannot publish the report on Node %s (--node names another): %w", name, err)
 		}
 		pass.PublishedOn = name

@@ -104,7 +104,8 @@ func (f firstSeen) soften(results rules.Results, now time.Time) rules.Results {
 	results = slices.Clone(results)
 	for i, r := range results {
 		if key := r.Rule + " " + r.Field; r.IsTransient {
-			if f[key] = cmp.Or(before[key], now); now.Sub(f[key]) < longestTransient {
+			f[key] = cmp.Or(before[key], now)
+			if now.Sub(f[key]) < longestTransient {
 				results[i].Level, results[i].Action, results[i].Consequence = rule.Warn, rules.Warn, 0
 			}
 		}

@@ -36,7 +36,7 @@ func (e *evaluation) decide(found ruleFindings) Results {
 	add := func(findings []rule.Finding, result Result) {
 		for _, finding := range findings {
 			result.Finding, result.Rule, result.Object, result.RestsOn = finding, found.ID, e.object, nil
-			result.info, result.gate = found.Info, e.gate
+			result.info, result.editCheck = found.Info, e.editCheck
 			if found.RestsOn != nil && e.object.Kind == KindConfigMap {
 				for _, setting := range found.RestsOn(finding.Field, nil) {
 					result.RestsOn = append(result.RestsOn, setting.Field)

@@ -67,7 +67,7 @@ type evaluation struct {
 	object    Ref
 	write     Write
 	overrides []string
-	gate      *remedy.Gate
+	editCheck *remedy.EditCheck
 }
 
 func newEvaluation(policy Policy, known facts.Facts, now time.Time) *evaluation {
@@ -92,7 +92,7 @@ func (e *evaluation) runOn(write Write) Results {
 		if e.env.Inspecting {
 			before = proposed
 		}
-		e.setGate(before.config(), proposed.config(), before.Written)
+		e.setEditCheck(before.config(), proposed.config(), before.Written)
 		return run(e, kubeadmRules, stored.configMap, proposed.configMap).withSiblingOverrides()
 	case KindSecret:
 		return run(e, servingRules, stored.secret, proposed.secret).withSiblingOverrides()

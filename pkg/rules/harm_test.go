@@ -65,7 +65,8 @@ func makeUpCluster(random *rand.Rand, now time.Time) *madeUpCluster {
 		servers[i].Report, servers[i].NotReady = n.report(random, now), random.IntN(8) == 0
 	}
 	c.known = facts.NewFacts(servers, fixture.Founded)
-	switch c.lacks = pick(random, "", "", "", "", "reports", "cluster-info", "facts"); c.lacks {
+	c.lacks = pick(random, "", "", "", "", "reports", "cluster-info", "facts")
+	switch c.lacks {
 	case "reports":
 		c.known = fixture.Changed(c.known, fixture.Founded, func(servers []facts.Server) {
 			for i, server := range servers {
@@ -92,7 +93,8 @@ func (n *madeUpNode) report(random *rand.Rand, now time.Time) *facts.Report {
 		return nil
 	}
 	report := facts.Report{Version: facts.ReportVersion, Time: now.Add(-5 * fixture.Day)}
-	if n.isCurrent = kind != "old"; !n.isCurrent {
+	n.isCurrent = kind != "old"
+	if !n.isCurrent {
 		report.Time = now.Add(-40 * fixture.Day)
 	}
 	files := map[string]facts.File{"ca.pem": {Expires: now.Add(365 * fixture.Day)}}

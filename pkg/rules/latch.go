@@ -58,8 +58,8 @@ func newLatch(policy Policy, write Write, known facts.Facts, now time.Time) *lat
 	l := &latch{evaluation: newEvaluation(policy, known, now), stored: write.Stored.config(), uploaded: write.Proposed.config()}
 	l.object, l.env.Latching = write.Ref(), true
 	l.overrides = slices.Concat(write.Stored.overrides, write.Proposed.overrides)
-	l.setGate(l.stored, l.uploaded, write.Stored.Written)
-	l.gate.InUse = l.uploaded
+	l.setEditCheck(l.stored, l.uploaded, write.Stored.Written)
+	l.editCheck.InUse = l.uploaded
 	return l
 }
 
@@ -79,7 +79,7 @@ func (l *latch) denialOfUpload() (denial Result, isDenied bool) {
 
 // objectionToKeeping says why the stored key pair must not be kept. It is empty if it may.
 func (l *latch) objectionToKeeping() string {
-	if objection := l.gate.Keeps(l.kept, l.env.Facts, l.env.Now); objection != "" {
+	if objection := l.editCheck.Keeps(l.kept, l.env.Facts, l.env.Now); objection != "" {
 		return objection
 	}
 	if kubeadm.HasUnprovenPair(l.kept, l.env) {
@@ -108,7 +108,7 @@ func (l *latch) storedPairIsBetter() bool {
 // nodesWith counts the nodes on which a configuration's key pair is known to work.
 // isDoubted is true if something speaks against it on any node.
 func (l *latch) nodesWith(config *kubeadmconfig.Config) (count int, isDoubted bool) {
-	for _, standing := range l.gate.Standings(config, l.env.Facts, l.env.Now) {
+	for _, standing := range l.editCheck.Standings(config, l.env.Facts, l.env.Now) {
 		if standing.Works() {
 			count++
 		}

@@ -16,7 +16,8 @@ const opponentRounds = 10
 func (m *model) strip() (int, error) {
 	const name = "asked.example.com"
 	for round := range opponentRounds {
-		if m.ask(m.servers[round%len(m.servers)], name); !m.runUntilQuiet(25 * len(m.servers)) {
+		m.ask(m.servers[round%len(m.servers)], name)
+		if !m.runUntilQuiet(25 * len(m.servers)) {
 			return round, fmt.Errorf("asking for %s does not go quiet", name)
 		}
 		stored := m.stored.secret.DeepCopy()
@@ -41,7 +42,8 @@ func (m *model) reissue() (int, error) {
 		server := m.servers[round%len(m.servers)]
 		m.forgetEvents(m.stored)
 		m.now = m.now.Add(m.between(time.Second, 2*time.Minute))
-		if m.enqueue(server, m.sign(server, m.stored.names, m.stored.key)); !m.runUntilQuiet(25 * len(m.servers)) {
+		m.enqueue(server, m.sign(server, m.stored.names, m.stored.key))
+		if !m.runUntilQuiet(25 * len(m.servers)) {
 			return round, fmt.Errorf("the renewal does not go quiet")
 		}
 	}

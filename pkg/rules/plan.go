@@ -18,18 +18,18 @@ import (
 func (results Results) planned(known facts.Facts, now time.Time) Results {
 	for i := range results {
 		r := &results[i]
-		advice := remedy.Advise(r.Plans, remedy.Setting{Facts: known, Now: now, Gate: r.gate})
+		advice := remedy.Advise(r.Plans, remedy.Situation{Facts: known, Now: now, EditCheck: r.editCheck})
 		r.Advice, r.Repair, r.PairedRepair = advice.Sentences, advice.Repair, advice.PairedRepair
 	}
 	return results
 }
 
-// setGate prepares the check that each advised edit must pass. stored is nil before a creation.
+// setEditCheck prepares the check that each advised edit must pass. stored is nil before a creation.
 // unedited is what would be stored if the advice were not followed.
-func (e *evaluation) setGate(stored, unedited *kubeadmconfig.Config, written time.Time) {
+func (e *evaluation) setEditCheck(stored, unedited *kubeadmconfig.Config, written time.Time) {
 	judge := &editJudge{e.policy, e.env.Facts, e.env.Now, e.overrides, stored, unedited}
 	judge.policy.Mode = Enforce
-	e.gate = &remedy.Gate{Stored: stored, InUse: cmp.Or(stored, unedited), Written: written, Engine: judge}
+	e.editCheck = &remedy.EditCheck{Stored: stored, InUse: cmp.Or(stored, unedited), Written: written, Engine: judge}
 }
 
 // editJudge judges advised edits with the ordinary rules.

@@ -50,7 +50,8 @@ func ParsePolicy(document []byte) (Policy, error) {
 	}
 	policy := DefaultPolicy()
 	unknown, err := json.UnmarshalStrict(converted, &policy)
-	if err = errors.Join(append(unknown, err)...); err != nil {
+	err = errors.Join(append(unknown, err)...)
+	if err != nil {
 		return Policy{}, errors.New(text.Line(err.Error()))
 	}
 	return policy, policy.Validate()

@@ -31,7 +31,8 @@ func (m *model) play() error {
 		}
 		// A work queue can drop a request that an event overtakes, with or without a webhook. The client then connects again.
 		for _, name := range sets.List(sets.KeySet(asked)) {
-			if m.ask(asked[name], name); !m.runUntilQuiet(limit) {
+			m.ask(asked[name], name)
+			if !m.runUntilQuiet(limit) {
 				return fmt.Errorf("asking for %s again does not go quiet", name)
 			}
 		}
@@ -48,7 +49,8 @@ func (m *model) play() error {
 	rotated := m.sign(rotating, rotating.serving.names, nil)
 	// A server that is never satisfied signs with the stored key, so it cannot rotate even without a webhook.
 	canRotate := m.merge(rotating, m.stored, rotated) == rotated
-	if m.enqueue(rotating, rotated); !m.runUntilQuiet(limit) {
+	m.enqueue(rotating, rotated)
+	if !m.runUntilQuiet(limit) {
 		return fmt.Errorf("the rotation does not go quiet")
 	}
 	for _, s := range m.servers {

@@ -52,8 +52,8 @@ type Result struct {
 	// Omitted counts the rule's results after this one that Capped left out.
 	Omitted int
 
-	info rule.Info
-	gate *remedy.Gate
+	info      rule.Info
+	editCheck *remedy.EditCheck
 	// otherOverrides are the tokens that the object already has.
 	otherOverrides []string
 	// siblingOverrides are those of all denials on the same object, if there are several.

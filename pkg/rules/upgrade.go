@@ -72,7 +72,7 @@ func (e *evaluation) metByUpgrade(config *kubeadmconfig.Config, minor uint) Resu
 	today := run(&ahead, kubeadmRules, nil, kubeadm.Holding(config))
 
 	upgraded := config.UpgradedTo(minor)
-	ahead.setGate(upgraded, upgraded, time.Time{})
+	ahead.setEditCheck(upgraded, upgraded, time.Time{})
 	met := run(&ahead, kubeadmRules, nil, kubeadm.Holding(upgraded))
 	return slices.DeleteFunc(met, func(result Result) bool {
 		isSame := func(other Result) bool {

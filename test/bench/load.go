@@ -39,7 +39,8 @@ func (s target) load(t lab.T, updates []fixture.Update, connections int) float64
 	for c := range connections {
 		clients.Go(func() {
 			conn, err := tls.Dial("tcp", s.address, &tls.Config{InsecureSkipVerify: true, DynamicRecordSizingDisabled: true})
-			if errs[c] = err; err != nil {
+			errs[c] = err
+			if err != nil {
 				return
 			}
 			defer conn.Close()

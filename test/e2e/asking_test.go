@@ -170,7 +170,8 @@ func TestAskingAK3sServerLeavesItsSecretAlone(t *testing.T) {
 				k.ledger.AwaitQuiet(t, 2*time.Second)
 				before := fixture.Must(k.get()).ResourceVersion
 				k.scan("--observe=0").Expect(t, 0, says)
-				if k.ledger.AwaitQuiet(t, 2*time.Second); fixture.Must(k.get()).ResourceVersion != before {
+				k.ledger.AwaitQuiet(t, 2*time.Second)
+				if fixture.Must(k.get()).ResourceVersion != before {
 					t.Errorf("the scan that says %q changed the Secret", says)
 				}
 			}

@@ -113,7 +113,8 @@ func eventually(t *testing.T, code int, run func() lab.Result) lab.Result {
 	t.Helper()
 	var result lab.Result
 	lab.Eventually(t, lab.Patience, func() error {
-		if result = run(); result.Code != code {
+		result = run()
+		if result.Code != code {
 			return fmt.Errorf("exit code %d, want %d:\n%s", result.Code, code, result.Output)
 		}
 		return nil

@@ -296,7 +296,8 @@ func awaitEvents(t *testing.T, cluster *lab.Cluster, atLeast int) []corev1.Event
 		if err != nil {
 			return err
 		}
-		if events = list.Items; len(events) < atLeast {
+		events = list.Items
+		if len(events) < atLeast {
 			return fmt.Errorf("%d Events, want %d", len(events), atLeast)
 		}
 		return nil

@@ -141,7 +141,8 @@ func (k *k3s) converge() *x509.Certificate {
 	k.ledger.AwaitQuiet(k, time.Second)
 	var stored *x509.Certificate
 	lab.Eventually(k, lab.Patience, func() (err error) {
-		if stored, err = k.leaf(); err != nil {
+		stored, err = k.leaf()
+		if err != nil {
 			return err
 		}
 		for _, server := range k.servers {

@@ -120,7 +120,7 @@ func (test loop) run(t *testing.T) {
 	k.teach("new.example.com", k.servers[0])
 
 	// With or without a webhook, v0.3.5 gives a new key up for the stored one at its first event,
-	// and a renewal at start can overwrite it before any write. So the server that rotates is mended first.
+	// and a renewal at start can overwrite it before any write. So the server that rotates is repaired first.
 	last := k.servers[len(k.servers)-1]
 	if last.Library != lab.Wildcard || last.LifetimeDays != 0 {
 		last.Library, last.LifetimeDays = lab.Wildcard, 0

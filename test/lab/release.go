@@ -215,7 +215,8 @@ func (r *Release) CloseService() { r.listener.Close() }
 func (r *Release) pick(portName string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.next++; len(r.pods) == 0 {
+	r.next++
+	if len(r.pods) == 0 {
 		return ""
 	}
 	return r.pods[r.next%len(r.pods)].addresses[portName]

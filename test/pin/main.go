@@ -90,7 +90,8 @@ func (r *release) pinTokens(levels map[string]string) {
 			time.Sleep(time.Second)
 		}
 		answer := fixture.JSON(server.Review(r, fixture.Review(fault.Stored, fault.Proposed)))
-		if tokens[fault.Key()] = string(regexp.MustCompile(fault.Rule + `\.[0-9a-f]{8}`).Find(answer)); tokens[fault.Key()] == "" {
+		tokens[fault.Key()] = string(regexp.MustCompile(fault.Rule + `\.[0-9a-f]{8}`).Find(answer))
+		if tokens[fault.Key()] == "" {
 			r.Fatalf("no token for %s: %s", fault.Key(), answer)
 		}
 		server.Kill()

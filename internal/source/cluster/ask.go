@@ -39,7 +39,7 @@ const askTimeout = 3 * time.Second
 func (s *surveyor) readAddresses(ctx context.Context) *discoveryv1.EndpointSlice {
 	listed := &discoveryv1.EndpointSlice{}
 	err := s.Core.RESTClient().Get().AbsPath("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes").Do(ctx).Into(listed)
-	if !s.gotEvidence(facts.Addresses, err) && !apierrors.IsNotFound(err) {
+	if !s.noteEvidence(facts.Addresses, err) && !apierrors.IsNotFound(err) {
 		return nil
 	}
 	return listed

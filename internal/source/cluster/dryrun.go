@@ -114,7 +114,7 @@ func (s *surveyor) try(ctx context.Context, w write) facts.Refusal {
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsNotFound(err):
 		s.miss(facts.DryRuns, whyNot(err))
 	default:
-		s.gotEvidence(facts.DryRuns, err)
+		s.noteEvidence(facts.DryRuns, err)
 	}
 	return facts.Refusal{}
 }

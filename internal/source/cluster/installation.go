@@ -53,7 +53,7 @@ func (s *surveyor) readInstallation(ctx context.Context) {
 	found := &s.found.Installation
 	found.State = WebhookUnknown
 	configurations, err := s.Admission.ValidatingWebhookConfigurations().List(ctx, metav1.ListOptions{})
-	if !s.got("ValidatingWebhookConfigurations", err) {
+	if !s.noteRead("ValidatingWebhookConfigurations", err) {
 		return
 	}
 	found.State = WebhookAbsent
@@ -67,7 +67,7 @@ func (s *surveyor) readInstallation(ctx context.Context) {
 	}
 
 	namespace, err := s.Core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	if s.got("Namespace kube-system", err) && isBypassed(namespace) {
+	if s.noteRead("Namespace kube-system", err) && isBypassed(namespace) {
 		found.State = WebhookBypassed
 	}
 	if found.Name != "" {
@@ -95,7 +95,7 @@ func (i *Installation) add(webhook admissionregistrationv1.ValidatingWebhook) {
 
 func (s *surveyor) readPolicy(ctx context.Context, found *Installation) {
 	configMap, err := s.Core.ConfigMaps(found.Namespace).Get(ctx, found.Name, metav1.GetOptions{})
-	if !s.got("ConfigMap "+found.Namespace+"/"+found.Name, err) {
+	if !s.noteRead("ConfigMap "+found.Namespace+"/"+found.Name, err) {
 		return
 	}
 	policy, err := rules.ParsePolicy([]byte(configMap.Data["policy.yaml"]))
@@ -111,7 +111,7 @@ func (s *surveyor) readPods(ctx context.Context, found *Installation) {
 	if apierrors.IsNotFound(err) {
 		found.Pods = &Pods{}
 	}
-	if !s.got("Deployment "+found.Namespace+"/"+found.Name, err) {
+	if !s.noteRead("Deployment "+found.Namespace+"/"+found.Name, err) {
 		return
 	}
 	found.Pods = &Pods{Ready: deployment.Status.ReadyReplicas, Wanted: *deployment.Spec.Replicas}
@@ -125,14 +125,14 @@ func (s *surveyor) readPods(ctx context.Context, found *Installation) {
 
 func (s *surveyor) readExtras(ctx context.Context, found *Installation) {
 	_, err := s.Admission.MutatingWebhookConfigurations().Get(ctx, found.Name, metav1.GetOptions{})
-	if s.got("MutatingWebhookConfiguration "+found.Name, err) || apierrors.IsNotFound(err) {
+	if s.noteRead("MutatingWebhookConfiguration "+found.Name, err) || apierrors.IsNotFound(err) {
 		found.Latch = new(err == nil)
 	}
 
 	name := found.Name + "-agent"
 	agent, err := s.Apps.DaemonSets(found.Namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
-	case s.got("DaemonSet "+found.Namespace+"/"+name, err):
+	case s.noteRead("DaemonSet "+found.Namespace+"/"+name, err):
 		found.Agent = &Pods{Ready: agent.Status.NumberReady, Wanted: max(agent.Status.DesiredNumberScheduled, 1)}
 	case apierrors.IsNotFound(err):
 		found.Agent = &Pods{}

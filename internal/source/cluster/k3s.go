@@ -40,7 +40,7 @@ func (s *surveyor) readExpiryEvents(ctx context.Context) {
 // lastEvents returns when each Node last had an Event with this reason.
 func (s *surveyor) lastEvents(ctx context.Context, reason string) map[string]time.Time {
 	events, err := s.Core.Events(metav1.NamespaceDefault).List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.kind=Node,reason=" + reason})
-	if !s.gotEvidence(facts.Events, err) {
+	if !s.noteEvidence(facts.Events, err) {
 		return nil
 	}
 	last := map[string]time.Time{}
@@ -65,14 +65,14 @@ func isAboutUnusedFiles(event *corev1.Event) bool {
 
 func (s *surveyor) readRootCA(ctx context.Context) {
 	root, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
-	if s.gotEvidence(facts.RootCA, err) {
+	if s.noteEvidence(facts.RootCA, err) {
 		s.running.RootCAs, _ = certutil.ParseCertsPEM([]byte(root.Data["ca.crt"]))
 	}
 }
 
 func (s *surveyor) readStorageSize(ctx context.Context) {
 	metrics, err := s.Core.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-	if !s.gotEvidence(facts.StorageSize, err) {
+	if !s.noteEvidence(facts.StorageSize, err) {
 		return
 	}
 	for line := range bytes.Lines(metrics) {

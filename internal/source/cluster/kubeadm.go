@@ -32,7 +32,7 @@ func (s *surveyor) readRoles(ctx context.Context) {
 func (s *surveyor) lacks(ctx context.Context, role facts.Role) bool {
 	object, err := s.Core.RESTClient().Get().AbsPath("/apis/rbac.authorization.k8s.io/v1").
 		NamespaceIfScoped(role.Namespace, role.Namespace != "").Resource(role.Resource).Name(role.Name).Do(ctx).Get()
-	if !s.gotEvidence(facts.KubeadmRBAC, err) {
+	if !s.noteEvidence(facts.KubeadmRBAC, err) {
 		return apierrors.IsNotFound(err)
 	}
 	// Each of these groups includes the one that kubeadm names.
@@ -56,7 +56,7 @@ func (s *surveyor) readKubeletConfig(ctx context.Context) {
 		s.running.Kubeadm.LacksKubeletConfig = true
 		s.miss(facts.KubeletSettings, facts.Absent)
 	}
-	if !s.gotEvidence(facts.KubeletSettings, err) {
+	if !s.noteEvidence(facts.KubeletSettings, err) {
 		return
 	}
 	s.kubeletConfig = configMap
@@ -70,7 +70,7 @@ func (s *surveyor) readKubeletConfig(ctx context.Context) {
 
 func (s *surveyor) readKubeProxy(ctx context.Context) {
 	proxy, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
-	if s.gotEvidence(facts.ProxyConfig, err) {
+	if s.noteEvidence(facts.ProxyConfig, err) {
 		asClusterInfo := &corev1.ConfigMap{Data: map[string]string{"kubeconfig": proxy.Data["kubeconfig.conf"]}}
 		s.running.Kubeadm.ProxyServer = facts.DiscoveryOf(asClusterInfo).Server
 	}

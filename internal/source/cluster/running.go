@@ -74,7 +74,7 @@ func (s *surveyor) readMirrors(ctx context.Context, known facts.Facts) {
 			continue
 		}
 		node, err := s.Core.Nodes().Get(ctx, name, metav1.GetOptions{})
-		if s.gotEvidence(facts.Nodes, err) {
+		if s.noteEvidence(facts.Nodes, err) {
 			server, _ := facts.ServerOf(node)
 			s.running.Unlabelled = append(s.running.Unlabelled, server)
 		}
@@ -84,7 +84,7 @@ func (s *surveyor) readMirrors(ctx context.Context, known facts.Facts) {
 func (s *surveyor) listMirrors(ctx context.Context) (isListed bool) {
 	s.running.Pods, s.mirrors = nil, nil
 	pods, err := s.Core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane", ResourceVersion: s.listVersion})
-	if !s.gotEvidence(facts.Pods, err) {
+	if !s.noteEvidence(facts.Pods, err) {
 		return false
 	}
 	s.running.Pods = map[string]map[string]facts.Pod{}
@@ -133,7 +133,7 @@ func pause(ctx context.Context, length time.Duration) (didWait bool) {
 
 func (s *surveyor) readService(ctx context.Context) {
 	service, err := s.Core.Services(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
-	if s.gotEvidence(facts.Service, err) {
+	if s.noteEvidence(facts.Service, err) {
 		s.running.ServiceAddress = service.Spec.ClusterIP
 	}
 }
@@ -146,7 +146,7 @@ func (s *surveyor) readKubelets(ctx context.Context) {
 	if err == nil {
 		err = json.Unmarshal(data, &table)
 	}
-	if !s.gotEvidence(facts.KubeletVersions, err) {
+	if !s.noteEvidence(facts.KubeletVersions, err) {
 		return
 	}
 	column := slices.IndexFunc(table.ColumnDefinitions, func(c metav1.TableColumnDefinition) bool { return c.Name == "Version" })
@@ -182,7 +182,7 @@ func (s *surveyor) getLease(ctx context.Context) (renewed time.Time, duration ti
 	const defaultSeconds = 15
 	var lease coordinationv1.Lease
 	err := s.Core.RESTClient().Get().AbsPath("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases", kubeadmconfig.ControllerManager).Do(ctx).Into(&lease)
-	if !s.gotEvidence(facts.Lease, err) || lease.Spec.RenewTime == nil {
+	if !s.noteEvidence(facts.Lease, err) || lease.Spec.RenewTime == nil {
 		return time.Time{}, 0
 	}
 	return lease.Spec.RenewTime.Time, time.Duration(max(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0), defaultSeconds)) * time.Second

@@ -116,8 +116,9 @@ func (s *surveyor) together(ctx context.Context, reads ...func(context.Context))
 	group.Wait()
 }
 
-// got reports whether a read gave an object. A refusal or a failure is noted, and an object that does not exist is neither.
-func (s *surveyor) got(what string, err error) bool {
+// noteRead records a read that was refused or that failed. It returns true if the read gave an object.
+// An object that does not exist is no failure.
+func (s *surveyor) noteRead(what string, err error) (isFound bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -133,12 +134,13 @@ func (s *surveyor) got(what string, err error) bool {
 	return err == nil
 }
 
-// gotEvidence is like got, and also tells the rules that they lack this evidence if the read was refused or failed.
-func (s *surveyor) gotEvidence(evidence facts.Evidence, err error) bool {
-	if !s.got(string(evidence), err) && !apierrors.IsNotFound(err) {
+// noteEvidence calls noteRead. If the read was refused or failed, it also tells the rules that they lack this evidence.
+func (s *surveyor) noteEvidence(evidence facts.Evidence, err error) (isFound bool) {
+	isFound = s.noteRead(string(evidence), err)
+	if !isFound && !apierrors.IsNotFound(err) {
 		s.miss(evidence, whyNot(err))
 	}
-	return err == nil
+	return isFound
 }
 
 // whyNot says in a few words why a request failed.
@@ -174,7 +176,7 @@ func (s *surveyor) readNodes(ctx context.Context) {
 	for i, label := range facts.RoleLabels() {
 		reads = append(reads, func(ctx context.Context) {
 			nodes, err := s.Core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: label, ResourceVersion: s.listVersion})
-			if s.gotEvidence(facts.Nodes, err) {
+			if s.noteEvidence(facts.Nodes, err) {
 				lists[i] = nodes
 			}
 		})
@@ -198,7 +200,7 @@ func (s *surveyor) readClusterInfo(ctx context.Context) {
 	if apierrors.IsNotFound(err) {
 		s.miss(facts.DiscoveryInfo, facts.Absent)
 	}
-	if s.gotEvidence(facts.DiscoveryInfo, err) {
+	if s.noteEvidence(facts.DiscoveryInfo, err) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.assembler.AddClusterInfo(info.CreationTimestamp)
@@ -226,7 +228,7 @@ func (s *surveyor) readObjects(ctx context.Context) {
 func (s *surveyor) readKubeadmConfig(ctx context.Context) *rules.Object {
 	configMap, err := s.Core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, rules.KubeadmConfig, metav1.GetOptions{})
 	s.found.LacksKubeadmConfig = apierrors.IsNotFound(err)
-	if !s.gotEvidence(facts.StoredConfig, err) {
+	if !s.noteEvidence(facts.StoredConfig, err) {
 		return nil
 	}
 	s.found.KubeadmConfig = configMap
@@ -235,7 +237,7 @@ func (s *surveyor) readKubeadmConfig(ctx context.Context) *rules.Object {
 
 func (s *surveyor) readSecret(ctx context.Context, name string) (*rules.Object, *metav1.ObjectMeta) {
 	secret, err := s.Core.Secrets(metav1.NamespaceSystem).Get(ctx, name, metav1.GetOptions{})
-	if s.got("Secret "+name, err) {
+	if s.noteRead("Secret "+name, err) {
 		return rules.FromSecret(secret), secret.ObjectMeta.DeepCopy()
 	}
 	if !apierrors.IsNotFound(err) {

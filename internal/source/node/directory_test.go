@@ -79,7 +79,8 @@ func TestAReportSaysOnlyWhatWasSeen(t *testing.T) {
 	}
 
 	must(os.WriteFile(root+ssl+pasted, nil, 0o600))
-	if _, report = read(); canary.FoundIn(report.Encode()) != "" {
+	_, report = read()
+	if canary.FoundIn(report.Encode()) != "" {
 		t.Errorf("the key leaked: %s", report.Encode())
 	}
 }

@@ -234,7 +234,8 @@ func (p patch) applyTo(pod *corev1.Pod) (*corev1.Pod, error) {
 	switch p.kind {
 	case "json":
 		var operations jsonpatch.Patch
-		if operations, err = jsonpatch.DecodePatch(p.document); err == nil {
+		operations, err = jsonpatch.DecodePatch(p.document)
+		if err == nil {
 			data, err = operations.Apply(data)
 		}
 	case "merge":

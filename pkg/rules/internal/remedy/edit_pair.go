@@ -24,15 +24,15 @@ func newEdit(config *kubeadmconfig.Config, action, says string, more ...any) Edi
 	return Edit{config: config, id: fmt.Sprint(says, more), action: action, says: says}
 }
 
-func (e Edit) refusal(s *Setting) string {
-	if objection := s.Gate.objection(e, s); objection != "" {
+func (e Edit) refusal(s *Situation) string {
+	if objection := s.EditCheck.objection(e, s); objection != "" {
 		return "Do not " + e.action + ": " + objection
 	}
 	return ""
 }
 
-func (e Edit) words(*Setting) string { return e.says }
-func (e Edit) repairs() [2]Repair    { return [2]Repair{e.repair, e.pairedRepair} }
+func (e Edit) words(*Situation) string { return e.says }
+func (e Edit) repairs() [2]Repair      { return [2]Repair{e.repair, e.pairedRepair} }
 
 // Pair is etcd's client certificate and its key, as paths.
 type Pair struct{ Cert, Key string }

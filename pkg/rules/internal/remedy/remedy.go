@@ -13,8 +13,8 @@ import (
 // Step is one piece of advice.
 type Step interface {
 	// refusal is empty if the step is known to be safe, and otherwise says why not, in sentences.
-	refusal(*Setting) string
-	words(*Setting) string
+	refusal(*Situation) string
+	words(*Situation) string
 }
 
 // repairing is a step that certlatch fix can carry out.
@@ -34,12 +34,12 @@ func FirstOf(steps ...Step) []Plan {
 	return plans
 }
 
-// Setting is all that a step may go by when it decides whether it is safe.
-type Setting struct {
+// Situation is all that a step may go by when it decides whether it is safe.
+type Situation struct {
 	Facts facts.Facts
 	Now   time.Time
-	// Gate judges the edits. It is nil for a finding that is not about kubeadm-config.
-	Gate *Gate
+	// EditCheck judges the edits. It is nil for a finding that is not about kubeadm-config.
+	EditCheck *EditCheck
 }
 
 // Advice is a plan that was found safe, in words.
@@ -59,7 +59,7 @@ type Repair struct {
 }
 
 // Advise words the first of a finding's plans whose steps are all safe.
-func Advise(plans []Plan, s Setting) Advice {
+func Advise(plans []Plan, s Situation) Advice {
 	plan, refusal := s.choose(plans)
 	advice := Advice{Sentences: refusal}
 	for _, step := range plan {
@@ -72,7 +72,7 @@ func Advise(plans []Plan, s Setting) Advice {
 }
 
 // choose also returns why the first unsafe plan was refused, unless another edit takes its place.
-func (s *Setting) choose(plans []Plan) (chosen Plan, firstRefusal string) {
+func (s *Situation) choose(plans []Plan) (chosen Plan, firstRefusal string) {
 	for _, plan := range plans {
 		refusal := s.refusalOf(plan)
 		if refusal != "" {
@@ -87,7 +87,7 @@ func (s *Setting) choose(plans []Plan) (chosen Plan, firstRefusal string) {
 	return nil, firstRefusal
 }
 
-func (s *Setting) refusalOf(plan Plan) string {
+func (s *Situation) refusalOf(plan Plan) string {
 	for _, step := range plan {
 		if refusal := step.refusal(s); refusal != "" {
 			return refusal

@@ -9,8 +9,8 @@ import (
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 )
 
-// Gate decides whether a configuration is safe to store. The latch, fix and every advised edit pass through it.
-type Gate struct {
+// EditCheck decides whether a configuration is safe to store. The latch, fix and every advised edit pass through it.
+type EditCheck struct {
 	// Stored is nil before a creation. InUse has the etcd key pair that the nodes would go on with.
 	Stored, InUse *kubeadmconfig.Config
 	// Written is when Stored was last written, or zero.
@@ -21,7 +21,7 @@ type Gate struct {
 	verdicts map[string]string
 }
 
-// Engine is what a Gate asks of the rules.
+// Engine is what an EditCheck asks of the rules.
 type Engine interface {
 	// DeniedBy returns the rules that would deny a person's write of a candidate.
 	// It leaves out the findings that would be there without the edit too.
@@ -35,28 +35,28 @@ type Engine interface {
 const maxVerdicts = 32
 
 // objection says, in sentences, what an edit would make worse. It is empty if the edit passes.
-func (g *Gate) objection(e Edit, s *Setting) string {
-	verdict, isKnown := g.verdicts[e.id]
+func (c *EditCheck) objection(e Edit, s *Situation) string {
+	verdict, isKnown := c.verdicts[e.id]
 	switch {
 	case isKnown:
 		return verdict
-	case len(g.verdicts) >= maxVerdicts:
+	case len(c.verdicts) >= maxVerdicts:
 		return "there are too many findings to check that."
-	case g.verdicts == nil:
-		g.verdicts = map[string]string{}
+	case c.verdicts == nil:
+		c.verdicts = map[string]string{}
 	}
-	verdict = cmp.Or(g.harmToNodes(e, s), g.missingEvidence(e, s))
+	verdict = cmp.Or(c.harmToNodes(e, s), c.missingEvidence(e, s))
 	if verdict == "" {
-		if ids := g.DeniedBy(e.config); len(ids) > 0 {
+		if ids := c.DeniedBy(e.config); len(ids) > 0 {
 			verdict = text.List(ids) + " would object."
 		}
 	}
-	g.verdicts[e.id] = verdict
+	c.verdicts[e.id] = verdict
 	return verdict
 }
 
 // missingEvidence refuses an edit that rests on what could not be read.
-func (g *Gate) missingEvidence(e Edit, s *Setting) string {
+func (c *EditCheck) missingEvidence(e Edit, s *Situation) string {
 	switch {
 	case e.setsPair && len(s.Facts.ControlPlane()) == 0:
 		return "without the Nodes, nothing shows that it fits every control-plane node."
@@ -64,12 +64,12 @@ func (g *Gate) missingEvidence(e Edit, s *Setting) string {
 		return ""
 	case s.Facts.Missed(facts.DiscoveryInfo) != "":
 		return "without cluster-info, nothing shows which node ran kubeadm init."
-	case g.Stored == nil || g.Stored.External == nil || g.Stored.External.CertFile == e.config.External.CertFile:
+	case c.Stored == nil || c.Stored.External == nil || c.Stored.External.CertFile == e.config.External.CertFile:
 		return ""
 	}
 	// A join copies the key pair to the path that is stored at the time.
-	for i, after := range g.Standings(e.config, s.Facts, s.Now) {
-		if server := s.Facts.ControlPlane()[i]; !after.Works() && server.Created.After(g.Written) {
+	for i, after := range c.Standings(e.config, s.Facts, s.Now) {
+		if server := s.Facts.ControlPlane()[i]; !after.Works() && server.Created.After(c.Written) {
 			return text.Show(server.Name) + " may have joined while the other path was stored, and would then lack it."
 		}
 	}
@@ -89,11 +89,11 @@ func (s Standing) Works() bool { return s.Doubt == "" && (s.reported || s.named)
 
 // harmToNodes names a node whose key pair works now, and would be missing or doubtful after the edit.
 // An inferred edit is also refused if any node has a doubt, or if it replaces what a report shows.
-func (g *Gate) harmToNodes(e Edit, s *Setting) string {
-	if e.config.External == nil || g.InUse.External == nil {
+func (c *EditCheck) harmToNodes(e Edit, s *Situation) string {
+	if e.config.External == nil || c.InUse.External == nil {
 		return ""
 	}
-	before, after := g.Standings(g.InUse, s.Facts, s.Now), g.Standings(e.config, s.Facts, s.Now)
+	before, after := c.Standings(c.InUse, s.Facts, s.Now), c.Standings(e.config, s.Facts, s.Now)
 	for i, server := range s.Facts.ControlPlane() {
 		var harm string
 		switch {
@@ -110,8 +110,8 @@ func (g *Gate) harmToNodes(e Edit, s *Setting) string {
 }
 
 // Standings has one entry for each control-plane node, in their order.
-func (g *Gate) Standings(config *kubeadmconfig.Config, known facts.Facts, now time.Time) []Standing {
-	etcd, owner := config.External, g.OwnerOf(config.External.CertFile)
+func (c *EditCheck) Standings(config *kubeadmconfig.Config, known facts.Facts, now time.Time) []Standing {
+	etcd, owner := config.External, c.OwnerOf(config.External.CertFile)
 	var all []Standing
 	for _, server := range known.ControlPlane() {
 		s := Standing{reported: true, named: server.Name == owner}
@@ -127,7 +127,7 @@ func (g *Gate) Standings(config *kubeadmconfig.Config, known facts.Facts, now ti
 				s.Doubt = doubt
 			}
 		}
-		if s.Doubt == "" && server.Report != nil && (server.Report.HasUnusablePair(etcd) || g.DeniesPair(server.Report, config)) {
+		if s.Doubt == "" && server.Report != nil && (server.Report.HasUnusablePair(etcd) || c.DeniesPair(server.Report, config)) {
 			s.Doubt = "reported that it cannot use its copy, which may be from another CA"
 		}
 		all = append(all, s)
@@ -136,6 +136,6 @@ func (g *Gate) Standings(config *kubeadmconfig.Config, known facts.Facts, now ti
 }
 
 // Keeps is the latch's check. It says why the stored key pair may not replace an upload's, or is empty.
-func (g *Gate) Keeps(kept *kubeadmconfig.Config, known facts.Facts, now time.Time) string {
-	return g.objection(Edit{config: kept, setsPair: true}, &Setting{Facts: known, Now: now})
+func (c *EditCheck) Keeps(kept *kubeadmconfig.Config, known facts.Facts, now time.Time) string {
+	return c.objection(Edit{config: kept, setsPair: true}, &Situation{Facts: known, Now: now})
 }
