@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"google.golang.org/grpc/status"
@@ -66,8 +65,7 @@ func (r *reader) askPatiently(ctx context.Context, probe *node.Handshake, o Opti
 		view, err = r.ask(asking, probe)
 		cancel()
 		// A member that shuts down can close a connection just as one that refuses the client does.
-		mayBeRestarting := probe.Reply == node.Silent || probe.Reply == node.NoLeader || probe.Reply == node.RefusedClient && tries == 1 ||
-			probe.Reply == node.Unreachable && strings.Contains(probe.Cause, syscall.ECONNREFUSED.Error())
+		mayBeRestarting := probe.LooksLikeRestart() || probe.Reply == node.RefusedClient && tries == 1
 		if !mayBeRestarting || r.Config.External != nil || !time.Now().Before(giveUp) {
 			return view, err
 		}

@@ -2,6 +2,7 @@ package facts
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"cmp"
 	"path"
@@ -117,4 +118,16 @@ func (p Pod) Repository() string {
 func (p Pod) OnHost(file string) string {
 	onHost, _ := p.Mounts.OnHost(file)
 	return cmp.Or(onHost, path.Clean(file))
+}
+
+// EtcdImages returns the distinct images in the mirror pods of stacked etcd. An upgrade replaces etcd before any other
+// pod, so a second image is the first sign of one.
+func (f Facts) EtcdImages() sets.Set[string] {
+	images := sets.New[string]()
+	for _, server := range f.ControlPlane() {
+		if pod := server.Pods[kubeadmconfig.Etcd]; pod.Exists() {
+			images.Insert(pod.Image)
+		}
+	}
+	return images
 }

@@ -161,7 +161,11 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 			}
 		}},
 
-		"an upgrade restarts etcd":      {func(c *cluster) { c.pods("cp1", "etcd", down(now)) }, "warn server-down cp1", "etcd can lose no more"},
+		"an upgrade restarts etcd": {func(c *cluster) { c.pods("cp1", "etcd", down(now)) }, "warn server-down cp1", "etcd can lose no more"},
+		"the first etcd is replaced, and its kubelet cannot report": {func(c *cluster) {
+			c.pods("cp1", "etcd", func(pod *facts.Pod) { pod.Image = "registry.k8s.io/etcd:3.6.9-0" })
+			c.servers[0].NotReady, c.servers[0].Since = true, now
+		}, "warn server-down cp1", ""},
 		"an upgrade restarts a kubelet": {func(c *cluster) { c.servers[0].NotReady, c.servers[0].Since, c.servers[0].IsStarting = true, now, true }, "warn server-down cp1", ""},
 		"an upgrade silences a kubelet": {func(c *cluster) {
 			c.upgrade("cp1", "v1.34.3")

@@ -65,7 +65,8 @@ func (c *Cluster) downOn(server facts.Server, env rule.Env) []rule.Finding {
 	switch {
 	case server.NotReady:
 		// A kubelet reports through its own API server, which an upgrade restarts.
-		mayBeUpgrading := server.IsStarting || len(c.halfWay(env)) > 0 || env.Facts.CouldNotRead(facts.Pods)
+		mayBeUpgrading := server.IsStarting || len(c.halfWay(env)) > 0 || env.Facts.EtcdImages().Len() > 1 ||
+			env.Facts.CouldNotRead(facts.Pods)
 		problem, isLasting = "The Node is not ready.", !isRecent(server.Since, env.Now) || !mayBeUpgrading
 	case server.EtcdFault != "":
 		problem = "It is no healthy voting member of etcd (" + text.Show(server.EtcdFault) + ")."
