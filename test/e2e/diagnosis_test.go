@@ -239,6 +239,7 @@ func TestAProbeLosesNoFindingAndBelievesAnAnswer(t *testing.T) {
 	scan(t, cluster, "--probe", "--observe=0").Expect(t, 0, "no findings")
 
 	// Just after an install, the first write can still pass the webhook by.
+	cluster.Kubectl(t, "patch", "deployment", lab.Name, "--namespace", lab.Name, "--subresource=status", `--patch={"status":{"readyReplicas":1}}`).Must(t)
 	var hasPassedOne atomic.Bool
 	slowToStart := throughProxy(t, cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if !strings.HasSuffix(r.URL.Path, "/kubeadm-config") || hasPassedOne.Swap(true) {

@@ -106,8 +106,8 @@ func TestFixRepairsTheEtcdPair(t *testing.T) {
 		patchConfig(t, k.Cluster, repaired+"# a later edit\n").Must(t)
 		paste(t, k.Cluster, dir, undo).Expect(t, 1, "Conflict")
 		k.Kubectl(t, "get", "configmap", "kubeadm-config", "--output=yaml").Expect(t, 0, "a later edit").Without(t, "certlatch.io/allow")
-		k.requirePair(t, "node-master01")
 		k.nodes[2].upload(t).Must(t)
+		k.requirePair(t, "node-master03")
 	})
 
 	t.Run("what it may not read stops it", func(t *testing.T) {

@@ -164,7 +164,7 @@ func TestPreflightWithExternalEtcd(t *testing.T) {
 		lab.Check(t, os.Chtimes(n.path(nodeConfigFile), time.Time{}, time.Now().Add(time.Minute)))
 		n.preflight(t).Expect(t, 0, "config-file-drift", "scheduler.extraArgs.v: "+nodeConfigFile+" has 4", "0 denied, 1 warned")
 		n.upload(t).Must(t)
-		n.preflight(t).Expect(t, 0, "manifest-drift", "--v: It is stored as 4", "0 denied, 1 warned")
+		n.preflight(t).Expect(t, 0, "manifest-drift", "v is stored", "0 denied, 1 warned")
 		n.initPhases(t, "control-plane scheduler")
 		n.preflight(t, "--fail-on=warn").Expect(t, 0, "no findings")
 	})

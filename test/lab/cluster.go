@@ -114,9 +114,6 @@ func (c *Cluster) StartAPIServer(t T) {
 	})
 }
 
-// EtcdURL is where its etcd listens, without TLS.
-func (c *Cluster) EtcdURL() string { return c.etcd.url }
-
 // StopAPIServer kills the API server. etcd keeps its data.
 func (c *Cluster) StopAPIServer() { c.apiServer.Kill() }
 

@@ -209,9 +209,6 @@ func (r *Release) serve(t T) {
 	go Forward(listener, func() string { return r.pick(port.TargetPort.String()) })
 }
 
-// CloseService frees the Service's address, for a later release that may get the same one.
-func (r *Release) CloseService() { r.listener.Close() }
-
 func (r *Release) pick(portName string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

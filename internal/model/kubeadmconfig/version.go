@@ -141,8 +141,3 @@ func (c *Config) Minor() uint {
 	minor, _ := Minor(c.KubernetesVersion)
 	return minor
 }
-
-// IsStoredAsV1beta4 is true from the release whose kubeadm stores that version, and where the release is unknown.
-func (c *Config) IsStoredAsV1beta4() bool {
-	return c.Minor() == 0 || releases.StoredAPIVersion(c.Minor()) == "v1beta4"
-}
