@@ -20,7 +20,6 @@ import (
 	nodesource "github.com/certlatch/certlatch/internal/source/node"
 	"github.com/certlatch/certlatch/internal/text"
 	"github.com/certlatch/certlatch/pkg/rules"
-	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )
 
@@ -84,10 +83,6 @@ func (p *Preflight) look(ctx context.Context) (*Pass, error) {
 
 	options := p.Options
 	options.ListDirectories = p.Publish || p.To != ""
-	if p.Interval > 0 {
-		// The agent has no --patches, so it keeps to the directory that was last published by hand.
-		options.LastPatchDir = cmp.Or(snapshot.Facts.Server(p.Node).PatchesAt(time.Now()), &facts.Patches{}).Directory
-	}
 	unreadable := nodesource.Read(ctx, snapshot, options)
 	if unreadable != nil && !errors.Is(unreadable, fs.ErrPermission) {
 		return nil, unreadable

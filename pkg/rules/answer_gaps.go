@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -75,6 +76,9 @@ func (g gaps) addKubeadmNodes(s *ClusterState, now time.Time) {
 	g.addNodes(facts.ServerAnswers, "the API server on ", servers, func(server facts.Server) bool {
 		isAnswered := server.Answer != nil && server.Answer.Failure == ""
 		return !isAnswered && (server.KeysAt(now) == nil || server.Names(now) == nil)
+	})
+	g.addNodes(facts.Pods, "the flags of a pod that a script starts on ", servers, func(server facts.Server) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(server.Pods)), func(pod facts.Pod) bool { return pod.IsWrapped })
 	})
 	if len(servers) == 0 {
 		for _, evidence := range []facts.Evidence{facts.NodeFiles, facts.KubeletFiles, facts.ServerAnswers} {

@@ -60,6 +60,7 @@ func Report(snapshot *node.Snapshot, results Results, now time.Time) facts.Repor
 			Files:        slices.DeleteFunc(slices.Clone(result.Files), func(file string) bool { return text.Line(file) != file }),
 			StopsUpgrade: result.Consequence.BlocksUpgrade(),
 			StopsJoin:    result.Consequence.Has(rule.StopsJoin),
+			FromMinor:    result.FromMinor,
 		})
 		report.Cut = report.Cut || result.Omitted > 0
 	}

@@ -11,7 +11,7 @@ func (e *evaluation) actionFor(id string, finding rule.Finding) Action {
 		return Allow
 	case level != "":
 		return Action(level)
-	case isBeforeUpgrade && finding.Consequence.BlocksUpgrade():
+	case isBeforeUpgrade && finding.Consequence.BlocksUpgrade() && e.env.UpgradeTo >= finding.FromMinor:
 		return Deny
 	}
 	return Action(finding.Level)

@@ -87,7 +87,7 @@ var questions = []question{
 		id:         joinQuestion,
 		forKubeadm: "A control-plane node can join",
 		rules:      []string{"cluster-info-stale"},
-		alsoNeeds:  []facts.Evidence{facts.Nodes, facts.Pods, facts.KubeadmRBAC, facts.KubeletSettings, facts.Service},
+		alsoNeeds:  []facts.Evidence{facts.Nodes, facts.Pods, facts.KubeadmRBAC, facts.KubeletSettings, facts.Service, facts.EtcdStatus},
 	},
 }
 

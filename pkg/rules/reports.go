@@ -54,7 +54,7 @@ func (e *evaluation) reported(server facts.Server, stored *Object) (results Resu
 		finding := rule.Finding{
 			Level: cmp.Or(e.policy.Rules[f.Rule], rule.Level(f.Level)), Field: f.Field, KeyOf: f.KeyOf, Nodes: []string{server.Name},
 			Problem: cmp.Or(f.Problem, info.Summary) + e.env.Facts.NoteOnDownNodes(server.Name),
-			Plans:   remedy.FirstOf(remedy.CheckThatNode), Files: f.Files,
+			Plans:   remedy.FirstOf(remedy.CheckThatNode), Files: f.Files, FromMinor: f.FromMinor,
 		}
 		if f.StopsUpgrade {
 			finding.Consequence |= rule.StopsUpgrade

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -242,4 +244,32 @@ func writeStatus(w http.ResponseWriter, code int, reason metav1.StatusReason, me
 	_, _ = w.Write(fixture.JSON(metav1.Status{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Reason: reason, Message: message,
 	}))
+}
+
+func TestWhatIsOnlyRestartingDoesNotBlock(t *testing.T) {
+	mostlyWaits(t)
+	u := newUpgradable(t)
+
+	t.Run("a mirror pod that comes back", func(t *testing.T) {
+		pod := fixture.Mirrors(1)[0]
+		u.Kubectl(t, "delete", "pod", pod.Name, "--force").Must(t)
+		var isBack atomic.Bool
+		late := frontOf(t, u.Cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+			forward.ServeHTTP(w, r)
+			if r.Method == http.MethodGet && r.URL.Path == "/api/v1/namespaces/kube-system/pods" && !isBack.Swap(true) {
+				u.KubectlWith(t, fixture.JSON(pod), "create", "--filename=-")
+			}
+		})
+		u.command(t, "scan", "--kubeconfig", late).Run(t).Expect(t, 0, "no known blocker").Without(t, "kubeadm-needs")
+	})
+
+	t.Run("a Lease is judged by its own duration", func(t *testing.T) {
+		renewed := time.Now().Add(-5 * time.Minute).UTC().Format(metav1.RFC3339Micro)
+		for seconds, code := range map[int]int{600: 0, 15: 1} {
+			lease := fmt.Sprintf("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: kube-controller-manager},"+
+				" spec: {leaseDurationSeconds: %d, renewTime: '%s'}}", seconds, renewed)
+			u.KubectlWith(t, []byte("---\n"+lease), "apply", "--filename=-").Must(t)
+			u.command(t, "scan").Run(t).Expect(t, code)
+		}
+	})
 }

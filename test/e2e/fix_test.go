@@ -42,15 +42,21 @@ func paragraphAfter(t *testing.T, result lab.Result, opening string) string {
 // throughProxy returns a kubeconfig for a proxy in front of the real API server, which hands each PATCH to the test.
 func throughProxy(t *testing.T, cluster *lab.Cluster, onPatch func(w http.ResponseWriter, r *http.Request, forward http.Handler)) string {
 	t.Helper()
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: cluster.Address})
-	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return frontOf(t, cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if r.Method == http.MethodPatch {
-			onPatch(w, r, proxy)
+			onPatch(w, r, forward)
 			return
 		}
-		proxy.ServeHTTP(w, r)
-	}))
+		forward.ServeHTTP(w, r)
+	})
+}
+
+// frontOf is like throughProxy, for every request.
+func frontOf(t *testing.T, cluster *lab.Cluster, handle func(w http.ResponseWriter, r *http.Request, forward http.Handler)) string {
+	t.Helper()
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: cluster.Address})
+	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, proxy) }))
 	t.Cleanup(front.Close)
 	kubeconfig := tempFile(t, "kubeconfig", lab.ReadFile(t, cluster.Kubeconfig))
 	cluster.Kubectl(t, "config", "set-cluster", "lab", "--kubeconfig", kubeconfig, "--server", front.URL, "--insecure-skip-tls-verify").Must(t)

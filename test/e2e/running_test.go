@@ -112,3 +112,11 @@ func TestWhatKubeadmNeedsIsWhatKubeadmMade(t *testing.T) {
 	eventually(t, 2, func() lab.Result { return scan(t, cluster, "--kubeconfig", n.path("/etc/kubernetes/admin.conf")) }).Expect(t, 2, "kubeadm:cluster-admins", "super-admin.conf")
 	scan(t, cluster, "--to=next").Expect(t, 1, "clusterrolebinding/kubeadm:cluster-admins")
 }
+
+func TestADatabaseNearItsQuota(t *testing.T) {
+	mostlyComputes(t)
+	cluster := loadCluster(t, "k3s-member-down")
+	scan(t, cluster, "--to=next", "--observe=0").Without(t, "of its quota")
+	cluster.Kubectl(t, "annotate", "nodes", "--all", "--overwrite", `k3s.io/node-args=["server","--etcd-arg","quota-backend-bytes=100000"]`).Must(t)
+	scan(t, cluster, "--to=next", "--observe=0").Expect(t, 0, "etcd-members-wrong", "of its quota")
+}

@@ -24,6 +24,10 @@ import (
 )
 
 func (r *reader) readEncryption() {
+	// Its flags are unknown, which is not the same as having no encryption.
+	if r.Pods[kubeadmconfig.APIServer].IsWrapped {
+		return
+	}
 	file := r.FileOf(kubeadmconfig.APIServer, "encryption-provider-config")
 	if file == "" {
 		r.Encryption = facts.Encryption{}
@@ -38,7 +42,8 @@ func (r *reader) readEncryption() {
 		signer := r.keys[r.FileOf(kubeadmconfig.APIServer, "service-account-signing-key-file")]
 		minor, _ := kubeadmconfig.Minor(r.Pods[kubeadmconfig.APIServer].Version())
 		hasKMSv1 := minor < 29 || isGateOn(r.APIServer().List("feature-gates"), "KMSv1")
-		r.Encryption, r.EncryptionFault = encryptionReader{macKey(signer), minor >= 31, hasKMSv1}.parse(data)
+		reader := encryptionReader{macKey: macKey(signer), isStrict: minor >= 31, hasKMSv1: hasKMSv1, takesAnyResource: minor < 27}
+		r.Encryption, r.EncryptionFault = reader.parse(data)
 	}
 	r.EncryptionModified = r.root.Modified(file)
 }
@@ -57,6 +62,8 @@ func isGateOn(gates []string, wanted string) (isOn bool) {
 type encryptionReader struct {
 	macKey             []byte
 	isStrict, hasKMSv1 bool
+	// takesAnyResource is true before 1.27, which brought wildcards and the checks on the names of resources.
+	takesAnyResource bool
 }
 
 // parse returns the keys, or why the API server would exit. That never quotes the file, which holds secrets.
@@ -81,7 +88,7 @@ func (e encryptionReader) parse(data []byte) (_ facts.Encryption, fault string) 
 	}
 	encryption := facts.Encryption{}
 	for _, entry := range file.Resources {
-		if fault := faultInEntry(entry); fault != "" {
+		if fault := e.faultInEntry(entry); fault != "" {
 			return nil, fault
 		}
 		var keys []facts.EncryptionKey
@@ -94,7 +101,7 @@ func (e encryptionReader) parse(data []byte) (_ facts.Encryption, fault string) 
 		}
 		for _, resource := range entry.Resources {
 			resource = text.Line(resource)
-			if wildcard := wildcardOver(resource, encryption); wildcard != "" {
+			if wildcard := wildcardOver(resource, encryption); wildcard != "" && !e.takesAnyResource {
 				return nil, "lists " + text.Show(resource) + " behind " + text.Show(wildcard)
 			}
 			encryption[resource] = append(encryption[resource], keys...)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/test/fixture"
 )
 
@@ -66,6 +67,20 @@ func TestAGateIsOnInAnySpellingOfTrue(t *testing.T) {
 	for gates, want := range map[string]bool{"KMSv1=True": true, "A=false,kube:KMSv1=1": true, "KMSv1=true,KMSv1=false": false, "KMSv2=true": false} {
 		if isGateOn(strings.Split(gates, ","), "KMSv1") != want {
 			t.Errorf("%s: want %t", gates, want)
+		}
+	}
+}
+
+func TestTheNamesOfResourcesAreCheckedOnlyFromTheReleaseThatDoes(t *testing.T) {
+	const file = "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\n" +
+		"resources: [{resources: [secrets, ingresses.extensions], providers: [{identity: {}}]}]"
+	for version, isRefused := range map[string]bool{"v1.25.3": false, "v1.29.4": true} {
+		manifest := strings.NewReplacer("v1.34.3", version, "--v=4", "--encryption-provider-config=/etc/kubernetes/pki/e.yaml").Replace(apiServerManifest)
+		snapshot, _ := readRoot(t, Options{}, map[string]string{
+			node.ManifestDir + "kube-apiserver.yaml": manifest + "  volumes: [{name: k8s-certs, hostPath: {path: /etc/kubernetes/pki}}]", "/etc/kubernetes/pki/e.yaml": file,
+		})
+		if (snapshot.EncryptionFault != "") != isRefused {
+			t.Errorf("%s: got %q", version, snapshot.EncryptionFault)
 		}
 	}
 }

@@ -14,26 +14,33 @@ import (
 // These are the checks on which the API server exits. Its own validation needs CEL, and is too large to link.
 
 // faultInEntry ends the sentence "The path ...", or is empty.
-func faultInEntry(entry apiserverv1.ResourceConfiguration) string {
+func (e encryptionReader) faultInEntry(entry apiserverv1.ResourceConfiguration) string {
 	switch {
 	case len(entry.Resources) == 0:
 		return "has an entry without resources"
 	case len(entry.Providers) == 0:
 		return "has an entry without providers"
 	}
-	for i, resource := range entry.Resources {
-		if fault := faultInResource(resource); fault != "" {
-			return "lists " + text.Show(resource) + ", " + fault
-		}
-		for _, other := range entry.Resources[:i] {
-			if other == resource || covers(other, resource) || covers(resource, other) {
-				return "lists " + text.Show(other) + " and " + text.Show(resource) + " in one entry, where they overlap"
-			}
-		}
+	if fault := faultInResources(entry.Resources); fault != "" && !e.takesAnyResource {
+		return fault
 	}
 	for _, provider := range entry.Providers {
 		if fault := faultInProvider(provider); fault != "" {
 			return fault
+		}
+	}
+	return ""
+}
+
+func faultInResources(resources []string) string {
+	for i, resource := range resources {
+		if fault := faultInResource(resource); fault != "" {
+			return "lists " + text.Show(resource) + ", " + fault
+		}
+		for _, other := range resources[:i] {
+			if other == resource || covers(other, resource) || covers(resource, other) {
+				return "lists " + text.Show(other) + " and " + text.Show(resource) + " in one entry, where they overlap"
+			}
 		}
 	}
 	return ""

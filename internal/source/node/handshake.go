@@ -58,7 +58,7 @@ func (r *reader) askAll(ctx context.Context, probes []node.Handshake, o Options)
 
 // askPatiently tries again while a member of stacked etcd looks as it does when an upgrade restarts it.
 func (r *reader) askPatiently(ctx context.Context, probe *node.Handshake, o Options) (view etcdView, err error) {
-	planned, giveUp := *probe, time.Now().Add(o.WaitForEtcd)
+	planned, giveUp := *probe, time.Now().Add(r.patience(o.WaitForEtcd))
 	for tries := 1; ; tries++ {
 		*probe = planned
 		asking, cancel := context.WithTimeout(ctx, o.Timeout)
@@ -71,6 +71,19 @@ func (r *reader) askPatiently(ctx context.Context, probe *node.Handshake, o Opti
 		}
 		time.Sleep(time.Second)
 	}
+}
+
+// patience is longer while the members' images differ. An upgrade is then replacing them, which on a busy node
+// takes well over the 30 s in which etcd shuts down.
+func (r *reader) patience(usual time.Duration) time.Duration {
+	images := r.Facts.EtcdImages()
+	if own := r.Pods[kubeadmconfig.Etcd]; own.Exists() {
+		images.Insert(own.Image)
+	}
+	if images.Len() > 1 {
+		return 3 * usual
+	}
+	return usual
 }
 
 func (r *reader) plan() []node.Handshake {

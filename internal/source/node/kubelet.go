@@ -15,14 +15,18 @@ import (
 
 // Where the packages' units, kubeadm and kubespray keep the kubelet's flags.
 var (
-	kubeletFlagFiles = []string{node.KubeadmFlagsFile, "/etc/default/kubelet", "/etc/sysconfig/kubelet", node.KubesprayFlagsFile}
-	kubeletDropIns   = "/etc/systemd/system/kubelet.service.d/"
+	kubeletFlagFiles = []string{node.KubeadmFlagsFile, "/etc/default/kubelet", "/etc/sysconfig/kubelet", node.KubesprayFlagsFile, kubeletUnit}
+	kubeletUnit      = "/etc/systemd/system/kubelet.service"
+	kubeletDropIns   = kubeletUnit + ".d/"
 )
 
 // readKubelet leaves Kubelet nil unless it can see every place where the kubelet's settings may be, and finds some.
 func (r *reader) readKubelet() {
 	files := slices.Clone(kubeletFlagFiles)
-	dropIns, _ := r.root.names(kubeletDropIns)
+	dropIns, err := r.root.names(kubeletDropIns)
+	if _, isAbsent := errors.AsType[absence](err); err != nil && !isAbsent {
+		return
+	}
 	for _, name := range dropIns {
 		if strings.HasSuffix(name, ".conf") {
 			files = append(files, kubeletDropIns+name)
@@ -62,6 +66,7 @@ func (r *reader) readKubelet() {
 		config, err := facts.ReadKubeletConfig(document)
 		if err != nil {
 			r.Unread[configFile] = node.Unread{Why: "cannot be read (" + err.Error() + "), so it was not compared with kubelet-config"}
+			return
 		}
 		kubelet.Settings = config.Digests
 	}
@@ -69,15 +74,18 @@ func (r *reader) readKubelet() {
 }
 
 var (
-	// notTheKubelets matches a comment, and a unit's line that starts another program.
-	notTheKubelets = regexp.MustCompile(`(?m)(^|\s)#.*|^\s*;.*|^\s*Exec(StartPre|StartPost|Stop|Reload).*`)
-	flagInFile     = regexp.MustCompile(`(?:^|[\s"'=])--([a-z][\w-]*)(?:[= ]\\?["']?([^\s"'\\-][^\s"'\\]*))?`)
+	comment = regexp.MustCompile(`(?m)(^|\s)#.*|^\s*;.*`)
+	// otherProgram matches a unit's line that does not start the kubelet, with the lines that continue it.
+	otherProgram = regexp.MustCompile(`(?m)^\s*Exec(StartPre|StartPost|Stop|Reload)(.*\\\r?\n)*.*`)
+	flagInFile   = regexp.MustCompile(`(?:^|[\s"'=])--([a-z][\w-]*)(?:[= ]\\?["']?([^\s"'\\-][^\s"'\\]*))?`)
 )
 
 // flagsIn finds the flags in an environment file or a systemd drop-in, whichever variable holds them.
 func flagsIn(content string) flags.Flags {
 	var words []string
-	for _, match := range flagInFile.FindAllStringSubmatch(notTheKubelets.ReplaceAllString(content, "\n"), -1) {
+	content = comment.ReplaceAllString(content, "\n")
+	content = otherProgram.ReplaceAllString(content, "\n")
+	for _, match := range flagInFile.FindAllStringSubmatch(content, -1) {
 		words = append(words, "--"+match[1]+"="+match[2])
 	}
 	return flags.Parse(words).Dashed()

@@ -26,6 +26,8 @@ func TestWhatAnUpgradeDoesToTheKubelet(t *testing.T) {
 		{dropIn, "[Service]\nEnvironment=\"KUBELET_EXTRA_ARGS=--feature-gates=PodDisruptionConditions=true\"", 34, rules.Deny, "PodDisruptionConditions"},
 		{defaults, "# KUBELET_EXTRA_ARGS=--register-schedulable\nKUBELET_EXTRA_ARGS=--node-labels=a--cloud-config # --cloud-config", 34, rules.Allow, ""},
 		{dropIn, "ExecStartPre=/bin/other --cloud-config=a", 34, rules.Allow, ""},
+		{dropIn, "ExecStartPre=/bin/other \\\n  --cloud-config=a\nRestart=always", 34, rules.Allow, ""},
+		{kubeletUnit, "ExecStartPre=/bin/other\nExecStart=/usr/bin/kubelet \\\n  --cloud-config=a", 34, rules.Deny, "cloud-config"},
 		{defaults, "KUBELET_EXTRA_ARGS=--pod-infra-container-image=pause", 35, rules.Deny, "pod-infra-container-image"},
 		{node.KubeadmFlagsFile, `KUBELET_KUBEADM_ARGS="--pod-infra-container-image=pause"`, 35, rules.Allow, ""},
 		{node.KubesprayFlagsFile, "KUBELET_ARGS=\"--v=2 \\\n--cloud-config=/a\"", 34, rules.Warn, "cloud-config"},
@@ -45,5 +47,12 @@ func TestWhatAnUpgradeDoesToTheKubelet(t *testing.T) {
 		if results.Action() != test.want || len(results) > 1 || !strings.Contains(fmt.Sprint(results.Worded()), test.names) {
 			t.Errorf("%s: want %s, got %v", test.content, test.want, results.Worded())
 		}
+	}
+}
+
+func TestAKubeletWhoseConfigurationDoesNotParseIsNotSeen(t *testing.T) {
+	snapshot, _ := readRoot(t, Options{}, map[string]string{node.KubeletConfigFile: "maxPods: ["})
+	if _, isNamed := snapshot.Unread[node.KubeletConfigFile]; !isNamed || snapshot.Kubelet != nil {
+		t.Errorf("got %+v and %v", snapshot.Kubelet, snapshot.Unread)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
@@ -39,16 +40,27 @@ type patch struct {
 }
 
 // readPatches finds out what the patches in a directory set. It is an error only if the user named one that cannot be listed.
-func (r *reader) readPatches(given, remembered string) error {
-	dir := cmp.Or(given, r.patchDirInKubeadmFile(), remembered)
+// Where nothing names one, it keeps to the directory that this node last published.
+func (r *reader) readPatches(given string) error {
+	published := cmp.Or(r.Facts.Server(r.Name()).PatchesAt(time.Now()), &facts.Patches{})
+	named := cmp.Or(given, r.patchDirInKubeadmFile())
+	dir := cmp.Or(named, published.Directory)
 	if dir == "" {
 		return nil
 	}
 	names, err := r.root.names(dir)
-	if err != nil && given != "" {
+	_, isAbsent := errors.AsType[absence](err)
+	switch {
+	case err == nil:
+	case given != "":
 		return fmt.Errorf("--patches %s: %s", text.Show(dir), err.Error())
-	}
-	if err != nil {
+	case isAbsent && named == "":
+		return nil
+	case errors.Is(err, errUnseen) && dir == published.Directory:
+		// The agent cannot see outside its mounts, and must not undo what was published by hand.
+		r.Patches = published
+		return nil
+	default:
 		r.noteUnread(dir, err)
 		return nil
 	}
@@ -186,8 +198,34 @@ func (r *reader) notePatched(component string, manifest *corev1.Pod, patches []p
 			parts.Insert(part)
 		}
 	}
+	compareWhereDataIs(parts, component, manifest, patched)
 	r.Patches.Parts[component] = printable(parts.Delete(facts.FlagPart(blankValue), facts.VolumePart(blankValue)))
 	r.Patches.MountPaths[component] = printable(mountPaths)
+}
+
+// compareWhereDataIs corrects the parts on which etcd's data and its encryption rest. A patch keeps one of those
+// only if it gives the value that runs: after a restore by hand, it may still name the old directory.
+func compareWhereDataIs(parts sets.Set[string], component string, manifest, patched *corev1.Pod) {
+	running, next := facts.PodOf(manifest, component).Flags, facts.PodOf(patched, component).Flags
+	for _, flag := range []string{"data-dir", "encryption-provider-config"} {
+		if running.Last(flag) != "" && running.Last(flag) != next.Last(flag) {
+			parts.Delete(facts.FlagPart(flag))
+		}
+	}
+	for i, volume := range manifest.Spec.Volumes {
+		for j, other := range patched.Spec.Volumes {
+			// A JSON patch names a volume by its place in the list.
+			isSame := other.Name == volume.Name || other.Name == blankValue && i == j
+			if !isSame || volume.HostPath == nil || other.HostPath == nil || other.HostPath.Path == blankValue {
+				continue
+			}
+			if path.Clean(other.HostPath.Path) == path.Clean(volume.HostPath.Path) {
+				parts.Insert(facts.VolumePart(volume.Name))
+			} else {
+				parts.Delete(facts.VolumePart(volume.Name))
+			}
+		}
+	}
 }
 
 func probesOf(pod *corev1.Pod, component string) []*corev1.Probe {

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/certlatch/certlatch/pkg/rules"
+	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/test/fixture"
 )
@@ -88,5 +91,68 @@ func TestAScriptInAManifestIsNotRead(t *testing.T) {
 	said := fmt.Sprint(assessment.Results.Worded(), assessment.NotChecked, rules.Report(snapshot, assessment.Results, fixture.Founded).Encode())
 	if strings.Contains(said, "hunter2") || !strings.Contains(said, "flags were not read") {
 		t.Error(said)
+	}
+	if report := rules.Report(snapshot, nil, fixture.Founded); snapshot.Encryption != nil || !slices.Contains(report.Unseen, node.ManifestDir+"kube-apiserver.yaml") {
+		t.Errorf("what its flags name is unknown, but the report says: %s", report.Encode())
+	}
+}
+
+func TestAPatchKeepsTheDataOnlyWithTheValueThatRuns(t *testing.T) {
+	const manifest = `spec:
+  containers: [{name: etcd, command: [etcd, --data-dir=/data], volumeMounts: [{name: etcd-data, mountPath: /data}]}]
+  volumes: [{name: etcd-data, hostPath: {path: /mnt/restored}}]`
+	for _, test := range []struct{ file, patch, want string }{
+		{"etcd.yaml", "spec: {volumes: [{name: etcd-data, hostPath: {path: /mnt/restored/}}]}", "volume etcd-data"},
+		{"etcd.yaml", "spec: {volumes: [{name: etcd-data, hostPath: {path: /mnt/old}}]}", ""},
+		{"etcd+json.yaml", "[{op: replace, path: /spec/volumes/0/hostPath/path, value: /mnt/restored}]", "volume etcd-data"},
+		{"etcd+json.yaml", "[{op: replace, path: /spec/volumes/0/hostPath/path, value: /mnt/old}]", ""},
+		{"etcd+json.yaml", "[{op: add, path: /spec/containers/0/command/-, value: --data-dir=/data}]", "flag data-dir"},
+		{"etcd+json.yaml", "[{op: add, path: /spec/containers/0/command/-, value: --data-dir=/old}]", ""},
+	} {
+		snapshot, _ := readRoot(t, Options{PatchDir: "/patches"}, map[string]string{node.ManifestDir + "etcd.yaml": manifest, "/patches/" + test.file: test.patch})
+		if got := strings.Join(snapshot.Patches.Parts["etcd"], ", "); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.patch, got, test.want)
+		}
+	}
+}
+
+func TestARemovedFlagInAPatchThatNoManifestHasYet(t *testing.T) {
+	snapshot, _ := readRoot(t, Options{PatchDir: "/patches"}, map[string]string{
+		node.ManifestDir + "kube-apiserver.yaml": apiServerManifest,
+		"/patches/kube-apiserver+json.yaml":      "[{op: add, path: /spec/containers/0/command/-, value: --insecure-port=0}]",
+	})
+	snapshot.UpgradeTo = 35
+	isDenial := func(r rules.Result) bool {
+		return r.Rule == "argument-removed" && r.Action == rules.Deny && r.Value == "insecure-port"
+	}
+	if results := rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, fixture.Founded).Results; !slices.ContainsFunc(results, isDenial) {
+		t.Errorf("got %v", results.Worded())
+	}
+}
+
+func TestPublishedPatchesOutlastALookWithoutTheFlag(t *testing.T) {
+	published := &facts.Patches{Directory: "/patches", Parts: map[string][]string{facts.KubeletPatch: {"published"}}}
+	for name, test := range map[string]struct {
+		file   string
+		mounts []string
+		want   string
+	}{
+		"they are read again":      {"/patches/kubeletconfiguration.yaml", nil, "maxPods"},
+		"the agent cannot see any": {"/patches/kubeletconfiguration.yaml", []string{"/etc/kubernetes"}, "published"},
+		"the directory is gone":    {"/other.yaml", nil, ""},
+	} {
+		root := Root{Dir: t.TempDir(), Mounts: test.mounts}
+		file := filepath.Join(root.Dir, test.file)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte("maxPods: 250"), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		snapshot := fixture.Must(node.NewSnapshot(fixture.Kubespray("master01")))
+		snapshot.Facts = fixture.Facts("master01").WithReport("master01", &facts.Report{Time: time.Now(), Patches: published})
+
+		err := Read(t.Context(), snapshot, Options{Root: root, Node: "master01", Offline: true})
+		got := strings.Join(cmp.Or(snapshot.Patches, &facts.Patches{}).Parts[facts.KubeletPatch], "")
+		if _, isUnread := snapshot.Unread["/patches"]; err != nil || got != test.want || isUnread {
+			t.Errorf("%s: got %q, %v and %v", name, got, snapshot.Unread, err)
+		}
 	}
 }

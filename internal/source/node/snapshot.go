@@ -38,8 +38,8 @@ type Options struct {
 	Timeout time.Duration
 	// WaitForEtcd is how long to keep asking a member of stacked etcd that may only be restarting.
 	WaitForEtcd time.Duration
-	// PatchDir is the directory of kubeadm's patches that the user named. LastPatchDir is used if nothing names one.
-	PatchDir, LastPatchDir string
+	// PatchDir is the directory of kubeadm's patches that the user named.
+	PatchDir string
 }
 
 // Read adds to a Snapshot what the node has of the files that its configurations and its static pods name.
@@ -66,7 +66,7 @@ func Read(ctx context.Context, snapshot *node.Snapshot, o Options) error {
 	r.lookAtNewVolumes()
 	r.readAPIVersions()
 	r.readKubelet()
-	if err := r.readPatches(o.PatchDir, o.LastPatchDir); err != nil {
+	if err := r.readPatches(o.PatchDir); err != nil {
 		return err
 	}
 	r.Self = append(r.Self, o.Node, r.APIServer().Last("advertise-address"), r.Etcd().Last("name"), r.HostName)

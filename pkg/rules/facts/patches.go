@@ -25,6 +25,19 @@ func (p *Patches) Sets(component, part string) bool {
 	return p != nil && slices.Contains(p.Parts[component], part)
 }
 
+// Flags returns the names of the flags that the patches give a component, and of the gates and plugins in their lists.
+func (p *Patches) Flags(component string) (names []string) {
+	if p == nil {
+		return nil
+	}
+	for _, part := range p.Parts[component] {
+		if name, isFlag := strings.CutPrefix(part, FlagPart("")); isFlag {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Mounts reports whether a patch gives a component a mount that covers a file.
 func (p *Patches) Mounts(component, file string) bool {
 	return p != nil && slices.ContainsFunc(p.MountPaths[component], func(mount string) bool {

@@ -96,8 +96,9 @@ type ReportedFinding struct {
 	// Files are those at fault. Like StopsUpgrade, it is absent from the reports of release 0.3.0.
 	Files        []string `json:"files,omitempty"`
 	StopsUpgrade bool     `json:"stopsUpgrade,omitempty"`
-	// StopsJoin is absent from the reports of release 0.4.0.
+	// The rest is absent from the reports of release 0.4.0. FromMinor limits StopsUpgrade to that release and later ones.
 	StopsJoin bool `json:"stopsJoin,omitempty"`
+	FromMinor uint `json:"fromMinor,omitempty"`
 }
 
 // ParseReport returns nil for an annotation that is absent, too large, unreadable or of another version.

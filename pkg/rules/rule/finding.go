@@ -26,6 +26,8 @@ type Finding struct {
 	Files []string
 	// Consequence is what it does to an upgrade or a join.
 	Consequence Consequence
+	// FromMinor is the first release for which the Consequence holds, or zero if it holds for any.
+	FromMinor uint
 	// OnlyBeforeUpgrade is true if it is worth saying only to someone who is about to upgrade.
 	OnlyBeforeUpgrade bool
 	// IsRemark is true if, before an upgrade, it is no fault, and only a line under its question.

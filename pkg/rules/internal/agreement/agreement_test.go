@@ -269,3 +269,18 @@ func TestARestartIsNotCalledSafeWithoutAHistory(t *testing.T) {
 		})
 	}
 }
+
+func TestAKubeconfigThatIsWrittenAgainNeedsARestartOnlyForANewCertificate(t *testing.T) {
+	started := now.Add(-2 * time.Hour)
+	look := func(at, written time.Time, certificate string) *facts.Report {
+		k := keys("a/a k=1")
+		k.Kubeconfigs, k.Clients = map[string]time.Time{"kube-scheduler": written}, map[string]string{"kube-scheduler": certificate}
+		return &facts.Report{Time: at, Keys: k}
+	}
+	for certificate, want := range map[string]rule.Level{"same": "", "new": rule.Warn} {
+		nodes := servers("?")
+		nodes[0].Report, nodes[0].Pods = look(now, now.Add(-time.Hour), certificate), map[string]facts.Pod{"kube-scheduler": {Started: started}}
+		nodes[0].Report.Follow(look(started.Add(time.Minute), started.Add(-time.Hour), "same"), false)
+		expect(t, "restart-pending", rules.ClusterState{}, facts.NewFacts(nodes, fixture.Founded), want, "kube-scheduler", "master01")
+	}
+}

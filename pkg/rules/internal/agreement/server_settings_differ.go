@@ -34,7 +34,7 @@ one kubeadm server has, see node-cert-lacks-name.
 - k3s, Encryption Key Rotation: https://docs.k3s.io/cli/secrets-encrypt#encryption-key-rotation
 - RKE2, Critical Configuration Values: https://docs.rke2.io/reference/server_config#critical-configuration-values
 - RKE2, Encryption Key Rotation: https://docs.rke2.io/security/secrets_encryption#encryption-key-rotation`,
-		Needs: []facts.Evidence{facts.Nodes, facts.ServerArgs}, Alert: rule.OnDisagreement,
+		Needs: []facts.Evidence{facts.Nodes, facts.ServerArgs, facts.ServerAnswers}, Alert: rule.OnDisagreement,
 	},
 	State: func(c *Cluster, env rule.Env) []rule.Finding {
 		servers := slices.DeleteFunc(slices.Clone(env.Facts.Servers()), func(node facts.Server) bool { return node.Settings == nil })

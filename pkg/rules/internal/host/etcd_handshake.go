@@ -19,7 +19,7 @@ var etcdHandshake = rule.Rule[*Node]{
 		Summary: "An etcd member is unreachable, has no leader, speaks the other scheme, shows the wrong certificate, or refuses this node's.",
 		Doc: `preflight asks each configured endpoint for its status, with the configured files. With stacked etcd it also asks every
 voting member, as kubeadm upgrade does before it stops with "etcd cluster is not healthy". With --to it waits up to
-40 s for a member that is restarting, and then only warns if an upgrade of etcd is under way.
+40 s for a member that is restarting, or two minutes while an upgrade of etcd is under way.
 A fault in httpEndpoints alone is a warning, because no join or upgrade uses those.
 
 The running etcd is the judge of which side is wrong. Check a firewall on the ports 2379 and 2380 first. Do not make a
@@ -42,13 +42,6 @@ new etcd CA, and do not remove a member while another is down. For a member whos
 				continue
 			}
 			problem := text.Show(probe.Endpoint) + " " + s.explain(probe)
-			if probe.LooksLikeRestart() && s.isEtcdBeingUpgraded() {
-				findings = append(findings, rule.Finding{
-					Level: rule.Warn, Field: probe.Field, Value: problem, IsTransient: true, Plans: remedy.FirstOf(remedy.CheckTheMember),
-					Problem: problem + " The nodes have different etcd images, so an upgrade may be restarting it.",
-				})
-				continue
-			}
 			finding := rule.Finding{Level: rule.Deny, Field: probe.Field, Value: problem, Problem: problem, Plans: remedy.FirstOf(remedy.KeepEtcdCA)}
 			if probe.Field != kubeadmconfig.HTTPEndpointsField {
 				finding.Consequence = rule.StopsUpgrade | rule.StopsJoin
@@ -64,15 +57,6 @@ new etcd CA, and do not remove a member while another is down. For a member whos
 		}
 		return findings
 	},
-}
-
-// isEtcdBeingUpgraded is false without --to. With it, server-down denies a member that stays down.
-func (s *Node) isEtcdBeingUpgraded() bool {
-	images := s.Facts.EtcdImages()
-	if s.UpgradeTo == 0 || images.Len() == 0 || !s.Pods[kubeadmconfig.Etcd].Exists() {
-		return false
-	}
-	return images.Insert(s.Pods[kubeadmconfig.Etcd].Image).Len() > 1
 }
 
 func (s *Node) explain(probe node.Handshake) string {

@@ -3,9 +3,7 @@ package host_test
 import (
 	"testing"
 
-	"github.com/certlatch/certlatch/internal/model/flags"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
-	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
@@ -32,25 +30,5 @@ func TestEtcdHandshake(t *testing.T) {
 		{name: "another name", change: probed(node.WrongName), want: rule.Deny, says: "etcd1 and 198.51.100.9"},
 		{name: "refused", change: probed(node.RefusedClient), want: rule.Deny, says: "refused the client certificate " + certFile},
 		{name: "no pair configured", change: withoutFiles(node.RefusedClient), want: rule.Deny, says: "none is configured"},
-	})
-}
-
-func TestAMemberThatAnUpgradeRestartsIsNoDenial(t *testing.T) {
-	during := func(ownImage, cause string, target uint) func(*node.Snapshot) {
-		return func(s *node.Snapshot) {
-			s.Facts = fixture.Changed(fixture.Facts("master01", "master02"), fixture.Founded, func(servers []facts.Server) {
-				for i := range servers {
-					servers[i].Pods = map[string]facts.Pod{kubeadmconfig.Etcd: {Image: "etcd:3.5.21-0", Flags: flags.Flags{}}}
-				}
-			})
-			s.Pods[kubeadmconfig.Etcd], s.UpgradeTo = facts.Pod{Image: ownImage, Flags: flags.Flags{}}, target
-			s.Handshakes = []node.Handshake{{Reply: node.Unreachable, Cause: cause}}
-		}
-	}
-	testRule(t, "etcd-handshake", []state{
-		{name: "its manifest is new", change: during("etcd:3.6.5-0", "connection refused", 35), want: rule.Warn, says: "an upgrade may be restarting it"},
-		{name: "all have one image", change: during("etcd:3.5.21-0", "connection refused", 35), want: rule.Deny, says: "would fail"},
-		{name: "a firewall", change: during("etcd:3.6.5-0", "i/o timeout", 35), want: rule.Deny, says: "would fail"},
-		{name: "without a target", change: during("etcd:3.6.5-0", "connection refused", 0), want: rule.Deny, says: "would fail"},
 	})
 }

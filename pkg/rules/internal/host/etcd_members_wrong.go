@@ -27,7 +27,7 @@ The finding has the ID that etcdctl takes, and the page of server-down has the p
 etcd's members, so scan knows of them only from a node's report.
 
 Two clusters mean that a snapshot was restored on only some nodes. Take a snapshot of each before you choose one.
-Under the alarm NOSPACE, defragmenting alone makes little room: only etcdctl compact frees it. On k3s and RKE2,
+The alarm NOSPACE ends in three steps: compact, defragment, and disarm. Defragmenting alone makes little room. On k3s and RKE2,
 scan --to warns when the database has reached 80% of its quota.
 
 - Remove a member: https://etcd.io/docs/v3.6/op-guide/runtime-configuration/#remove-a-member

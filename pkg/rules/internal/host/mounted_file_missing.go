@@ -108,14 +108,11 @@ func (s *Node) outdatedInputFiles() (findings []rule.Finding) {
 		if !isKnown || !readBy.EndedBy(max(s.UpgradeTo, stored+1)) {
 			continue
 		}
-		finding := rule.Finding{
+		findings = append(findings, rule.Finding{
 			Level: rule.Warn, Field: file.Field, Value: file.Value, Files: []string{file.Value},
+			Consequence: rule.StopsUpgrade, FromMinor: readBy.Until,
 			Problem: fmt.Sprintf("%s has the apiVersion %s. From 1.%d the component exits on that.", text.Show(file.Value), apiVersion, readBy.Until),
-		}
-		if readBy.EndedBy(max(s.UpgradeTo, stored)) {
-			finding.Consequence = rule.StopsUpgrade
-		}
-		findings = append(findings, finding)
+		})
 	}
 	return findings
 }

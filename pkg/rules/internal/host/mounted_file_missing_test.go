@@ -90,5 +90,10 @@ func TestAnInputFileInAFormatThatIsRemoved(t *testing.T) {
 		if results.Action() != test.want || test.want != rules.Allow && !strings.Contains(results[0].Problem, "1.29") {
 			t.Errorf("%+v: got %v", test, results.Worded())
 		}
+		for _, reported := range rules.Report(s, results, time.Now()).Findings {
+			if !reported.StopsUpgrade || reported.FromMinor != 29 {
+				t.Errorf("%+v: the report has %+v", test, reported)
+			}
+		}
 	}
 }

@@ -31,6 +31,15 @@ func (s *Node) refusedFlags() (findings []rule.Finding) {
 		}
 		refusedInStored := valuesOf(kubeadm.RefusedArguments(upgraded, component.Name, stored))
 		running, kubeadms := maps.Clone(s.Pods[component.Name].Flags), kubeadmsFlags(component.Name, s.Config)
+		if running == nil {
+			continue
+		}
+		// A patch may be newer than the manifest.
+		for _, flag := range s.Patches.Flags(component.Name) {
+			if running[flag] == nil {
+				running[flag] = []string{""}
+			}
+		}
 		maps.DeleteFunc(running, func(flag string, values []string) bool { return slices.Equal(values, kubeadms[flag]) })
 		for _, finding := range kubeadm.RefusedArguments(upgraded, component.Name, running) {
 			if slices.Contains(refusedInStored, finding.Value) {

@@ -32,6 +32,11 @@ func (s *Node) Report(now time.Time) facts.Report {
 	for _, file := range slices.Sorted(maps.Keys(s.Unread)) {
 		report.Unseen = append(report.Unseen, text.Line(file))
 	}
+	for _, component := range slices.Sorted(maps.Keys(s.Pods)) {
+		if s.Pods[component].IsWrapped {
+			report.Unseen = append(report.Unseen, node.ManifestDir+component+".yaml")
+		}
+	}
 	return report
 }
 
