@@ -43,7 +43,7 @@ func testFaultsAreFound(t *testing.T, original *servers, release *lab.Release) {
 				s.nodes[odd].write(s.T, pki+"ca.crt", append(s.read(odd, pki+"ca.crt"), fixture.NewCA("next").CertPEM...))
 			},
 		},
-		{name: "its own token key", action: "deny", rule: "server-keys-differ", says: "master03 uses a token signing key",
+		{name: "its own token key", action: "deny", rule: "server-keys-differ", says: "master03 uses a service account signing key",
 			plant: func(s *servers) { s.remake(odd, "pki/sa.*", "certs sa") }},
 		{name: "its own front-proxy CA", action: "deny", rule: "server-keys-differ", says: "Do not overwrite",
 			plant: func(s *servers) { s.remake(odd, "pki/front-proxy-*", "certs all") }},

@@ -111,7 +111,7 @@ func TestAskingEachAPIServer(t *testing.T) {
 		third.StopAPIServer()
 		defer start(1, 10, lab.ClusterOptions{Joins: cluster}, seal+", "+fixture.AESCBC("next", fixture.NewSecret())).StopAPIServer()
 		defer start(2, 365, lab.ClusterOptions{Joins: cluster, AccountKey: fixture.NewCA("own").KeyPEM}, seal).StopAPIServer()
-		scan(t, cluster).Expect(t, 1, "node/master02  node-cert-unusable", "master03 uses a token signing key", "The one that runs on master02 is not", "1 denied, 2 warned").Without(t, "sha256")
+		scan(t, cluster).Expect(t, 1, "node/master02  node-cert-unusable", "master03 uses a service account signing key", "The one that runs on master02 is not", "1 denied, 2 warned").Without(t, "sha256")
 
 		release := cluster.Install(t, "--set=replicas=1")
 		awaitMetric(t, release, 1, "certlatch_node_findings", `node="master03"`, "server-keys-differ", `action="deny"`)

@@ -34,7 +34,7 @@ func TestScanNamesEachLoop(t *testing.T) {
 		cure func(*k3s)
 	}{
 		"replay":           {begin: replay(lab.Old, lab.Old), says: []string{"written by server server", "webhook ends this"}},
-		"version mismatch": {begin: mismatch(lab.Server{Library: lab.Queued}), says: []string{"server server1 (v1.34.2+k3s1)", "versions differ"}},
+		"version mismatch": {begin: mismatch(lab.Server{Library: lab.Queued}), says: []string{"server server1 (v1.34.2+k3s1)", "one version"}},
 		"short lifetime":   {begin: func(k *k3s) { k.join(lab.Server{Library: lab.Queued, LifetimeDays: 100}) }, says: []string{"CATTLE_NEW_SIGNED"}},
 		"flapping name":    {begin: func(k *k3s) { two(k); k.flapName() }, says: []string{"SAN " + askedName}},
 		"flapping key":     {begin: func(k *k3s) { two(k); k.flapKey() }, says: []string{"cert-manager and server", "listener.cattle.io/static"}},

@@ -41,7 +41,7 @@ func (s *Snapshot) OwnName() (name, source string) {
 		return kubelets, "the API server's certificate"
 	}
 	if node := s.Facts.NodeAt(s.Address()); node != "" {
-		return node, "the Node that has its address"
+		return node, "the Node with this machine's address"
 	}
 	// A certificate with another subject is not kubeadm's, and one without this address may be another node's.
 	chain := s.Served()

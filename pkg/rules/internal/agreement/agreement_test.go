@@ -82,16 +82,16 @@ func TestServerKeysDiffer(t *testing.T) {
 		{name: "KMS", specs: "a/a kms/vault identity | a/a kms/vault identity"},
 
 		{name: "a token key of its own", specs: "a/a | a/a | b/b", want: rule.Deny, nodes: "master03",
-			says: "master03 uses a token signing key that master01 and master02 do not accept, so some requests from pods get 401"},
+			says: "master03 uses a service account signing key that master01 and master02 do not accept, so some requests from pods get 401"},
 		{name: "a step was skipped", specs: "b/a,b | a/a | a/a", want: rule.Deny, says: "master01 uses", nodes: "master01"},
-		{name: "no majority", specs: "a/a | b/b", want: rule.Deny, says: "token signing key", nodes: "master01,master02"},
+		{name: "no majority", specs: "a/a | b/b", want: rule.Deny, says: "signing key", nodes: "master01,master02"},
 		{name: "all differ", specs: "a/a | b/b | c/c", want: rule.Deny, says: "master01 differs too", nodes: "master01,master02,master03"},
 		{name: "another secret under one name", specs: "a/a k=1 | a/a k=2 | a/a k=1", want: rule.Deny, nodes: "master02",
 			says: "another version of KMS. Do not copy one node's encryption file over another"},
 		{name: "no encryption on two", specs: "a/a k=1 identity | a/a | a/a", want: rule.Deny, nodes: "master01",
 			says: "master02 and master03 cannot read that. Do not take encryption-provider-config away from a node that has it."},
 		{name: "KMS v1 and v2", specs: "a/a kms/a@v2 | a/a kms/a@v2 | a/a kms/a@v1", want: rule.Deny, says: "another version of KMS", nodes: "master03"},
-		{name: "two of five agree", specs: "a/a | b/b | b/b | ? | ?", want: rule.Deny, says: "token signing key", nodes: "master01,master02,master03"},
+		{name: "two of five agree", specs: "a/a | b/b | b/b | ? | ?", want: rule.Deny, says: "signing key", nodes: "master01,master02,master03"},
 		{name: "another KMS plugin", specs: "a/a kms/a | a/a kms/a | a/a kms/b", want: rule.Deny, says: "kms/b", nodes: "master03"},
 		{name: "spare keys that clash", specs: "a/a k=1 n=2 | a/a k=1 n=2 | a/a k=1 n=3", want: rule.Warn, says: "Nothing is encrypted with it now", nodes: "master03"},
 	} {
@@ -218,7 +218,7 @@ func TestRestartPending(t *testing.T) {
 		"a new key, in front":     {after: "a/a n=2 k=1", want: rule.Warn, says: "still runs with the old keys"},
 		"the secret is replaced":  {after: "a/a k=2", want: rule.Deny, says: "Do not restart"},
 		"the file does not parse": {after: "a/a k=1", want: rule.Deny, says: "Do not restart", change: func(r *facts.Report) { r.Keys.Encryption = nil }},
-		"a renewed kubeconfig": {after: "a/a k=1", want: rule.Warn, says: "kube-scheduler: The certificate", change: func(r *facts.Report) {
+		"a renewed kubeconfig": {after: "a/a k=1", want: rule.Warn, says: "kube-scheduler: On master02", change: func(r *facts.Report) {
 			r.Keys.Kubeconfigs = map[string]time.Time{"kube-scheduler": changed}
 		}},
 	} {

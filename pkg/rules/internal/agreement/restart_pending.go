@@ -81,7 +81,8 @@ func pendingOn(nodes []facts.Server, env rule.Env) (findings []rule.Finding) {
 	}
 	for _, component := range slices.Sorted(maps.Keys(pending)) {
 		names := pending[component]
-		problem := "The certificate in its kubeconfig changed on " + text.List(names) + " after it started there. It still uses the old one, and fails when that expires."
+		problem := "On " + text.List(names) + " this pod started before the certificate in its kubeconfig changed. " +
+			"Until its next start it uses the old one, and fails when that expires."
 		if component == kubeadmconfig.APIServer {
 			problem = "A token or encryption key changed on " + text.List(names) + " after the API server started there, so it still runs with the old keys."
 		}

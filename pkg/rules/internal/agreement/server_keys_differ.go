@@ -52,7 +52,7 @@ type trustKind struct {
 const tokenKey, clusterCA = "token key", "cluster CA"
 
 var trustKinds = []trustKind{
-	{tokenKey, func(k *facts.Keys) *facts.Trust { return k.Tokens }, "a token signing key", "some requests from pods get 401"},
+	{tokenKey, func(k *facts.Keys) *facts.Trust { return k.Tokens }, "a service account signing key", "some requests from pods get 401"},
 	{clusterCA, func(k *facts.Keys) *facts.Trust { return k.ClusterCA }, "certificates from a cluster CA", "a login works through some API servers only"},
 	{
 		"front-proxy CA", func(k *facts.Keys) *facts.Trust { return k.FrontProxyCA },

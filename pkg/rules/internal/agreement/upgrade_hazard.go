@@ -43,8 +43,8 @@ func (c *Cluster) oldEtcd(env rule.Env) []rule.Finding {
 	if next < 6 || len(names) == 0 {
 		return nil
 	}
-	return []rule.Finding{warning("etcd", names, fmt.Sprintf("On %s it is older than %s, and this upgrade brings etcd 3.%d. "+
-		"On that path, members that were once removed can return, which can cost the cluster its quorum.", text.List(names), releases.SafeEtcd35, next), remedy.NoEtcdLeap)}
+	return []rule.Finding{warning("etcd", names, fmt.Sprintf("On %s etcd is older than %s, and this upgrade brings etcd 3.%d. "+
+		"In some clusters, members that were once removed then return, which can cost the cluster its quorum.", text.List(names), releases.SafeEtcd35, next), remedy.NoEtcdLeap)}
 }
 
 func runsHazardousEtcd(server facts.Server) bool {

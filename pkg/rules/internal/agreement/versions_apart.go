@@ -93,8 +93,7 @@ func (c *Cluster) halfWay(env rule.Env) []rule.Finding {
 	}))
 	var sentences []string
 	if len(behind) > 0 {
-		runs := text.ByCount(behind, "runs a release", "run releases")
-		sentences = append(sentences, fmt.Sprintf("The cluster is at %s, but %s still %s as old as %s.", newest, text.List(behind), runs, oldest))
+		sentences = append(sentences, fmt.Sprintf("The control plane is at %s, but on %s it is still as old as %s.", newest, text.List(behind), oldest))
 	}
 	finding := warning("version", behind, "", remedy.NoSecondUpgrade)
 	switch {
@@ -106,7 +105,7 @@ func (c *Cluster) halfWay(env rule.Env) []rule.Finding {
 		sentences = append(sentences, fmt.Sprintf("Pods run %s, but kubeadm-config still has %s: kubeadm upgrade apply is under way, "+
 			"or stopped half way, before its upload.", newestRunning, stored))
 	default:
-		sentences = append(sentences, "An upgrade is under way, or has stopped half way.")
+		sentences = append(sentences, "An upgrade is under way, or has stopped half way. Until it has ended, the next one could break the skew policy.")
 	}
 	finding.Problem = strings.Join(sentences, " ")
 	return []rule.Finding{finding}

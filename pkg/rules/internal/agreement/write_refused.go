@@ -49,7 +49,7 @@ func refusedBy(cause string, refusals []facts.Refusal) rule.Finding {
 		nodes.Insert(refusal.Node)
 	}
 	const maxMessageBytes = 300
-	problem := fmt.Sprintf("It refused a dry run of writing %s, so kubeadm upgrade would fail half way. The API server said: %s",
+	problem := fmt.Sprintf("Because of it, a dry run of writing %s failed, so kubeadm upgrade would fail half way. The API server said: %s",
 		text.Join(sets.List(objects)), text.Clip(text.Line(refusals[0].Message), maxMessageBytes))
 	finding := warning(text.Line(cause), sets.List(nodes.Delete("")), strings.TrimSuffix(problem, ".")+".")
 	finding.Consequence = rule.StopsUpgrade

@@ -37,7 +37,8 @@ certificate and kubelet.conf agree. To see who the kubelet is:
 		case name == "":
 			problem = fmt.Sprintf("The kubelet logs in as %s, which is no node's identity, so kubeadm upgrade would fail here.", text.Show(subject))
 		case own != "" && !strings.EqualFold(own, name):
-			problem = fmt.Sprintf("The kubelet logs in as the node %s, but this node is %s, according to %s. kubeadm upgrade would use the wrong node's settings.", text.Show(name), text.Show(own), source)
+			problem = fmt.Sprintf("The kubelet logs in as the node %s, but this node is %s (from %s). "+
+				"kubeadm upgrade would look for the Node %[1]s, and fail or use that one's settings.", text.Show(name), text.Show(own), source)
 		default:
 			return nil
 		}

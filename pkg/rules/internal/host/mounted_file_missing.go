@@ -48,7 +48,7 @@ func (s *Node) podWouldNotStart(field, path, fault string) rule.Finding {
 	}
 	return rule.Finding{
 		Level: rule.Deny, Field: field, Value: path, Files: []string{path}, Consequence: consequence,
-		Problem: fmt.Sprintf("%s %s, so after %s the pod that needs it would not start here.", text.Show(path), fault, after),
+		Problem: fmt.Sprintf("%s %s, so after %s that component would not start on this node.", text.Show(path), fault, after),
 	}
 }
 
@@ -77,7 +77,7 @@ func (s *Node) unmountableVolumes(missing []rule.Finding) (findings []rule.Findi
 		if isReported || !slices.Contains(refusedKinds[volume.PathType], kind) || kind == node.PathMissing && s.joinMayMake(volume.HostPath) {
 			continue
 		}
-		fault := fmt.Sprintf("%s, but its volume has the pathType %s", kind, volume.PathType)
+		fault := fmt.Sprintf("%s, but the volume %s has the pathType %s", kind, text.Show(volume.Name), volume.PathType)
 		findings = append(findings, s.podWouldNotStart(volume.Field, volume.HostPath, fault))
 	}
 	return findings

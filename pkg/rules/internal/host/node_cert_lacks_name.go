@@ -23,7 +23,7 @@ var nodeCertLacksName = rule.Rule[*Node]{
 		ID:      "node-cert-lacks-name",
 		Levels:  []rule.Level{rule.Deny, rule.Warn},
 		Summary: "The API server's or local etcd's certificate lacks a SAN that is in use (deny), or that is only stored so far (warn).",
-		Doc: `Clients that use such a name or address are refused. In use are the node's advertised address, the address of the
+		Doc: `Clients that use such a name or address cannot verify the server. In use are the node's advertised address, the address of the
 kubernetes Service, and the addresses in its kubeconfigs. Stored are controlPlaneEndpoint and the lists of SANs. If the
 stored name is a mistake, take it out of kubeadm-config. To see what a certificate has:
 
@@ -92,9 +92,9 @@ func (s *Node) lackingNames(pod, certFlag string, wanted []wantedName) []rule.Fi
 	}
 	problem := text.Show(certFile) + " lacks the SAN " + strings.Join(reasons, " and ")
 	// The names in use come first.
-	finding := rule.Finding{Level: rule.Deny, Field: fieldOf(pod, certFlag), Value: strings.Join(names, ","), Problem: problem + ", so clients that use it are refused."}
+	finding := rule.Finding{Level: rule.Deny, Field: fieldOf(pod, certFlag), Value: strings.Join(names, ","), Problem: problem + ", so clients that use it fail to verify the server."}
 	if field := lacking[0].storedIn; field != "" {
-		finding.Level, finding.Field, finding.Problem = rule.Warn, field, problem+", so a client that starts to use it will be refused."
+		finding.Level, finding.Field, finding.Problem = rule.Warn, field, problem+", so a client that starts to use it will fail to verify the server."
 	}
 	if slices.Contains(names, hostname.Canonical(hostname.Of(s.Config.ControlPlaneEndpoint))) && pod == apiServer {
 		finding.Consequence = rule.StopsJoin

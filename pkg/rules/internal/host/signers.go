@@ -59,7 +59,7 @@ func (s *Node) judgeSigner(now time.Time) []rule.Finding {
 		d.says = "is not in " + text.Show(c.CAFile) + ", so the API server would refuse the kubelets' next certificates."
 		return []rule.Finding{d.finding(fieldOf(pod, certFlag), remedy.KeepAllCAs)}
 	case d.kind == unusableKey:
-		d.says += " The controller manager needs it to sign."
+		d.says += " The controller manager signs the kubelets' certificates with it, and does not start without it."
 		return []rule.Finding{d.finding(fieldOf(pod, keyFlag), remedy.KeepSharedKey)}
 	}
 	return nil

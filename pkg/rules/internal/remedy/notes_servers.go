@@ -9,12 +9,12 @@ var (
 	OneMinor       = Note{"--to next checks the first step."}
 
 	KeepEtcdCA        = Note{"Do not make a new etcd CA."}
-	KeepSharedKey     = Note{"Do not make a new one: the other nodes would refuse it."}
+	KeepSharedKey     = Note{"The other control-plane nodes should have the right file. Do not generate a new key, which they would refuse."}
 	KeepAllCAs        = Note{"Do not overwrite or delete any CA or its key."}
 	KeepCABundle      = Note{"Do not take a CA out of the bundle that clients trust."}
 	NoCAOnOneNode     = Note{"Check this node's clock. Do not replace a CA on one node alone."}
-	KeepTokenKeys     = Note{"Do not generate a new key, and do not overwrite one."}
-	NoRenewalForSANs  = Note{"Do not expect a renewal or an upgrade to add it: both keep the old SANs."}
+	KeepTokenKeys     = Note{"Do not generate a new key. Do not overwrite one, which would void the tokens that it signed. The way out is a rotation in which all nodes first accept both."}
+	NoRenewalForSANs  = Note{"A renewal or an upgrade keeps the old SANs, so it takes a new certificate. The rule's page has the steps."}
 	NoRenewalUnread   = Note{"Do not renew anything before you have read the rule's page: kubeadm writes in place, with no backup."}
 	OneMemberAtATime  = Note{"Do not remove a member while another one is down."}
 	KeepOthersUp      = Note{"Do not take another server down."}

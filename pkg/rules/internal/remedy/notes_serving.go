@@ -9,7 +9,7 @@ var (
 	MatchingPair   = Note{"The Secret needs a certificate and its own key, each in base64 once."}
 	ServerAdopts   = Note{"A server needs no help: it adopts the stored one when its watch catches up."}
 	NotInRestores  = Note{"Leave this Secret out of restores."}
-	OneVersion     = Note{"The loop lasts for as long as the servers' versions differ."}
+	OneVersion     = Note{"Such a loop ends once all servers have one version, or once the wildcard is gone."}
 	LongerLifetime = Note{"CATTLE_NEW_SIGNED_CERT_EXPIRATION_DAYS sets the lifetime."}
 	Replays        = Note{"The webhook ends this in enforce mode."}
 	OtherWriter    = Note{"Tools must leave these annotations alone."}

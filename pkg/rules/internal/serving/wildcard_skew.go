@@ -32,7 +32,7 @@ RKE2 records wildcards from 1.33.13+rke2r2, 1.34.10, 1.35.7 and 1.36.3, and k3s 
 		}
 		return []rule.Finding{{
 			Level: rule.Warn, Field: namesField, Value: secret.names[i],
-			Problem: "The wildcard " + text.Show(secret.names[i]) + " can make older servers re-sign without end." +
+			Problem: "The wildcard SAN " + text.Show(secret.names[i]) + " can make older servers sign a new certificate many times a second, which floods the datastore." +
 				versionNote(env.Facts),
 			Plans: remedy.FirstOf(remedy.OneVersion),
 		}}
