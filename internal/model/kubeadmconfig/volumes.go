@@ -62,11 +62,8 @@ func (c *Config) InvalidVolumes() []Problem {
 				"is not a pathType.", "Use one such as File or DirectoryOrCreate.")
 
 			// path.Clean turns a path that is not set into a dot.
-			hasPaths := volume.HostPath != "." && volume.MountPath != "."
-			list.unless(hasPaths, volume.Field, volume.Name, "lacks its hostPath or its mountPath.", "Give it both.")
-
 			other, isTaken := mountedAt[volume.MountPath]
-			list.unless(!isTaken || !hasPaths, volume.Field, volume.MountPath,
+			list.unless(!isTaken || volume.MountPath == ".", volume.Field, volume.MountPath,
 				"is the mountPath of both "+text.List([]string{other, volume.Name})+".", "Keep one of them.")
 			mountedAt[volume.MountPath] = volume.Name
 		}

@@ -50,7 +50,10 @@ func (r *reader) readKubelet() {
 		return
 	}
 
+	_, hasKubeadmsFlags := texts[node.KubeadmFlagsFile]
+	_, hasConfig := texts[node.KubeletConfigFile]
 	kubelet := &facts.Kubelet{
+		LacksConfig:  hasKubeadmsFlags && !hasConfig,
 		Flags:        map[string]flags.Flags{},
 		HasOwnSocket: r.root.has("/var/lib/kubelet/instance-config.yaml"),
 		UsesCgroupV1: r.root.has("/sys/fs/cgroup/memory") && !r.root.has("/sys/fs/cgroup/cgroup.controllers"),

@@ -56,3 +56,15 @@ func TestAKubeletWhoseConfigurationDoesNotParseIsNotSeen(t *testing.T) {
 		t.Errorf("got %+v and %v", snapshot.Kubelet, snapshot.Unread)
 	}
 }
+
+func TestAMissingKubeletConfigurationStopsAnUpgrade(t *testing.T) {
+	for file, want := range map[string]rules.Action{node.KubeadmFlagsFile: rules.Deny, "/etc/default/kubelet": rules.Allow} {
+		snapshot, _ := readRoot(t, Options{}, map[string]string{file: "ARGS=", node.ManifestDir + "kube-apiserver.yaml": apiServerManifest})
+		snapshot.UpgradeTo = 35
+		results := slices.DeleteFunc(rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, fixture.Founded).Results,
+			func(r rules.Result) bool { return r.Rule != "kubelet-settings" })
+		if results.Action() != want {
+			t.Errorf("with only %s: got %v", file, results.Worded())
+		}
+	}
+}

@@ -28,6 +28,8 @@ type Kubelet struct {
 	// HasOwnSocket is true if the node names its CRI socket in a file, as kubeadm does from 1.34.
 	HasOwnSocket bool `json:"hasOwnSocket,omitempty"`
 	UsesCgroupV1 bool `json:"usesCgroupV1,omitempty"`
+	// LacksConfig is true if kubeadm's file of flags is there, and the config.yaml beside it is not.
+	LacksConfig bool `json:"lacksConfig,omitempty"`
 }
 
 // KubeletAt returns that of a report that counts, or nil.

@@ -22,7 +22,7 @@ var kubeletSettings = rule.Rule[*Node]{
 		Summary: "With --to: the new kubelet would exit on one of this node's flags or on cgroup v1, or would lose a setting.",
 		Doc: `kubeadm upgrade keeps the kubelet's flags, and writes /var/lib/kubelet/config.yaml again from the ConfigMap
 kubelet-config. It reports success either way. A flag that the new kubelet refuses is a denial, and so is cgroup v1
-from 1.35, unless failCgroupV1 is false. A setting that only this node has is a warning. To see the flags:
+from 1.35, unless failCgroupV1 is false. So is a missing config.yaml. A setting that only this node has is a warning. To see the flags:
 
     grep -r -e -- /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet
 
@@ -36,7 +36,7 @@ Workers have the same files, and certlatch does not see those.
 		if s.Kubelet == nil || s.UpgradeTo == 0 {
 			return nil
 		}
-		findings := slices.Concat(s.refusedKubeletFlags(), s.oldCgroups(), s.lostKubeletSettings())
+		findings := slices.Concat(s.refusedKubeletFlags(), s.oldCgroups(), s.missingKubeletConfig(), s.lostKubeletSettings())
 		for i := range findings {
 			findings[i].Level, findings[i].OnlyBeforeUpgrade = rule.Warn, true
 		}
@@ -77,6 +77,16 @@ func (s *Node) oldCgroups() []rule.Finding {
 	return []rule.Finding{{
 		Field: "cgroup v1", Consequence: rule.StopsUpgrade,
 		Problem: fmt.Sprintf("This node uses it, and the kubelet of 1.%d does not start on it unless kubelet-config has failCgroupV1: false.", s.UpgradeTo),
+	}}
+}
+
+func (s *Node) missingKubeletConfig() []rule.Finding {
+	if !s.Kubelet.LacksConfig {
+		return nil
+	}
+	return []rule.Finding{{
+		Field: node.KubeletConfigFile, Consequence: rule.StopsUpgrade,
+		Problem: "It is missing. kubeadm upgrade would fail to back it up, after it has replaced the static pods.",
 	}}
 }
 

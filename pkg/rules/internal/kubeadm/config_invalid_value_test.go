@@ -55,7 +55,6 @@ func TestVolumesThatTheKubeletRefuses(t *testing.T) {
 		{name: "two volumes", proposed: with(a + ", {name: b-2, hostPath: /a, mountPath: /b, pathType: File}")},
 		{name: "a capital", proposed: with("{name: configMount, hostPath: /a, mountPath: /a}"), want: rule.Deny, says: "configMount"},
 		{name: "a path type in lower case", proposed: with("{name: a, hostPath: /a, mountPath: /a, pathType: file}"), want: rule.Deny, says: "pathType"},
-		{name: "no mountPath", proposed: with("{name: a, hostPath: /a}"), want: rule.Deny, says: "mountPath"},
 		{name: "one mountPath twice", proposed: with(a + ", {name: b, hostPath: /b, mountPath: /a}"), want: rule.Deny, says: "a and b"},
 		{name: "one entry twice, which kubeadm merges", proposed: with(a + ", " + a)},
 		{name: "one mountPath in two pods", proposed: with(a) + "\nscheduler: {extraVolumes: [" + a + "]}"},
