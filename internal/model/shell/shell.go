@@ -3,7 +3,7 @@
 package shell
 
 import (
-	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -75,7 +75,7 @@ func (d Destination) program(command string) string {
 	case 1:
 		command += " --kubeconfig " + Quote(d.Kubeconfigs[0])
 	default:
-		command = "KUBECONFIG=" + Quote(strings.Join(d.Kubeconfigs, string(os.PathListSeparator))) + " " + command
+		command = "KUBECONFIG=" + Quote(strings.Join(d.Kubeconfigs, string(filepath.ListSeparator))) + " " + command
 	}
 	if d.Context != "" {
 		command += " --context " + Quote(d.Context)

@@ -43,8 +43,8 @@ func (w *Watcher) survey(ctx context.Context, client *Client, depth Depth, last 
 	// The last survey's additions would hide themselves from this one.
 	state.Facts = w.assemble(facts.Running{})
 	running := s.readRunning(ctx, state)
-	if ctx.Err() != nil {
-		return nil
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 
 	missed := maps.Clone(running.Missed)

@@ -134,18 +134,23 @@ func (r *reader) tlsConfig(identity kubeadmconfig.Identity) *tls.Config {
 	return config
 }
 
-// ask fills in the probe. The error is that of an endpoint which accepts the client, and does not show its cluster.
-func (r *reader) ask(ctx context.Context, probe *node.Handshake) (etcdView, error) {
-	endpoint := strings.TrimSpace(probe.Endpoint)
+func etcdURL(endpoint string) (_ *url.URL, isValid bool) {
+	endpoint = strings.TrimSpace(endpoint)
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint
 	}
-	target, err := url.Parse(endpoint)
-	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
+	parsed, err := url.Parse(endpoint)
+	return parsed, err == nil && parsed.Hostname() != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+// ask fills in the probe. The error is that of an endpoint which accepts the client, and does not show its cluster.
+func (r *reader) ask(ctx context.Context, probe *node.Handshake) (etcdView, error) {
+	address, isURL := etcdURL(probe.Endpoint)
+	if !isURL {
 		probe.Reply, probe.Cause = node.Unreachable, "it is not an http or https URL"
 		return etcdView{}, nil
 	}
-	member := etcdMember{target.Scheme, target.Host, r.tlsConfig(probe.Identity), probe.Field != kubeadmconfig.HTTPEndpointsField}
+	member := etcdMember{address.Scheme, address.Host, r.tlsConfig(probe.Identity), probe.Field != kubeadmconfig.HTTPEndpointsField}
 	reached, err := member.greet(ctx)
 	if err == nil && !member.speaksGRPC {
 		return etcdView{}, nil
