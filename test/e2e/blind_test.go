@@ -86,6 +86,7 @@ func TestABlindWatchShowsAndStopsNoRule(t *testing.T) {
 func TestSignalsOfAGuardThatGuardsNothing(t *testing.T) {
 	mostlyWaits(t)
 	cluster := healthyCluster(t)
+	cluster.KubectlWith(t, fixture.JSON(fixture.Mirrors(1)[0]), "create", "--filename=-").Must(t)
 	release := cluster.Install(t, "--set=replicas=1,mode=audit")
 	awaitMetric(t, release, 1, "certlatch_in_path")
 	if left := time.Until(time.Unix(int64(release.Metric(t, "certlatch_serving_expiry_timestamp_seconds", "k3s-serving")), 0)); left.Round(fixture.Day) != 365*fixture.Day {

@@ -119,9 +119,13 @@ func testUpgradeAndRollback(t *testing.T, cluster *lab.Cluster, old, helm string
 		}
 	}
 
+	hasLatch := func() bool { return cluster.Kubectl(t, "get", "mutatingwebhookconfiguration", lab.Name).Code == 0 }
+	hadLatch := hasLatch()
 	release.Run(t, "upgrade", lab.Name, current, "--reuse-values").Must(t)
 	requireVersionOf(current)
-	cluster.Kubectl(t, "get", "mutatingwebhookconfiguration", lab.Name).Expect(t, 1, "NotFound")
+	if hasLatch() != hadLatch {
+		t.Errorf("the latch was on: %t, and --reuse-values changed that", hadLatch)
+	}
 	release.Roll(t)
 	patchConfig(t, cluster, strings.Replace(goodConfig, "v1.34.3", "v1.34.0", 1)).Expect(t, 1, "version-skew")
 
