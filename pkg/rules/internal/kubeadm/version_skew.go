@@ -44,12 +44,16 @@ is an old copy of the ConfigMap that was applied again. kubernetesVersion should
 		}
 		return findings
 	}),
-	Change: change(func(stored, proposed *kubeadmconfig.Config, _ rule.Env) []rule.Finding {
+	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		if stored.KubernetesVersion == proposed.KubernetesVersion {
 			return nil
 		}
 		was, now := kubeadmconfig.Release(stored.KubernetesVersion), kubeadmconfig.Release(proposed.KubernetesVersion)
 		if was == nil || now == nil || !now.LessThan(was) {
+			return nil
+		}
+		runsIt := func(pod facts.Pod) bool { return now.EqualTo(kubeadmconfig.Release(pod.Version())) }
+		if allRun(kubeadmconfig.APIServer, env.Facts, runsIt) {
 			return nil
 		}
 		return skew(proposed, fmt.Sprintf("It is lowered from %s to %s, which a node that joins would then run.",
