@@ -37,10 +37,10 @@ func (s *Node) findingOn(d drift) rule.Finding {
 	}
 	switch {
 	case d.flag == encryptionFlag && d.next == nil:
-		finding.Consequence, finding.Plans = rule.LosesData, remedy.FirstOf(remedy.KeepEncryptionOn)
+		finding.Consequence, finding.Plans = s.lossOfData(), remedy.FirstOf(remedy.KeepEncryptionOn)
 		finding.Problem += " What is stored encrypted could then not be read."
 	case d.flag == "data-dir" && d.running != nil:
-		finding.Consequence = rule.LosesData
+		finding.Consequence = s.lossOfData()
 		finding.Problem += " etcd would then start without its data."
 	case d.flag == "force-new-cluster":
 		finding.Problem += " If it were stored, every member would start a cluster of its own."

@@ -199,9 +199,9 @@ func (s *Node) lostVolume(component kubeadmconfig.Component, mount kubeadmconfig
 	next, _ := component.Mounts().OnHost(encryptionFile)
 	switch {
 	case mount.Name == etcdData:
-		finding.Consequence, finding.Problem = rule.LosesData, finding.Problem+" etcd would then start without its data."
+		finding.Consequence, finding.Problem = s.lossOfData(), finding.Problem+" etcd would then start without its data."
 	case holdsEncryptionFile && now != next:
-		finding.Consequence, finding.Problem = rule.LosesData, finding.Problem+" The API server would then lose its encryption file."
+		finding.Consequence, finding.Problem = s.lossOfData(), finding.Problem+" The API server would then lose its encryption file."
 	}
 	return finding
 }
@@ -212,6 +212,15 @@ func (s *Node) unlessPatched() string {
 		return ""
 	}
 	return ", unless a kubeadm patch sets it again"
+}
+
+// lossOfData is the consequence of losing a setting on which data rests. The directory of patches that sets it again may
+// be known only from the report on this Node, so without the Nodes it is not certain enough for a denial.
+func (s *Node) lossOfData() rule.Consequence {
+	if s.Patches == nil && s.Facts.CouldNotRead(facts.Nodes) {
+		return rule.LosesSetting
+	}
+	return rule.LosesData
 }
 
 // caveat is a sentence, with a space in front, where a kubeadm that is newer than this check may have written the manifests.

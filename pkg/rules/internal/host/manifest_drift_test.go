@@ -1,9 +1,13 @@
 package host_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules"
 	"github.com/certlatch/certlatch/pkg/rules/facts"
 	"github.com/certlatch/certlatch/pkg/rules/node"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
@@ -95,4 +99,37 @@ func TestWhoIsAtFaultWhenTheServiceRangesDiffer(t *testing.T) {
 		{name: "a wider one", change: ranges("10.96.0.0/11", right, service), want: rule.Warn, says: "--service-cluster-ip-range"},
 	})
 	testRule(t, "node-cert-lacks-name", []state{{name: "the certificate is not at fault", change: ranges(wrong, wrong, service)}})
+}
+
+func TestLostDataIsCertainOnlyIfNoPatchCanHaveBeenMissed(t *testing.T) {
+	withoutNodes := fixture.Missing(facts.Facts{}, facts.Nodes)
+	for name, test := range map[string]struct {
+		known   facts.Facts
+		patches *facts.Patches
+		blocks  bool
+	}{
+		"the Nodes were read":                 {fixture.Facts("master02"), nil, true},
+		"they were not":                       {withoutNodes, nil, false},
+		"they were not, but the patches were": {withoutNodes, &facts.Patches{}, true},
+	} {
+		snapshot := fixture.Must(node.NewSnapshot("apiVersion: kubeadm.k8s.io/v1beta4\nkubernetesVersion: v1.33.4\n"))
+		snapshot.Facts, snapshot.Patches, snapshot.UpgradeTo = test.known, test.patches, 34
+		etcd := fixture.Pod(map[string]string{"data-dir": "/srv/etcd"})
+		etcd.Mounts = []kubeadmconfig.Mount{{Name: "etcd-data", HostPath: "/srv/etcd", MountPath: "/srv/etcd"}}
+		snapshot.Pods = map[string]facts.Pod{
+			kubeadmconfig.Etcd:      etcd,
+			kubeadmconfig.APIServer: fixture.Pod(map[string]string{"encryption-provider-config": "/etc/kubernetes/pki/seal.yaml"}),
+		}
+
+		var actions []rules.Action
+		for _, result := range rules.EvaluateNodeFiles(rules.DefaultPolicy(), snapshot, time.Now()).Results {
+			if strings.Contains(result.Value, "/srv/etcd") || strings.Contains(result.Field, "encryption-provider-config") {
+				actions = append(actions, result.Action)
+			}
+		}
+		want := map[bool]rules.Action{true: rules.Deny, false: rules.Warn}[test.blocks]
+		if !slices.Equal(actions, []rules.Action{want, want, want}) {
+			t.Errorf("%s: the two flags and the volume got %v", name, actions)
+		}
+	}
 }
