@@ -152,12 +152,17 @@ func namesInputFile(flag string) bool {
 	return false
 }
 
+// IsWithin reports whether a path is a directory, or lies below it.
+func IsWithin(file, directory string) bool {
+	return strings.HasPrefix(path.Clean(file)+"/", strings.TrimSuffix(path.Clean(directory), "/")+"/")
+}
+
 // OnHost returns where the node has a file that the pod sees, and false if no mount covers it.
 func (m Mounts) OnHost(file string) (string, bool) {
 	var onHost, deepest string
 	for _, mount := range m {
-		rest, covered := strings.CutPrefix(path.Clean(file)+"/", strings.TrimSuffix(mount.MountPath, "/")+"/")
-		if covered && len(mount.MountPath) >= len(deepest) {
+		if IsWithin(file, mount.MountPath) && len(mount.MountPath) >= len(deepest) {
+			rest := strings.TrimPrefix(path.Clean(file), path.Clean(mount.MountPath))
 			onHost, deepest = path.Join(mount.HostPath, rest), mount.MountPath
 		}
 	}

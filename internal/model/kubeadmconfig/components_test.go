@@ -31,3 +31,13 @@ func TestAnUnknownFieldOfAnUnknownReleaseMayBeNew(t *testing.T) {
 		}
 	}
 }
+
+func TestIsWithin(t *testing.T) {
+	for directory, want := range map[string]bool{
+		"/": true, "/etc": true, "/etc/": true, "/etc//ssl": true, "/etc/ssl/ca.pem": true, "/etc/ss": false, "/etc/ssl/ca.pem/a": false, "": false,
+	} {
+		if IsWithin("/etc/ssl/ca.pem", directory) != want {
+			t.Errorf("%q: want %t", directory, want)
+		}
+	}
+}

@@ -1,10 +1,11 @@
 package facts
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
 )
 
 // Patches is what a node's kubeadm patches set. It holds names and paths, and no other value. A nil one knows nothing.
@@ -41,7 +42,7 @@ func (p *Patches) Flags(component string) (names []string) {
 // Mounts reports whether a patch gives a component a mount that covers a file.
 func (p *Patches) Mounts(component, file string) bool {
 	return p != nil && slices.ContainsFunc(p.MountPaths[component], func(mount string) bool {
-		return strings.HasPrefix(path.Clean(file)+"/", strings.TrimSuffix(mount, "/")+"/")
+		return kubeadmconfig.IsWithin(file, mount)
 	})
 }
 

@@ -3,7 +3,6 @@ package host
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -73,7 +72,7 @@ var refusedKinds = map[corev1.HostPathType][]node.PathKind{
 func (s *Node) unmountableVolumes(missing []rule.Finding) (findings []rule.Finding) {
 	for _, volume := range s.NewVolumes() {
 		kind := s.HostPaths[volume.HostPath]
-		isReported := slices.ContainsFunc(missing, func(f rule.Finding) bool { return strings.HasPrefix(f.Value+"/", volume.HostPath+"/") })
+		isReported := slices.ContainsFunc(missing, func(f rule.Finding) bool { return kubeadmconfig.IsWithin(f.Value, volume.HostPath) })
 		if isReported || !slices.Contains(refusedKinds[volume.PathType], kind) || kind == node.PathMissing && s.joinMayMake(volume.HostPath) {
 			continue
 		}
@@ -86,8 +85,8 @@ func (s *Node) unmountableVolumes(missing []rule.Finding) (findings []rule.Findi
 // joinMayMake is true on a machine that is about to join, for a path in the directories that kubeadm fills.
 func (s *Node) joinMayMake(path string) bool {
 	etcdFiles := s.Config.Files()
-	holdsEtcdFile := slices.ContainsFunc(etcdFiles, func(file kubeadmconfig.Setting) bool { return strings.HasPrefix(file.Value+"/", path+"/") })
-	return s.IsJoining() && (holdsEtcdFile || s.ComesWithJoin(path) || strings.HasPrefix(s.Config.CertificatesDir+"/", path+"/"))
+	holdsEtcdFile := slices.ContainsFunc(etcdFiles, func(file kubeadmconfig.Setting) bool { return kubeadmconfig.IsWithin(file.Value, path) })
+	return s.IsJoining() && (holdsEtcdFile || s.ComesWithJoin(path) || kubeadmconfig.IsWithin(s.Config.CertificatesDir, path))
 }
 
 func volumeSettings(config *kubeadmconfig.Config) (settings []kubeadmconfig.Setting) {
