@@ -65,12 +65,18 @@ func (r *reader) askPatiently(ctx context.Context, probe *node.Handshake, o Opti
 		view, err = r.ask(asking, probe)
 		cancel()
 		// A member that shuts down can close a connection just as one that refuses the client does.
-		mayBeRestarting := probe.LooksLikeRestart() || probe.Reply == node.RefusedClient && tries == 1
+		mayBeRestarting := looksLikeRestart(probe) || probe.Reply == node.RefusedClient && tries == 1
 		if !mayBeRestarting || r.Config.External != nil || !time.Now().Before(giveUp) {
 			return view, err
 		}
 		time.Sleep(time.Second)
 	}
+}
+
+// looksLikeRestart is true for what a member does while an upgrade replaces its pod. A firewall looks otherwise.
+func looksLikeRestart(probe *node.Handshake) bool {
+	isRefused := probe.Reply == node.Unreachable && strings.Contains(probe.Cause, "connection refused")
+	return isRefused || probe.Reply == node.Silent || probe.Reply == node.NoLeader
 }
 
 // patience is longer while the members' images differ. An upgrade is then replacing them, which on a busy node

@@ -174,11 +174,6 @@ type Handshake struct {
 	Cluster uint64
 }
 
-// LooksLikeRestart is true for what a member does while an upgrade replaces its pod. A firewall looks otherwise.
-func (h Handshake) LooksLikeRestart() bool {
-	return h.Reply == Silent || h.Reply == NoLeader || h.Reply == Unreachable && strings.Contains(h.Cause, "connection refused")
-}
-
 // MembersField is the Field of a Handshake with an endpoint that etcd's own list of members gave.
 const MembersField = "etcd members"
 
