@@ -150,6 +150,19 @@ func TestAskingEachAPIServer(t *testing.T) {
 		}
 		scanning.Wait(t, lab.Patience).Expect(t, 0, "on master02 and master03: it cannot be reached")
 	})
+
+	t.Run("a webhook that reaches no server says so", func(t *testing.T) {
+		const closedPort = 6444
+		list(t, cluster, closedPort)
+		release := cluster.Install(t, "--set=replicas=1")
+		// CertlatchFactsMissing fires on this.
+		if synced := release.Metric(t, "certlatch_facts_synced"); synced != 0 {
+			t.Errorf("certlatch_facts_synced is %v", synced)
+		}
+		if log := release.Pods()[0].Output(); !strings.Contains(log, "cannot be reached") {
+			t.Errorf("the log lacks the cause:\n%s", log)
+		}
+	})
 }
 
 func TestAskingAK3sServerLeavesItsSecretAlone(t *testing.T) {
