@@ -52,6 +52,7 @@ func Evaluate(policy Policy, write Write, cluster Cluster, now time.Time) Result
 	e.env.Writer, e.env.User = write.Writer.Manager, write.Writer.User
 	e.env.Creating = write.Stored == nil
 	e.env.TakesBack = cluster.Replaced.isRestoredBy(policy, write, now)
+	e.env.UnseenEditAt = cluster.Replaced.unseenAt(write, now)
 	results := e.runOn(write)
 	if write.Stored == nil && cluster.Deleted != nil {
 		results.waiveFaultsOf(newEvaluation(policy, cluster.Facts, now).runOn(Write{Proposed: cluster.Deleted}))

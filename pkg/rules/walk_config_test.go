@@ -52,8 +52,14 @@ type configWalk struct {
 	files           []string
 	stored, running draft
 
-	showsPods, showsReports bool
-	replaced                *rules.Replaced
+	// showsPods is false while they cannot be read, and oneIsDown is true while an API server is not ready.
+	showsPods, oneIsDown bool
+	// reportsLapseAt is zero until the nodes first publish.
+	reportsLapseAt time.Time
+
+	// previous is what the last edit replaced, and replaced is what the webhook knows of that.
+	previous draft
+	replaced *rules.Replaced
 }
 
 func newConfigWalk(seed uint64) *configWalk {
@@ -76,15 +82,26 @@ func anyOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 
 func (w *configWalk) facts() facts.Facts {
 	servers, running := fixture.Servers("master01", "master02", "master03"), facts.Running{}
-	if w.showsReports {
+	if !w.reportsLapseAt.IsZero() {
 		servers = fixture.Reporting(fixture.Founded, w.files...).Servers()
+		for _, server := range servers {
+			server.Report.Time = w.reportsLapseAt.Add(-facts.MaxReportAge)
+		}
 	}
-	if w.showsPods {
-		pods := w.running.pods()
-		running.Pods = map[string]map[string]facts.Pod{"master01": pods, "master02": pods, "master03": pods}
+	if !w.showsPods {
+		return fixture.Surveyed(servers, running).Without(facts.Pods, "HTTP 503")
 	}
+	pods, second := w.running.pods(), w.running.pods()
+	apiServer := second[kubeadmconfig.APIServer]
+	apiServer.IsDown = w.oneIsDown
+	second[kubeadmconfig.APIServer] = apiServer
+	running.Pods = map[string]map[string]facts.Pod{"master01": pods, "master02": second, "master03": pods}
 	return fixture.Surveyed(servers, running)
 }
+
+func (w *configWalk) showsReports() bool { return w.now.Before(w.reportsLapseAt) }
+
+func (w *configWalk) missedTheEdit() bool { return w.replaced != nil && w.replaced.Object == nil }
 
 func (d draft) pods() map[string]facts.Pod {
 	flags := map[string]string{"service-cluster-ip-range": d.serviceSubnet, "etcd-servers": "https://127.0.0.1:2379"}
@@ -105,8 +122,8 @@ func (w *configWalk) allHave(pair string) bool {
 
 func (w *configWalk) isSound(pair string) bool {
 	isListed := pair == "client" && w.policy.Kubeadm.SharedFiles != nil
-	isRunning := w.showsPods && !w.running.isLocal && w.running.pair == pair
-	return pair == m01 || isListed || isRunning || w.showsReports && w.allHave(pair)
+	isRunning := w.showsPods && !w.oneIsDown && !w.running.isLocal && w.running.pair == pair
+	return pair == m01 || isListed || isRunning || w.showsReports() && w.allHave(pair)
 }
 
 // edit changes one choice, so that a finding on the write is about that choice.
@@ -144,33 +161,43 @@ func (w *configWalk) review(next draft, manager string) (results rules.Results, 
 
 func (w *configWalk) store(next draft) {
 	w.replaced = &rules.Replaced{Object: w.stored.object(), Facts: w.facts(), At: w.now}
-	w.stored = next
+	w.previous, w.stored = w.stored, next
+}
+
+// restartWebhook leaves it only the time of the last edit, which managedFields has.
+func (w *configWalk) restartWebhook() {
+	if w.replaced != nil {
+		w.replaced = &rules.Replaced{At: w.replaced.At}
+	}
 }
 
 // disturb changes the evidence, restarts the webhook, or upgrades the cluster. It may do nothing.
-func (w *configWalk) disturb() (changedEvidence bool) {
-	switch w.random.IntN(8) {
+func (w *configWalk) disturb() {
+	w.now = w.now.Add(time.Second)
+	switch w.random.IntN(9) {
 	case 0:
 		w.showsPods = !w.showsPods
 	case 1:
-		w.showsReports = !w.showsReports
+		w.oneIsDown = !w.oneIsDown
 	case 2:
+		if w.showsReports() {
+			w.reportsLapseAt = w.now.Add(-time.Millisecond)
+		} else {
+			w.reportsLapseAt = w.now.Add(fixture.Day)
+		}
+	case 3:
 		works := w.allHave(w.stored.pair) && w.stored.ca == "ca.pem" && w.stored.serviceSubnet == w.running.serviceSubnet
 		if works && w.stored.isLocal == w.running.isLocal {
 			w.running = w.stored
 		}
-	case 3, 4:
-		w.replaced = nil
-		return false
-	default:
-		return false
+	case 4, 5:
+		w.restartWebhook()
 	}
-	return true
 }
 
 // evidenceIsAgainst reports whether a report or a running pod shows that an edit would do harm.
 func (w *configWalk) evidenceIsAgainst(next draft) bool {
-	lacksFile := w.showsReports && !next.isLocal && (!w.allHave(next.pair) || next.ca != "ca.pem")
+	lacksFile := w.showsReports() && !next.isLocal && (!w.allHave(next.pair) || next.ca != "ca.pem")
 	losesData := w.running.isEncrypted && !next.isEncrypted || !w.running.isLocal && next.isLocal
 	return lacksFile || w.showsPods && losesData
 }
@@ -184,7 +211,8 @@ func (w *configWalk) step() error {
 	// Some writes arrive while the webhook is down.
 	if w.random.IntN(6) == 0 {
 		next.isImmutable = w.random.IntN(4) == 0
-		w.stored, w.replaced = next, nil
+		w.store(next)
+		w.restartWebhook()
 		return nil
 	}
 
@@ -197,10 +225,10 @@ func (w *configWalk) step() error {
 	if results.Denies() || isLatched {
 		return nil
 	}
-	before, wasClean := w.stored, len(w.scan(w.stored)) == 0
+	wasClean := len(w.scan(w.stored)) == 0
 	w.store(next)
 	if wasClean {
-		return w.checkWayBack(before)
+		return w.checkWayBack()
 	}
 	return nil
 }
@@ -248,20 +276,35 @@ func (w *configWalk) checkNames(next draft, results rules.Results, isLatched boo
 		return fmt.Errorf("a path that is not sound is kept against a sound one")
 	case w.stored.pair == m01 && strings.HasPrefix(next.pair, "node-") && !nextIsSound && !results.Denies() && !isLatched:
 		// With a wrong CA file stored, a node may have found fault with any key pair.
-		if w.stored.ca == "ca.pem" {
+		if w.stored.ca == "ca.pem" && !w.mayBeTheWayBack(next) {
 			return fmt.Errorf("the founder's key pair is given up")
 		}
 	}
 	return nil
 }
 
-func (w *configWalk) checkWayBack(before draft) error {
-	changedEvidence := w.disturb()
-	// With neither its memory nor steady evidence, the webhook cannot tell this edit from a first one.
-	canTell := w.replaced != nil || w.showsPods && !changedEvidence
-	results, _ := w.review(before, "kubectl-edit")
-	if canTell && results.Denies() && !w.evidenceIsAgainst(before) {
-		return fmt.Errorf("the way back to %+v is denied on inference: %v", before, results.Worded())
+// mayBeTheWayBack is true if the webhook cannot rule that out: it remembers the version, or it missed the edit and
+// either sees no pods, or the nodes really have the key pair.
+func (w *configWalk) mayBeTheWayBack(next draft) bool {
+	if w.missedTheEdit() {
+		return !w.showsPods || w.allHave(next.pair)
+	}
+	return next == w.previous
+}
+
+// checkWayBack tries several courses of events between the edit and its reversal.
+func (w *configWalk) checkWayBack() error {
+	for range 8 {
+		later := *w
+		for range w.random.IntN(4) {
+			later.disturb()
+		}
+		// Once the API servers are seen to run with the edit, its reversal is a new change to the cluster.
+		hasTakenEffect := later.missedTheEdit() && later.showsPods && later.running != w.running
+		results, _ := later.review(w.previous, "kubectl-edit")
+		if results.Denies() && !later.evidenceIsAgainst(w.previous) && !hasTakenEffect {
+			return fmt.Errorf("the way back to %+v is denied on inference, in %+v: %v", w.previous, later, results.Worded())
+		}
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func TestAnEditCanBeTakenBack(t *testing.T) {
 	cluster := healthyCluster(t)
 	mirrorAPIServers(t, cluster, "--service-cluster-ip-range=10.96.0.0/12",
 		"--etcd-certfile="+fixture.EtcdDir+"node-master01.pem", "--etcd-keyfile="+fixture.EtcdDir+"node-master01-key.pem")
-	cluster.Install(t, "--set=replicas=1,askServers=false")
+	release := cluster.Install(t, "--set=replicas=1,askServers=false")
 
 	mistyped := strings.ReplaceAll(goodConfig, "node-master01", "clinet")
 	patchConfig(t, cluster, mistyped).Expect(t, 0, "Warning", "clinet.pem")
@@ -46,4 +46,11 @@ func TestAnEditCanBeTakenBack(t *testing.T) {
 
 	patchConfig(t, cluster, goodConfig+"networking: {serviceSubnet: 10.70.0.0/16}\n").Expect(t, 0, "network-identity-changed")
 	patchConfig(t, cluster, goodConfig).Must(t).Without(t, "Warning")
+
+	// A node restarts after the edit, and takes the webhook's pod and a mirror pod with it.
+	patchConfig(t, cluster, goodConfig+"apiServer: {extraArgs: {encryption-provider-config: "+fixture.EtcdDir+"seal.yaml}}\n").Must(t)
+	cluster.Kubectl(t, "delete", "pod", "kube-apiserver-master02", "--force").Must(t)
+	release.Roll(t)
+	patchConfig(t, cluster, badConfig, "--dry-run=server").Expect(t, 1, "etcd-cert-node-specific")
+	patchConfig(t, cluster, goodConfig).Expect(t, 0, "Warning", "encryption-dropped")
 }

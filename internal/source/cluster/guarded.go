@@ -71,8 +71,12 @@ func (g *guarded) remove(runtime.Object) {
 
 func (g *guarded) setConfigMap(configMap *corev1.ConfigMap, summary *rules.Object) {
 	before := g.current.Swap(summary)
-	if before != nil && !before.Equal(summary) {
+	switch {
+	case before != nil && !before.Equal(summary):
 		g.replaced.Store(&rules.Replaced{Object: before, Facts: g.currentFacts(), At: time.Now()})
+	case before == nil && summary != nil && summary.Written.After(configMap.CreationTimestamp.Time):
+		// It was edited before this process first saw it.
+		g.replaced.Store(&rules.Replaced{At: summary.Written})
 	}
 	var textManager string
 	if summary != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certlatch/certlatch/internal/model/configedit"
 	"github.com/certlatch/certlatch/pkg/rules"
@@ -89,5 +90,21 @@ func TestALateVersionIsNoDropButARestoreIsFollowed(t *testing.T) {
 	g.sawSecret(version("6", "new"), start.Add(longestLag))
 	if !g.history.PutBack("new", start) || len(seen) != 3 {
 		t.Errorf("the versions after a restore were passed over; changes: %d", len(seen))
+	}
+}
+
+func TestAnEditFromBeforeTheStartIsKnownByItsTime(t *testing.T) {
+	ref := rules.Guarded()[0]
+	for name, age := range map[string]time.Duration{"as it was created": 0, "edited": time.Minute} {
+		configMap := fixture.WrittenBy("kubectl-edit", fixture.KubeadmConfig(fixture.Kubespray("a")))
+		written := fixture.Founded.Add(age)
+		configMap.CreationTimestamp, configMap.ManagedFields[0].Time = metav1.NewTime(fixture.Founded), new(metav1.NewTime(written))
+		watcher := NewWatcher(nil, rules.Guarded(), &notes{})
+		watcher.objects[ref].put(configMap)
+
+		replaced := watcher.Cluster(ref).Replaced
+		if isKnown := replaced != nil && replaced.Object == nil && replaced.At.Equal(written); isKnown != (age > 0) {
+			t.Errorf("%s: got %+v", name, replaced)
+		}
 	}
 }

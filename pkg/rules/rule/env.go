@@ -20,6 +20,8 @@ type Env struct {
 	Inspecting bool
 	// TakesBack is true if the write restores the version before the last edit, which no rule denied.
 	TakesBack bool
+	// UnseenEditAt is the time of a recent edit whose earlier version is unknown, or zero.
+	UnseenEditAt time.Time
 	// Latching is true while the latch weighs one of kubeadm's uploads.
 	Latching bool
 	// UpgradeTo is the minor of a coming upgrade, or zero.

@@ -54,5 +54,6 @@ func neverEncrypted(env rule.Env) bool {
 	if anyAPIServer(env.Facts, encrypts) || slices.ContainsFunc(env.Facts.ControlPlane(), reportsKeys) {
 		return false
 	}
-	return env.TakesBack || allRun(kubeadmconfig.APIServer, env.Facts, facts.Pod.Exists)
+	isPlain := func(pod facts.Pod) bool { return !encrypts(pod) }
+	return mayTakeBack(env, isPlain) || allRun(kubeadmconfig.APIServer, env.Facts, facts.Pod.Exists)
 }

@@ -50,7 +50,7 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		switch o := ownerOf(file.Value, env.Facts); weigh(file.Value, o, config.External, env) {
 		case noBasis:
 			plans := adviseOnFile(file.Field, config, env)
-			findings = append(findings, ownedPath(levelWithoutBasis(env), file, o, whatMayFail(file, o, env), plans...))
+			findings = append(findings, ownedPath(levelWithoutBasis(file.Value, o, env), file, o, whatMayFail(file, o, env), plans...))
 		case hostDeparted:
 			findings = append(findings, ownedPath(rule.Warn, file, o,
 				"and that host is no longer a Node, so only a copy of it can work.", remedy.Plan{remedy.Publish{}}))
@@ -64,11 +64,14 @@ func inferredPaths(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 }
 
 // levelWithoutBasis is a denial on inference, unless the policy itself refuses every node-named file.
-func levelWithoutBasis(env rule.Env) rule.Level {
-	if !env.Kubeadm.TrustFoundingNode {
+func levelWithoutBasis(file string, o owner, env rule.Env) rule.Level {
+	switch {
+	case !env.Kubeadm.TrustFoundingNode:
 		return rule.Deny
+	case wasReportedAtUnseenEdit(file, o, env):
+		return rule.Warn
 	}
-	return inferredDenial(env)
+	return inferredDenial(env, usesEtcdFile(file))
 }
 
 func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Finding {
@@ -79,7 +82,7 @@ func inferredArguments(config *kubeadmconfig.Config, env rule.Env) []rule.Findin
 		if o.name == "" || isListedAsShared(arg.Value, env) || settledByReports {
 			continue
 		}
-		level, nodes := levelWithoutBasis(env), "every other control-plane node"
+		level, nodes := levelWithoutBasis(config.HostPathOf(arg.Setting()), o, env), "every other control-plane node"
 		if others := otherNodes(env.Facts, o.name); len(others) > 0 {
 			nodes = text.List(others)
 		}
@@ -120,7 +123,7 @@ func newlyOwnedPaths(stored, proposed *kubeadmconfig.Config, env rule.Env) []rul
 			// The founder's file is sound too, and this may be the way back to it.
 			level = rule.Warn
 		case replacesSoundName, basis == cannotTell && !storedIsNoBetter:
-			level = inferredDenial(env)
+			level = levelWithoutBasis(file.Value, o, env)
 		default:
 			continue
 		}

@@ -23,7 +23,7 @@ looks for etcd pods that do not exist. The other direction only warns, and an ed
 	Change: change(func(stored, proposed *kubeadmconfig.Config, env rule.Env) []rule.Finding {
 		switch {
 		case stored.External != nil && proposed.External == nil && !runsLocalEtcd(env.Facts):
-			level := inferredDenial(env)
+			level := inferredDenial(env, usesLocalEtcd)
 			if anyAPIServer(env.Facts, usesEndpointOf(stored.External)) {
 				level = rule.Deny
 			}
@@ -50,6 +50,9 @@ looks for etcd pods that do not exist. The other direction only warns, and an ed
 
 // runsLocalEtcd reports whether every control-plane node has an etcd pod, and an API server that uses it.
 func runsLocalEtcd(known facts.Facts) bool {
-	usesLoopback := func(pod facts.Pod) bool { return hostname.IsLocal(hostname.Of(pod.Flags.Last("etcd-servers"))) }
-	return allRun(kubeadmconfig.Etcd, known, facts.Pod.Exists) && allRun(kubeadmconfig.APIServer, known, usesLoopback)
+	return allRun(kubeadmconfig.Etcd, known, facts.Pod.Exists) && allRun(kubeadmconfig.APIServer, known, usesLocalEtcd)
+}
+
+func usesLocalEtcd(pod facts.Pod) bool {
+	return hostname.IsLocal(hostname.Of(pod.Flags.Last("etcd-servers")))
 }

@@ -73,10 +73,10 @@ func allRunEtcd(etcd *kubeadmconfig.ExternalEtcd, known facts.Facts) bool {
 }
 
 // inferredDenial is the level of a denial that rests on names and ages alone. It is only a warning for an
-// edit that is taken back, and for a stored object if what might have cleared it could not be read.
-func inferredDenial(env rule.Env) rule.Level {
+// edit that may be taken back, and for a stored object if what might have cleared it could not be read.
+func inferredDenial(env rule.Env, runsAsProposed func(facts.Pod) bool) rule.Level {
 	evidence := []facts.Evidence{facts.Nodes, facts.Pods, facts.DiscoveryInfo}
-	if env.TakesBack || env.Inspecting && slices.ContainsFunc(evidence, env.Facts.CouldNotRead) {
+	if mayTakeBack(env, runsAsProposed) || env.Inspecting && slices.ContainsFunc(evidence, env.Facts.CouldNotRead) {
 		return rule.Warn
 	}
 	return rule.Deny
