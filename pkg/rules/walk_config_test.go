@@ -72,6 +72,15 @@ func newConfigWalk(seed uint64) *configWalk {
 	for _, own := range draftPairs[:3] {
 		w.files = append(w.files, m01+" "+own+" "+more)
 	}
+	// There master03's may be stored, and be sound only by the reports or only because it runs.
+	if w.allHave("node-master03") && !w.stored.isLocal {
+		w.stored.pair = "node-master03"
+		if anyOf(w.random, true, false) {
+			w.running = w.stored
+		} else {
+			w.reportsLapseAt = w.now.Add(fixture.Day)
+		}
+	}
 	if more != "" && seed%2 == 0 {
 		w.policy.Kubeadm.SharedFiles = []string{fixture.EtcdDir + "client*"}
 	}
