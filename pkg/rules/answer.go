@@ -120,9 +120,7 @@ func (s *ClusterState) isTooBlind() bool {
 	if s.isKubeadms() {
 		essentials = append(essentials, facts.StoredConfig)
 	}
-	return s.HasFailedRead || slices.ContainsFunc(essentials, func(evidence facts.Evidence) bool {
-		return s.Facts.CouldNotRead(evidence) && s.Facts.Missed(evidence) != facts.NotAsked
-	})
+	return s.HasFailedRead || slices.ContainsFunc(essentials, s.Facts.FailedToRead)
 }
 
 // isKubeadms is also true where kubeadm-config could not be read, and nothing shows another installer.

@@ -62,6 +62,11 @@ func (f Facts) CouldNotRead(evidence Evidence) bool {
 	return f.missed[evidence] != "" && f.missed[evidence] != Absent
 }
 
+// FailedToRead is CouldNotRead, except for what the user chose not to read.
+func (f Facts) FailedToRead(evidence Evidence) bool {
+	return f.CouldNotRead(evidence) && f.missed[evidence] != NotAsked
+}
+
 // AllMissed returns why each kind of evidence is lacking. The caller must not change it.
 func (f Facts) AllMissed() map[Evidence]string { return f.missed }
 

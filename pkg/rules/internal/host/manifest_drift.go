@@ -215,9 +215,9 @@ func (s *Node) unlessPatched() string {
 }
 
 // lossOfData is the consequence of losing a setting on which data rests. The directory of patches that sets it again may
-// be known only from the report on this Node, so without the Nodes it is not certain enough for a denial.
+// be known only from the report on this Node, so a failed read of the Nodes leaves too much doubt for a denial.
 func (s *Node) lossOfData() rule.Consequence {
-	if s.Patches == nil && s.Facts.CouldNotRead(facts.Nodes) {
+	if s.Patches == nil && s.Facts.FailedToRead(facts.Nodes) {
 		return rule.LosesSetting
 	}
 	return rule.LosesData

@@ -109,6 +109,7 @@ func TestLostDataIsCertainOnlyIfNoPatchCanHaveBeenMissed(t *testing.T) {
 		blocks  bool
 	}{
 		"the Nodes were read":                 {fixture.Facts("master02"), nil, true},
+		"they were not asked for":             {facts.OfUnreadCluster(facts.NotAsked), nil, true},
 		"they were not":                       {withoutNodes, nil, false},
 		"they were not, but the patches were": {withoutNodes, &facts.Patches{}, true},
 	} {
