@@ -14,6 +14,9 @@ export CGO_ENABLED := 0
 export GOFLAGS     := $(GOFLAGS) -trimpath -tags=grpcnotrace -gcflags=all=-dwarf=false
 # golangci-lint caches findings with absolute paths. Replayed in a second or moved checkout, they miss their nolint comments.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache$(CURDIR)
+# The compiler and the linters spend up to a quarter of their time collecting garbage. The end-to-end tests keep Go's defaults.
+build tools lint test-unit release-files: export GOGC       ?= 400
+build tools lint test-unit release-files: export GOMEMLIMIT ?= 3GiB
 
 TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
