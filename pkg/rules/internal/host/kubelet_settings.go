@@ -24,7 +24,7 @@ var kubeletSettings = rule.Rule[*Node]{
 kubelet-config. It reports success either way. A flag that the new kubelet refuses is a denial, and so is cgroup v1
 from 1.35, unless failCgroupV1 is false. So is a missing config.yaml. A setting that only this node has is a warning. To see the flags:
 
-    grep -r -e -- /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet
+    grep -s -e -- /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet
 
 Workers have the same files, and certlatch does not see those.
 
