@@ -169,7 +169,7 @@ func (c *Cluster) mirrorPods(server facts.Server, now time.Time) (findings []rul
 		switch {
 		case !pod.Exists() && server.NotReady:
 		case !pod.Exists() && isSettled:
-			findings = append(findings, lack(field, "It has no mirror pod"+on, rule.StopsUpgrade, server.Name))
+			findings = append(findings, lack(field, "This static pod, which kubeadm waits for, has no mirror pod in the API"+on, rule.StopsUpgrade, server.Name))
 		case !pod.Exists():
 			findings = append(findings, warning(field, []string{server.Name}, "It has no mirror pod"+on+" just now, as happens while pods restart. kubeadm needs it back."))
 		case pod.Address == "" && component.Name == kubeadmconfig.APIServer:

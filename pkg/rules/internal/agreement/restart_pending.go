@@ -84,7 +84,8 @@ func pendingOn(nodes []facts.Server, env rule.Env) (findings []rule.Finding) {
 		problem := "On " + text.List(names) + " this pod started before the certificate in its kubeconfig changed. " +
 			"Until its next start it uses the old one, and fails when that expires."
 		if component == kubeadmconfig.APIServer {
-			problem = "A token or encryption key changed on " + text.List(names) + " after the API server started there, so it still runs with the old keys."
+			problem = "The service account keys or the encryption keys changed on " + text.List(names) + " after this pod started. " +
+				"Until its next start it still runs with the old keys, and fails on a token or a Secret that was made with a new one."
 		}
 		findings = append(findings, warning(component, names, problem+env.Facts.NoteOnDownNodes(names...)))
 	}

@@ -243,7 +243,7 @@ func TestWhatTheAPIAndTheServersShowWithoutAReport(t *testing.T) {
 
 		"a Node is not ready":      {func(c *cluster) { c.servers[0].NotReady, c.servers[0].Since = true, now }, "deny server-down cp1", "With 2 of its 3 members up"},
 		"etcd stays down":          {func(c *cluster) { c.pods("cp1", "etcd", down(longAgo)) }, "deny server-down cp1", "etcd is not ready"},
-		"the scheduler stays down": {func(c *cluster) { c.pods("cp1", "kube-scheduler", down(longAgo)) }, "warn server-down cp1", "one spare less"},
+		"the scheduler stays down": {func(c *cluster) { c.pods("cp1", "kube-scheduler", down(longAgo)) }, "warn server-down cp1", "redundancy"},
 		"etcd takes no writes": {func(c *cluster) {
 			c.running.StalledSince, c.running.Pods["cp1"]["kube-controller-manager"].Flags["leader-elect"] = longAgo, []string{"true"}
 		}, "deny server-down", "NOSPACE"},

@@ -83,7 +83,7 @@ func (c *Cluster) downOn(server facts.Server, env rule.Env) []rule.Finding {
 		finding.Plans = remedy.FirstOf(remedy.KeepOthersUp)
 	}
 	if servesAPI(server) && servesEtcd(server) && len(env.Facts.ControlPlane()) > 1 {
-		finding.Problem += " The other servers' pods stand in, so the cluster has one spare less. The pod's log says why."
+		finding.Problem += " The same pod on another server does its work, so only redundancy is lost. The pod's log says why."
 	}
 	if isLasting && c.Config != nil && server.ControlPlane && !server.Unlabelled {
 		finding.Consequence = rule.StopsUpgrade

@@ -93,7 +93,7 @@ func (c *Cluster) halfWay(env rule.Env) []rule.Finding {
 	}))
 	var sentences []string
 	if len(behind) > 0 {
-		sentences = append(sentences, fmt.Sprintf("The control plane is at %s, but on %s it is still as old as %s.", newest, text.List(behind), oldest))
+		sentences = append(sentences, fmt.Sprintf("Part of the control plane is at %s, but older releases still run on %s, down to %s.", newest, text.List(behind), oldest))
 	}
 	finding := warning("version", behind, "", remedy.NoSecondUpgrade)
 	switch {

@@ -76,7 +76,7 @@ func (s *Node) oldCgroups() []rule.Finding {
 	}
 	return []rule.Finding{{
 		Field: "cgroup v1", Consequence: rule.StopsUpgrade,
-		Problem: fmt.Sprintf("This node uses it, and the kubelet of 1.%d does not start on it unless kubelet-config has failCgroupV1: false.", s.UpgradeTo),
+		Problem: fmt.Sprintf("The kubelet of 1.%d would not start: it needs cgroup v2, unless the ConfigMap kubelet-config has failCgroupV1: false.", s.UpgradeTo),
 	}}
 }
 

@@ -95,7 +95,7 @@ func (s *Node) judgeRotation(c node.Credential, now time.Time) []rule.Finding {
 			notice = math.MaxInt64
 		}
 		d = validity(c.CertFile, c.Cert.Certificates[0], now, notice)
-		d.says = "embeds a certificate that " + d.says + " Nothing renews that copy."
+		d.says = "embeds a certificate that " + d.says + " Nothing renews an embedded one, and once it has expired the kubelet cannot log in."
 	}
 	if d.kind == none {
 		return nil

@@ -51,7 +51,7 @@ func TestNodeCertUnusable(t *testing.T) {
 		{name: "the kubelet's will rotate", change: rotating(10)},
 		{name: "the kubelet's should have", change: rotating(5), want: rule.Warn, says: "should have renewed it"},
 		{name: "the kubelets' last a day", change: rotating(1, withFlag("kube-controller-manager", "cluster-signing-duration", "24h", node.File{}))},
-		{name: "the kubelet's is embedded", change: kubeadms(withFile(node.RotatedKubeletPair, node.File{})), want: rule.Warn, says: "Nothing renews that copy"},
+		{name: "the kubelet's is embedded", change: kubeadms(withFile(node.RotatedKubeletPair, node.File{})), want: rule.Warn, says: "embedded"},
 		{name: "a CA with 200 days left", change: kubeadms(withFile(pki+"ca.crt", fixture.Holding(&ending))), want: rule.Warn, says: "ca.crt expires on"},
 		{name: "an expired CA stands in for what it signed", change: kubeadms(withFile(pki+"ca.crt", fixture.Holding(&lapsed)), serving(clusterCA, inDays(-1))), want: rule.Deny, says: "ca.crt expired on"},
 		{name: "an encryption file that does not parse", change: kubeadms(func(s *node.Snapshot) { s.EncryptionFault = "is not one" }), want: rule.Deny, says: "would exit at its next start. Do not restart"},

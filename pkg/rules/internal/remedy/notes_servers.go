@@ -4,16 +4,16 @@ package remedy
 var (
 	CheckTheClock  = Note{"Check the clock of this machine, and of the one that signed it."}
 	CheckTheMember = Note{"Check that member's health, and any firewall on the way."}
-	CheckThatNode  = Note{"sudo certlatch preflight on that node shows its current state."}
+	CheckThatNode  = Note{"This is from the node's last report. For its current state, run there: sudo certlatch preflight"}
 	OtherPair      = Note{"certlatch fix looks for a key pair that every control-plane node has."}
-	OneMinor       = Note{"--to next checks the first step."}
+	OneMinor       = Note{"Use --to next to check the first step."}
 
 	KeepEtcdCA        = Note{"Do not make a new etcd CA."}
 	KeepSharedKey     = Note{"The other control-plane nodes should have the right file. Do not generate a new key, which they would refuse."}
 	KeepAllCAs        = Note{"Do not overwrite or delete any CA or its key."}
 	KeepCABundle      = Note{"Do not take a CA out of the bundle that clients trust."}
 	NoCAOnOneNode     = Note{"Check this node's clock. Do not replace a CA on one node alone."}
-	KeepTokenKeys     = Note{"Do not generate a new key. Do not overwrite one, which would void the tokens that it signed. The way out is a rotation in which all nodes first accept both."}
+	KeepTokenKeys     = Note{"Do not generate a new key. Do not overwrite either key, which would void the tokens that it signed. The way out is a rotation in which all nodes first accept both keys."}
 	NoRenewalForSANs  = Note{"A renewal or an upgrade keeps the old SANs, so it takes a new certificate. The rule's page has the steps."}
 	NoRenewalUnread   = Note{"Do not renew anything before you have read the rule's page: kubeadm writes in place, with no backup."}
 	OneMemberAtATime  = Note{"Do not remove a member while another one is down."}
