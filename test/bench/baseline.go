@@ -7,8 +7,8 @@ import (
 	"github.com/certlatch/certlatch/test/lab"
 )
 
-// More turns than for the peers, because the difference to measure is a few percent.
-const baselineRounds = 15
+// The difference to measure is a few percent, and a machine's speed drifts by more within seconds. So turns are many and short.
+const baselineRounds, baselineTurn = 81, turn / 5
 
 // compareWithBaseline measures this build beside another. Both run outside the chart, and watch the same cluster.
 func compareWithBaseline(t lab.T, cluster *lab.Cluster, workloads map[string][]fixture.Update, baseline string) {
@@ -21,14 +21,14 @@ func compareWithBaseline(t lab.T, cluster *lab.Cluster, workloads map[string][]f
 	defer ours.Kill()
 	defer theirs.Kill()
 
-	fmt.Printf("Requests a second beside %s: the median of %d interleaved turns of %s.\n\n", baseline, baselineRounds, turn)
+	fmt.Printf("Requests a second beside %s: the median of %d interleaved turns of %s.\n\n", baseline, baselineRounds, baselineTurn)
 	fmt.Println("| Workload | Connections | certlatch | Baseline | Difference |\n|---|--:|--:|--:|--:|")
 	for _, object := range objects {
 		for _, connections := range []int{1, 8} {
 			var ourRates, theirRates, ratios []float64
 			for range baselineRounds {
-				our := ours.load(t, workloads[object], connections)
-				their := theirs.load(t, workloads[object], connections)
+				our := ours.load(t, workloads[object], connections, baselineTurn)
+				their := theirs.load(t, workloads[object], connections, baselineTurn)
 				ourRates, theirRates, ratios = append(ourRates, our), append(theirRates, their), append(ratios, our/their)
 			}
 			// Neighbouring turns share the machine's state, so their ratio is steadier than either rate.

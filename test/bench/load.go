@@ -24,9 +24,9 @@ type target struct {
 	judges bool
 }
 
-// load sends the updates one after another for one turn, checks every verdict, and returns requests a second.
+// load sends the updates one after another for a while, checks every verdict, and returns requests a second.
 // The requests are encoded beforehand, because the client shares the machine with the server.
-func (s target) load(t lab.T, updates []fixture.Update, connections int) float64 {
+func (s target) load(t lab.T, updates []fixture.Update, connections int, duration time.Duration) float64 {
 	requests := make([][]byte, len(updates))
 	for i, update := range updates {
 		requests[i] = fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
@@ -44,7 +44,7 @@ func (s target) load(t lab.T, updates []fixture.Update, connections int) float64
 				return
 			}
 			defer conn.Close()
-			for reader := bufio.NewReader(conn); errs[c] == nil && time.Since(started) < turn; {
+			for reader := bufio.NewReader(conn); errs[c] == nil && time.Since(started) < duration; {
 				i := int(sent.Add(1)) % len(updates)
 				errs[c] = exchange(conn, reader, requests[i], s.judges && updates[i].Denied)
 			}

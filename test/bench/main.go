@@ -71,8 +71,8 @@ func main() {
 		release.Roll(t)
 		for range rounds {
 			for _, object := range objects {
-				certlatch().load(t, workloads[object], 1)
-				certlatch().load(t, workloads[object], 8)
+				certlatch().load(t, workloads[object], 1, turn)
+				certlatch().load(t, workloads[object], 8, turn)
 			}
 		}
 		many := certlatch().PeakMiB(t)
@@ -112,7 +112,7 @@ func throughput(t lab.T, workloads map[string][]fixture.Update, targets ...targe
 			rates := make([][]float64, len(targets))
 			for range rounds {
 				for i, server := range targets {
-					rates[i] = append(rates[i], server.load(t, workloads[object], connections))
+					rates[i] = append(rates[i], server.load(t, workloads[object], connections, turn))
 				}
 			}
 			ours, floor, opa, minimal := quantile(rates[0], 0.5), quantile(rates[1], 0.5), quantile(rates[2], 0.5), quantile(rates[3], 0.5)
