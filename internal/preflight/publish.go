@@ -28,6 +28,7 @@ func (p *Preflight) publish(ctx context.Context, pass *Pass, results rules.Resul
 			return fmt.Errorf("cannot read the last report on Node %s (--node names another), so none was published: %w", name, err)
 		}
 		published := facts.ParseReport(current.Annotations[facts.ReportAnnotation])
+		pass.snapshot.RecallPatches(published, time.Now())
 		report := rules.Report(pass.snapshot, results, time.Now())
 		report.IntervalSeconds = p.Interval.Seconds()
 		report.Follow(published, pass.snapshot.ReloadsEncryption())

@@ -72,6 +72,7 @@ func EvaluateCluster(policy Policy, state ClusterState, now time.Time) Assessmen
 	var onOwnFiles Results
 	if state.Node != nil {
 		state.Node.Facts, state.Node.UpgradeTo = state.Facts, state.UpgradeTo
+		state.Node.RecallPatches(state.Facts.Server(state.Node.Name()).Report, now)
 		onOwnFiles = on(thisNode).onFiles(state.Node)
 		state.ownReport = followingReport(state.Node, onOwnFiles, now)
 		if !state.Node.IsJoining() {

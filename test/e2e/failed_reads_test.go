@@ -84,12 +84,12 @@ func newFailingProxy(t *testing.T, cluster *lab.Cluster) *failingProxy {
 		p.seen.Insert(name)
 		p.mu.Unlock()
 		switch {
-		case name != failing:
+		case name != failing || how == "error-from-cache" && r.URL.Query().Get("resourceVersion") != "0":
 			r.URL.Path, r.URL.RawPath = path, ""
 			forward.ServeHTTP(w, r)
 		case how == "forbidden":
 			writeStatus(w, http.StatusForbidden, metav1.StatusReasonForbidden, "no")
-		case how == "error":
+		case strings.HasPrefix(how, "error"):
 			writeStatus(w, http.StatusInternalServerError, metav1.StatusReasonInternalError, "no")
 		default:
 			<-r.Context().Done()

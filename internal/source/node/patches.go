@@ -42,10 +42,12 @@ type patch struct {
 // readPatches finds out what the patches in a directory set. It is an error only if the user named one that cannot be listed.
 // Where nothing names one, it keeps to the directory that this node last published.
 func (r *reader) readPatches(given string) error {
-	published := cmp.Or(r.Facts.Server(r.Name()).PatchesAt(time.Now()), &facts.Patches{})
+	server := r.Facts.Server(r.Name())
+	published := cmp.Or(server.PatchesAt(time.Now()), &facts.Patches{})
 	named := cmp.Or(given, r.patchDirInKubeadmFile())
 	dir := cmp.Or(named, published.Directory)
 	if dir == "" {
+		r.MayHavePublishedPatches = server.Report == nil
 		return nil
 	}
 	names, err := r.root.names(dir)

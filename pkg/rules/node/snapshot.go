@@ -93,6 +93,8 @@ type Snapshot struct {
 	// Patches is nil unless a directory of patches is known, and Kubelet unless the kubelet's files could be read.
 	Patches *facts.Patches
 	Kubelet *facts.Kubelet
+	// MayHavePublishedPatches is true if nothing named a directory of patches, and the node's last report was not at hand.
+	MayHavePublishedPatches bool
 	// Members and Alarms are etcd's, as one of the Handshakes got them.
 	Members []Member
 	Alarms  []string
@@ -107,6 +109,13 @@ type Snapshot struct {
 	HostName string
 	// Facts come from the cluster, as far as it could be read.
 	Facts facts.Facts
+}
+
+// RecallPatches takes the patches from the node's last report, if that was read only after the files.
+func (s *Snapshot) RecallPatches(last *facts.Report, now time.Time) {
+	if s.MayHavePublishedPatches && last.CountsAt(now) {
+		s.Patches = last.Patches
+	}
 }
 
 // Unread is why a file could not be read, and what to do about that.
