@@ -10,11 +10,11 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/certlatch/certlatch/internal/admission"
 	"github.com/certlatch/certlatch/internal/source/cluster"
@@ -72,12 +72,11 @@ func Run(stop context.Context, o Options) error {
 	routes.Handle("/validate", handler.Validate())
 	routes.Handle("/mutate", handler.Mutate())
 	metrics := http.NewServeMux()
-	// Scrapes take turns, because judging a large stored object takes much of the pod's memory.
-	var judging sync.Mutex
+	// Scrapes that overlap share one result, because judging a large stored object takes much memory and time.
+	var judging singleflight.Group
 	registry := recorder.Registry(func() telemetry.State {
-		judging.Lock()
-		defer judging.Unlock()
-		return currentState(o, watcher, certificate, recorder)
+		state, _, _ := judging.Do("", func() (any, error) { return currentState(o, watcher, certificate, recorder), nil })
+		return state.(telemetry.State)
 	})
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 

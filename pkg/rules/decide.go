@@ -32,7 +32,7 @@ func (e *evaluation) decide(found ruleFindings) Results {
 		}
 	}
 
-	var results Results
+	results := make(Results, 0, len(denials)+len(storedDenials)+len(warnings)+len(remarks))
 	add := func(findings []rule.Finding, result Result) {
 		for _, finding := range findings {
 			result.Finding, result.Rule, result.Object, result.RestsOn = finding, found.ID, e.object, nil
@@ -105,7 +105,7 @@ func keyOf(finding rule.Finding) findingKey { return findingKey{finding.Field, f
 
 // withoutRepeats keeps one finding for each key: the first denial, or else the first warning.
 func withoutRepeats(findings []rule.Finding) []rule.Finding {
-	var kept []rule.Finding
+	kept := make([]rule.Finding, 0, len(findings))
 	position := map[findingKey]int{}
 	for _, finding := range findings {
 		i, seen := position[keyOf(finding)]

@@ -1,6 +1,10 @@
 package rules
 
-import "github.com/certlatch/certlatch/pkg/rules/rule"
+import (
+	"slices"
+
+	"github.com/certlatch/certlatch/pkg/rules/rule"
+)
 
 // actionFor is the one place that decides how grave a finding is. Before an upgrade, that follows from its consequence,
 // unless the policy sets the rule's level. Allow is for what is no fault: a remark, or something that is not said now.
@@ -19,6 +23,7 @@ func (e *evaluation) actionFor(id string, finding rule.Finding) Action {
 
 // withoutRemarks separates the faults from what is only a line under a question.
 func (results Results) withoutRemarks() (faults, remarks Results) {
+	faults = slices.Grow(faults, len(results))
 	for _, result := range results {
 		if result.Action == Allow {
 			remarks = append(remarks, result)

@@ -109,7 +109,7 @@ func (results Results) Problems() Results {
 		action      Action
 		waiver      Waiver
 	}
-	var problems Results
+	problems := slices.Grow(Results(nil), len(results))
 	seen := sets.New[identity]()
 	for _, r := range results {
 		if r.KeyOf == "" || !seen.Has(identity{r.Object, r.Rule, r.KeyOf, r.Action, r.Waiver}) {

@@ -209,9 +209,11 @@ func storeTheLargestObjects(t *testing.T, cluster *lab.Cluster, release *lab.Rel
 	for _, id := range []string{"config-invalid-value", "serving-san-invalid"} {
 		lab.Eventually(t, lab.Patience, atLeast(t, release, 4000, "certlatch_stored_findings", id))
 	}
+	started := time.Now()
 	var scrapes sync.WaitGroup
 	for range 4 {
 		scrapes.Go(func() { release.FindMetric(t, "certlatch_facts_synced") })
 	}
 	scrapes.Wait()
+	t.Logf("MEASURED four scrapes at once took %s", time.Since(started).Round(time.Millisecond))
 }

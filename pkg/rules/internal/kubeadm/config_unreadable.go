@@ -35,7 +35,7 @@ Do not renew certificates meanwhile: kubeadm would use its defaults.
 
 // problems returns a copy of the model for each problem, with the problem's detail after the model's own sentence.
 func problems(model rule.Finding, list []kubeadmconfig.Problem) []rule.Finding {
-	var findings []rule.Finding
+	findings := make([]rule.Finding, 0, len(list))
 	for _, problem := range list {
 		f := model
 		f.Field, f.Value, f.FormerValue, f.Line = problem.Field, problem.Value, problem.FormerValue, problem.Line
