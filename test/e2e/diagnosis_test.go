@@ -52,14 +52,15 @@ func TestScanNamesEachLoop(t *testing.T) {
 			k := newK3s(t, clusters.Borrow(t), "k3s-serving")
 			test.begin(k)
 			says := slices.Concat(test.says, []string{"serving-loop-running", "A loop is running (" + kind + "): ", "certificates a second"})
-			k.scan().Expect(t, 1, says...)
+			scanOfLoop := func() lab.Result { return k.throughoutALoop(func() lab.Result { return k.scan() }) }
+			scanOfLoop().Expect(t, 1, says...)
 			k.scan("--observe=0").Without(t, "serving-loop-running")
 			if kind == "version mismatch" {
 				fix(t, k.cluster, t.TempDir()).Expect(t, 1, "serving-loop-running").Without(t, "Nothing to repair")
 			}
 
 			k.cluster.Install(t, "--set=mode=audit,replicas=1")
-			k.scan().Expect(t, 1, append(says, "audit mode")...)
+			scanOfLoop().Expect(t, 1, append(says, "audit mode")...)
 			if test.cure != nil {
 				test.cure(k)
 				k.scan().Expect(t, 0, "no findings")
@@ -76,11 +77,14 @@ func TestScanNamesEveryWriterOfALoop(t *testing.T) {
 
 	const observe = 10 * time.Second
 	command := k.cluster.Command(lab.Certlatch(t), "scan", "--observe="+observe.String())
-	started := time.Now()
-	scanned := command.Run(t)
-
-	// The watch covered this stretch, wherever in the command's run it fell.
-	writers := k.ledger.Writers(time.Now().Add(-observe), started.Add(observe))
+	var writers []string
+	scanned := k.throughoutALoop(func() lab.Result {
+		started := time.Now()
+		result := command.Run(t)
+		// The watch covered this stretch, wherever in the command's run it fell.
+		writers = k.ledger.Writers(time.Now().Add(-observe), started.Add(observe))
+		return result
+	})
 	if len(writers) == 0 {
 		t.Fatal("no certificate was stored while scan watched")
 	}

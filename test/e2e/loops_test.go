@@ -16,7 +16,7 @@ const (
 	maxAfterWebhook = 25
 )
 
-// replay has lagging servers sign one new name at once. They must really collide, so it may take a few tries.
+// replay has lagging servers sign one new name at once.
 func replay(libraries ...lab.Library) func(*k3s) {
 	return func(k *k3s) {
 		for _, library := range libraries {
@@ -31,13 +31,46 @@ func replay(libraries ...lab.Library) func(*k3s) {
 			collisions++
 			k.ask(fmt.Sprintf("collide%d.example.com", collisions), k.servers...)
 		}
-		for try := 0; k.ledger.Over(1500*time.Millisecond) < 3 || k.ledger.Over(time.Second) < 2; try++ {
-			if try == 10 {
-				k.Fatal("the replay loop did not start")
-			}
-			k.collide()
-		}
+		k.startReplay()
 	}
+}
+
+// startReplay may take a few tries, because the servers must really collide.
+func (k *k3s) startReplay() {
+	k.Helper()
+	for try := 0; k.ledger.Over(1500*time.Millisecond) < 3 || k.ledger.Over(time.Second) < 2; try++ {
+		if try == 10 {
+			k.Fatal("the replay loop did not start")
+		}
+		k.collide()
+	}
+}
+
+// onALiveLoop repeats a step if a replay loop has ended by itself meanwhile, which any of its races can bring about.
+func (k *k3s) onALiveLoop(step func() (loopLasted bool)) {
+	k.Helper()
+	for range 4 {
+		loopLasted := step()
+		if loopLasted {
+			return
+		}
+		k.Log("the replay loop ended by itself")
+	}
+	k.Fatal("the replay loop never lasted")
+}
+
+// throughoutALoop returns what a scan printed while the loop ran from its start to its end.
+func (k *k3s) throughoutALoop(look func() lab.Result) (scanned lab.Result) {
+	k.Helper()
+	k.onALiveLoop(func() bool {
+		scanned = look()
+		if k.collide != nil && k.ledger.Over(time.Second) == 0 {
+			k.startReplay()
+			return false
+		}
+		return true
+	})
+	return scanned
 }
 
 func mismatch(older ...lab.Server) func(*k3s) {
@@ -89,28 +122,35 @@ func (test loop) run(t *testing.T) {
 	mostlyWaits(t)
 	cluster := clusters.Borrow(t)
 	release := cluster.Install(t, fmt.Sprint("--set=replicas=", max(test.replicas, 1)))
+	switchOff := func() { cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t) }
+	switchOn := func() { cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t) }
 	if test.restart {
-		release.Kill(t)
-	} else {
-		cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass=true").Must(t)
+		switchOff, switchOn = func() { release.Kill(t) }, func() { release.Roll(t) }
 	}
+	denials := func() float64 { return release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule) }
 
+	switchOff()
 	k := newK3s(t, cluster, "k3s-serving")
 	test.begin(k)
-	rate := k.requireLoop()
 
-	if test.restart {
-		release.Roll(t)
-	} else {
-		cluster.Kubectl(t, "label", "namespace", "kube-system", "certlatch.io/bypass-").Must(t)
-	}
-	switchedOn := k.ledger.Count()
-	k.ledger.AwaitQuiet(t, 3*time.Second)
+	var rate float64
+	var switchedOn int
+	k.onALiveLoop(func() bool {
+		rate = k.requireLoop()
+		switchOn()
+		switchedOn = k.ledger.Count()
+		k.ledger.AwaitQuiet(t, 3*time.Second)
+		if k.collide != nil && denials() == 0 {
+			switchOff()
+			return false
+		}
+		return true
+	})
 	ended := k.ledger.Count()
 	if late := k.ledger.Over(max(test.watch, 7*time.Second)); late != 0 {
 		t.Errorf("the loop did not stay ended: %d more certificates", late)
 	}
-	denied := release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule)
+	denied := denials()
 	t.Logf("MEASURED | %s | %.0f | %d | %.0f", test.name, rate, ended-switchedOn, denied)
 	if ended-switchedOn > maxAfterWebhook || denied == 0 {
 		t.Fatalf("%d more certificates (at most %d), %v denials by %s", ended-switchedOn, maxAfterWebhook, denied, test.rule)
