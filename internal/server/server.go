@@ -14,7 +14,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/certlatch/certlatch/internal/admission"
 	"github.com/certlatch/certlatch/internal/source/cluster"
@@ -72,13 +71,9 @@ func Run(stop context.Context, o Options) error {
 	routes.Handle("/validate", handler.Validate())
 	routes.Handle("/mutate", handler.Mutate())
 	metrics := http.NewServeMux()
-	// Scrapes that overlap share one result, because judging a large stored object takes much memory and time.
-	var judging singleflight.Group
-	registry := recorder.Registry(func() telemetry.State {
-		state, _, _ := judging.Do("", func() (any, error) { return currentState(o, watcher, certificate, recorder), nil })
-		return state.(telemetry.State)
-	})
-	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	registry := recorder.Registry(func() telemetry.State { return currentState(o, watcher, certificate, recorder) })
+	// Scrapes that overlap share one collection, because judging and counting a large stored object takes much memory and time.
+	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, CoalesceGather: true}))
 
 	group.Go(func() error { watcher.Run(ctx); return nil })
 	if o.Client != nil {
