@@ -46,6 +46,11 @@ func (k *k3s) startReplay() {
 	}
 }
 
+// replayHasEnded watches for a second. It is false for any other kind of loop.
+func (k *k3s) replayHasEnded() bool {
+	return k.collide != nil && k.ledger.Over(time.Second) == 0
+}
+
 // onALiveLoop repeats a step if a replay loop has ended by itself meanwhile, which any of its races can bring about.
 func (k *k3s) onALiveLoop(step func() (loopLasted bool)) {
 	k.Helper()
@@ -64,7 +69,7 @@ func (k *k3s) throughoutALoop(look func() lab.Result) (scanned lab.Result) {
 	k.Helper()
 	k.onALiveLoop(func() bool {
 		scanned = look()
-		if k.collide != nil && k.ledger.Over(time.Second) == 0 {
+		if k.replayHasEnded() {
 			k.startReplay()
 			return false
 		}
@@ -127,7 +132,6 @@ func (test loop) run(t *testing.T) {
 	if test.restart {
 		switchOff, switchOn = func() { release.Kill(t) }, func() { release.Roll(t) }
 	}
-	denials := func() float64 { return release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule) }
 
 	switchOff()
 	k := newK3s(t, cluster, "k3s-serving")
@@ -140,7 +144,8 @@ func (test loop) run(t *testing.T) {
 		switchOn()
 		switchedOn = k.ledger.Count()
 		k.ledger.AwaitQuiet(t, 3*time.Second)
-		if k.collide != nil && denials() == 0 {
+		// Only a loop that no rule denied has ended by itself.
+		if k.collide != nil && release.Metric(t, "certlatch_findings_total", `action="deny"`) == 0 {
 			switchOff()
 			return false
 		}
@@ -150,7 +155,7 @@ func (test loop) run(t *testing.T) {
 	if late := k.ledger.Over(max(test.watch, 7*time.Second)); late != 0 {
 		t.Errorf("the loop did not stay ended: %d more certificates", late)
 	}
-	denied := denials()
+	denied := release.Metric(t, "certlatch_findings_total", `action="deny"`, test.rule)
 	t.Logf("MEASURED | %s | %.0f | %d | %.0f", test.name, rate, ended-switchedOn, denied)
 	if ended-switchedOn > maxAfterWebhook || denied == 0 {
 		t.Fatalf("%d more certificates (at most %d), %v denials by %s", ended-switchedOn, maxAfterWebhook, denied, test.rule)
@@ -175,7 +180,7 @@ func (k *k3s) requireLoop() float64 {
 	k.Helper()
 	start, before := time.Now(), k.ledger.Count()
 	lab.Eventually(k, lab.Patience, func() error {
-		if k.collide != nil && k.ledger.Over(time.Second) == 0 {
+		if k.replayHasEnded() {
 			k.collide()
 			return errors.New("the loop ended by itself")
 		}
