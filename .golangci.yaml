@@ -103,10 +103,10 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [github.com/certlatch/certlatch]
+    gci:
+      sections: [standard, default, prefix(github.com/certlatch/certlatch)]
 
 issues:
   max-issues-per-linter: 0

@@ -22,7 +22,7 @@ TOOLS       := $(CURDIR)/.tools/bin
 LAB_TOOLS   := etcd kubectl helm-4 kube-apiserver-1.34
 TEST_TOOLS  := $(LAB_TOOLS) etcdctl helm-3 kube-apiserver-1.24 kubeadm-1.24 kubeadm-1.30 kubeadm-1.34 promtool goreleaser syft crane
 TEST_TOOLS  += kube-controller-manager-1.24 kube-controller-manager-1.34 kube-scheduler-1.24 kube-scheduler-1.34
-MODULES     := . $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
+MODULES     := $(patsubst %/go.mod,%,$(wildcard test/*/go.mod test/k3s/*/go.mod))
 # These start no goroutine, and their property tests take ten times as long under the race detector.
 SEQUENTIAL  := ./hack/... ./pkg/... ./internal/check ./internal/model/... ./internal/source/files ./internal/text
 CONCURRENT   = $(filter-out $(shell go list $(SEQUENTIAL)),$(shell go list ./cmd/... ./internal/...)) ./pkg/rules/facts
@@ -63,10 +63,15 @@ test-schemas: ## Check our manifests against other projects' API types
 test-e2e: tools ## Run the tests against the real programs; RUN=regexp picks some
 	go test -vet=off -count=1 -v -timeout=25m -parallel=100 -run='$(RUN)' ./test/e2e
 
+# golangci-lint keeps what it learnt of a library only for the go.mod in its working directory.
+# So it stays here, and reaches each other module through a workspace that holds that module alone.
+lint: WORKSPACE := $(CURDIR)/.tools/lint.work
 lint: ## Run golangci-lint, go vet, helm lint and actionlint
 	@hack/tools.sh golangci-lint helm-4 actionlint
 	go vet ./...
-	for module in $(MODULES); do (cd $$module && $(TOOLS)/golangci-lint run) || exit 1; done
+	$(TOOLS)/golangci-lint run
+	export GOWORK=$(WORKSPACE); for module in $(MODULES); do \
+		rm -f $(WORKSPACE) && go work init $$module && $(TOOLS)/golangci-lint run ./$$module/... || exit 1; done
 	$(TOOLS)/helm-4 lint --strict charts/certlatch
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-strict.yaml
 	$(TOOLS)/helm-4 lint --strict charts/certlatch --values charts/certlatch/values-kubespray.yaml

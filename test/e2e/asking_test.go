@@ -13,11 +13,10 @@ import (
 	"testing"
 	"time"
 
-	certutil "k8s.io/client-go/util/cert"
-
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/certlatch/certlatch/test/fixture"
 	"github.com/certlatch/certlatch/test/lab"

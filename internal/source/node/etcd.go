@@ -11,11 +11,10 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/certlatch/certlatch/pkg/rules/node"
 )

@@ -1,14 +1,14 @@
 package facts
 
 import (
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"cmp"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certlatch/certlatch/internal/model/flags"
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
-
 	"github.com/certlatch/certlatch/internal/model/kubeadmconfig"
+	"github.com/certlatch/certlatch/pkg/rules/internal/kubeadm"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )

@@ -4,10 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
-
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/certlatch/certlatch/pkg/rules/internal/serving"
-
 	"github.com/certlatch/certlatch/pkg/rules/rule"
 	"github.com/certlatch/certlatch/test/fixture"
 )
